@@ -1,0 +1,15 @@
+/* The clock for benchmarks written in C. */
+#ifndef BENCH_TIMING_H
+#define BENCH_TIMING_H
+
+#include <time.h>
+
+static inline double seconds_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+#endif

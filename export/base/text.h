@@ -1,0 +1,13 @@
+/* Users' names, made inert for wherever they are going. */
+#ifndef EXPORT_BASE_TEXT_H
+#define EXPORT_BASE_TEXT_H
+
+#include "export/base/sink.h"
+
+/* The length of the printable UTF-8 character at `text`; 0 for a control character, a bad byte or the end. */
+size_t text_printable_length(const char *text);
+
+/* For a terminal: whatever is not printable becomes \ooo. */
+void text_write_printable(struct sink *out, const char *text);
+
+#endif

@@ -1,0 +1,16 @@
+/* From PROFILE operands to a profile. */
+#ifndef EXPORT_CLI_INPUT_H
+#define EXPORT_CLI_INPUT_H
+
+#include "export/model/profile.h"
+
+/*
+ * Fills an empty profile with the sum of `count` PROFILEs, or with the latest run if there are none. "-"
+ * stands for a list of them on stdin. Dies naming a bad one, or with `skip_bad` names it and goes on.
+ */
+void input_load(struct profile *sum, char *const *operands, int count, bool skip_bad);
+
+/* Says on stderr what a reader of this profile's figures must know: lost counts, estimates and so on. */
+void input_warn(const struct profile *profile);
+
+#endif

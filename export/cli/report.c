@@ -1,0 +1,8 @@
+#include "export/cli/cli.h"
+
+static int run(const struct cli_arguments *arguments)
+{
+    cli_die("%s is not built yet", arguments->command->name);
+}
+
+const struct cli_command command_report = {.name = "report", .operands = "", .run = run};

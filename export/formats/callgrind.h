@@ -1,0 +1,10 @@
+/* Valgrind's Callgrind format, and the dialects of Cachegrind and other producers. */
+#ifndef EXPORT_FORMATS_CALLGRIND_H
+#define EXPORT_FORMATS_CALLGRIND_H
+
+#include "export/model/profile.h"
+
+/* Fills an empty profile from a file's bytes, gzipped or not, or leaves it empty. */
+bool callgrind_read(struct profile *profile, const void *bytes, size_t size, struct error *error);
+
+#endif

@@ -1,0 +1,79 @@
+/**
+ * Counting sequences for a JIT to put in its own code.
+ *
+ * Each emitter returns the sequence's length, and writes it only if it fits in `room`. The length is 0 when
+ * profiling is off or the id is 0, and a negative iprof_status for a bad id or option. The bytes are
+ * position-independent, and valid in this process and its forked children.
+ */
+#ifndef IPROF_EMIT_H
+#define IPROF_EMIT_H
+
+#include <iprof/iprof.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum iprof_isa {
+    IPROF_ISA_HOST,
+    IPROF_ISA_X86,
+    IPROF_ISA_X86_64,
+    IPROF_ISA_ARM,
+    IPROF_ISA_THUMB,
+    IPROF_ISA_AARCH64,
+} iprof_isa;
+
+typedef enum iprof_addressing {
+    IPROF_THREAD_LOCAL, /**< Through the thread pointer and a scratch register. */
+    IPROF_PINNED,       /**< Through a register that holds iprof_context_base(). */
+    IPROF_GS,           /**< Through %gs on x86-64, after iprof_use_gs(). */
+} iprof_addressing;
+
+/** NULL means the defaults: this machine, thread-local, free to clobber the flags and r11 (x16 and x17). */
+typedef struct iprof_emit_options {
+    uint32_t size; /**< sizeof(iprof_emit_options), so that it can grow. */
+    iprof_isa isa;
+    iprof_addressing addressing;
+    uint32_t base_register; /**< For IPROF_PINNED: the register's number in instruction encodings. */
+    bool preserve_flags;
+} iprof_emit_options;
+
+IPROF_API int iprof_emit_block_enter(void *code, size_t room, iprof_block_id block,
+                                     const iprof_emit_options *options);
+IPROF_API int iprof_emit_site_call(void *code, size_t room, iprof_site_id site,
+                                   const iprof_emit_options *options);
+IPROF_API int iprof_emit_exit_take(void *code, size_t room, iprof_exit_id exit,
+                                   const iprof_emit_options *options);
+IPROF_API int iprof_emit_edge_take(void *code, size_t room, iprof_edge_id edge,
+                                   const iprof_emit_options *options);
+
+/** For a prologue: attach the running thread if it is not attached yet. */
+IPROF_API int iprof_emit_thread_check(void *code, size_t room, const iprof_emit_options *options);
+
+/**
+ * Hand %gs to iprof, before any other thread attaches. A new thread inherits its creator's %gs, so every
+ * thread must attach before it runs such code.
+ */
+IPROF_API iprof_status iprof_use_gs(void);
+
+/**
+ * For a compiler that generates its own adds. Counter `id` is the 64-bit word at `shift + bias + 8 * id`,
+ * where `shift` is the word at `shift_offset` from the thread pointer, or the base of %gs.
+ */
+typedef struct iprof_layout {
+    uint32_t size;           /**< Set to sizeof(iprof_layout) before the call. */
+    int32_t shift_offset;    /**< From the thread pointer (%fs, TPIDR_EL0). */
+    int32_t attached_offset; /**< Likewise: a 32-bit word that is 0 until iprof_thread_attach(). */
+    int32_t bias;            /**< Every counter's `bias + 8 * id` is below 2^31. */
+    bool atomic;             /**< Adds must be atomic. */
+    bool clock; /**< IPROF_CALLS=1: each block must also add its instructions to counter 0, and each exit
+                     must subtract those that it skips. */
+} iprof_layout;
+
+IPROF_API iprof_status iprof_layout_get(iprof_layout *layout);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,168 @@
+/**
+ * iprof: exact execution counts for VMs, JITs and simulators.
+ *
+ * Describe code as you compile it, and count as it runs:
+ *
+ *     iprof_method_id method = iprof_method_register("fib");
+ *     iprof_block_id entry = iprof_block_register(method, 7);
+ *     ...
+ *     iprof_block_enter(entry);
+ *
+ * Launch the VM with IPROF=1 and a profile appears when it ends. There is no init call.
+ *
+ * Rules for every iprof header:
+ * - Id 0 is valid everywhere and does nothing. Registration returns it when profiling is off, when an
+ *   argument is invalid, and when a limit is reached (the profile is then marked incomplete).
+ * - Strings and arrays are copied, and may hold any bytes.
+ * - Any thread may call anything. Hooks may also be called from a signal handler on an attached thread.
+ * - Nothing exits, aborts, writes to stdout or changes errno.
+ */
+#ifndef IPROF_IPROF_H
+#define IPROF_IPROF_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define IPROF_VERSION "1.0.0"
+
+#define IPROF_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Each of these is one 64-bit counter. */
+typedef uint32_t iprof_block_id;
+typedef uint32_t iprof_site_id;
+typedef uint32_t iprof_exit_id;
+typedef uint32_t iprof_edge_id;
+
+/* These lie outside the range of counters, so a hook that is given one counts nothing. */
+typedef uint32_t iprof_method_id;
+typedef uint32_t iprof_helper_id;
+typedef uint32_t iprof_opcode_id;
+
+typedef enum iprof_status {
+    IPROF_OK = 0,
+    IPROF_OFF = -1,         /**< Profiling is off, so there is nothing to do. */
+    IPROF_INVALID = -2,     /**< An id, name or value is not acceptable. */
+    IPROF_NO_MEMORY = -3,   /**< Counting is unaffected. */
+    IPROF_TOO_LATE = -4,    /**< The settings are frozen, or the profile is already written. */
+    IPROF_IO_ERROR = -5,    /**< A line on stderr says why. */
+    IPROF_UNSUPPORTED = -6, /**< Not possible on this machine or in this mode. */
+} iprof_status;
+
+/** A static English description. */
+IPROF_API const char *iprof_status_text(iprof_status status);
+
+/* ---- Settings ---- */
+
+/** Whether this process is being profiled. Paused counts as enabled. */
+IPROF_API bool iprof_enabled(void);
+
+/**
+ * Override an environment variable, so that a VM can offer its own flag: iprof_configure("IPROF", "1").
+ * The first registration freezes the settings, as does the first thread or context attached while
+ * profiling is on; after that the result is IPROF_TOO_LATE.
+ */
+IPROF_API iprof_status iprof_configure(const char *variable, const char *value);
+
+/** Say what an instruction is: "bytecode", "llvm-ir", "machine". Different units are never summed. */
+IPROF_API void iprof_set_unit(const char *unit);
+
+/** Name the run after the guest program, in place of the host's own name. */
+IPROF_API void iprof_set_program(const char *name);
+
+/** Record that the VM cannot count exactly, and why. Every report of the profile repeats the reason. */
+IPROF_API void iprof_mark_inexact(const char *reason);
+
+/* ---- Methods ---- */
+
+/** Begin one compilation. Compilations that share a module, name and tier are one row in reports. */
+IPROF_API iprof_method_id iprof_method_register(const char *name);
+
+IPROF_API void iprof_method_set_module(iprof_method_id method, const char *module);
+IPROF_API void iprof_method_set_tier(iprof_method_id method, const char *tier);
+IPROF_API void iprof_method_set_source(iprof_method_id method, const char *file);
+IPROF_API void iprof_method_set_bytecode_size(iprof_method_id method, uint32_t size_bytes);
+
+/** Words for instruction filters to match, separated by spaces: "static synchronized". */
+IPROF_API void iprof_method_set_tags(iprof_method_id method, const char *tags);
+
+/** For a simulator: the function's address in its ELF file, which gprof needs. Not where it is loaded. */
+IPROF_API void iprof_method_set_file_address(iprof_method_id method, uint64_t address);
+
+/**
+ * Promise that no thread is in this compilation or will enter it again. Its counts stay in the profile;
+ * its id and the ids of its blocks, sites, exits and edges will be issued again.
+ */
+IPROF_API void iprof_method_retire(iprof_method_id method);
+
+/* ---- Blocks ---- */
+
+/** Add a straight run of `instructions` instructions. A method's first block is its entry. */
+IPROF_API iprof_block_id iprof_block_register(iprof_method_id method, uint32_t instructions);
+
+/** Where the block starts within its method: a bytecode index or a byte offset. */
+IPROF_API void iprof_block_set_offset(iprof_block_id block, uint32_t offset);
+IPROF_API void iprof_block_set_line(iprof_block_id block, uint32_t line);
+
+/** For inlined code, whose line is not in its method's source file. */
+IPROF_API void iprof_block_set_source(iprof_block_id block, const char *file);
+
+/** The same name gives the same id. */
+IPROF_API iprof_opcode_id iprof_opcode_register(const char *name);
+
+/** The opcode of each instruction, in order. `count` is at most the block's number of instructions. */
+IPROF_API void iprof_block_set_opcodes(iprof_block_id block, const iprof_opcode_id *opcodes, uint32_t count);
+
+/** A trap or side exit that leaves `from` when only its first `executed` instructions have run. */
+IPROF_API iprof_exit_id iprof_exit_register(iprof_block_id from, uint32_t executed);
+
+/** A branch between two blocks of one method. <iprof/plan.h> gives every edge for far less. */
+IPROF_API iprof_edge_id iprof_edge_register(iprof_block_id from, iprof_block_id to);
+
+/* ---- Helpers and direct calls ---- */
+
+/** A native function that generated code calls. The same name gives the same id. */
+IPROF_API iprof_helper_id iprof_helper_register(const char *name);
+
+/** As iprof_method_set_tags(). */
+IPROF_API void iprof_helper_set_tags(iprof_helper_id helper, const char *tags);
+
+/** A place in `from` that may call `callee`, a helper or a method. Count it with iprof_site_call(). */
+IPROF_API iprof_site_id iprof_site_register(iprof_block_id from, iprof_helper_id callee);
+
+/**
+ * Instruction number `at` of `from` (the first is 0) always calls `callee`, a helper or a method. This
+ * needs no hook: the calls are the block's runs, less the exits taken before that instruction.
+ */
+IPROF_API void iprof_block_always_calls(iprof_block_id from, uint32_t at, iprof_helper_id callee);
+
+/* ---- Hooks. <iprof/inline.h> and <iprof/emit.h> have cheaper forms of each. ---- */
+
+IPROF_API void iprof_block_enter(iprof_block_id block);
+IPROF_API void iprof_site_call(iprof_site_id site);
+IPROF_API void iprof_exit_take(iprof_exit_id exit);
+IPROF_API void iprof_edge_take(iprof_edge_id edge);
+
+/* ---- Threads and the end of the run ---- */
+
+/**
+ * Give this thread its own counters. The hooks above do so on first use; emitted code needs this call or
+ * an emitted thread check. The thread's counts outlive it.
+ */
+IPROF_API void iprof_thread_attach(void);
+
+/** Attach this thread and name its row. The default is the thread's name in the kernel. */
+IPROF_API void iprof_thread_set_name(const char *name);
+
+/** Write the profile now, once. Runs by itself at exit. Hooks remain safe afterwards, and go unreported. */
+IPROF_API void iprof_shutdown(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

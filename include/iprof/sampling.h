@@ -1,0 +1,34 @@
+/** CPU time, sampled when IPROF_TIME=1. */
+#ifndef IPROF_SAMPLING_H
+#define IPROF_SAMPLING_H
+
+#include <iprof/iprof.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Whether IPROF_TIME=1. If not, the rest of this header does nothing. */
+IPROF_API bool iprof_time_enabled(void);
+
+/**
+ * These bytes now hold code of a block or, where blocks are not known, of a method. Whatever was placed
+ * there before keeps the time that it earned. Interpreters place nothing: their C hooks name the block.
+ */
+IPROF_API void iprof_code_place(uint32_t block_or_method, const void *start, size_t size_bytes);
+
+/** These bytes no longer hold generated code. Retiring a method implies it. */
+IPROF_API void iprof_code_remove(const void *start, size_t size_bytes);
+
+/** The helper's entry point, so that time in it and in what it calls is charged to it. */
+IPROF_API void iprof_helper_set_address(iprof_helper_id helper, const void *function);
+
+/** Hooks: measure one call of a helper by the clock on the wall, blocked time included. */
+IPROF_API uint64_t iprof_helper_enter(void);
+IPROF_API void iprof_helper_leave(iprof_block_id from, iprof_helper_id helper, uint64_t entered);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

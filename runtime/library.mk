@@ -1,0 +1,28 @@
+# libiprof: the hooks, the runtime, and the part of export/ that they reach.
+
+EXPORT_SOURCES  := $(wildcard export/*/*.c export/*/*/*.c)
+RUNTIME_OBJECTS := $(call objects,$(wildcard jit-hooks/*.c jit-hooks/*.S runtime/*.c runtime/*/*.c))
+EXPORT_ARCHIVE  := $(BUILD)/obj/export.a
+LIBRARY_LIBS    := -lck
+
+PRODUCTS += $(LIBRARY) $(BUILD)/lib/libiprof.a
+
+$(EXPORT_ARCHIVE): $(call objects,$(filter-out export/cli/% $(COMMAND_ONLY),$(EXPORT_SOURCES)))
+	rm -f $@
+	$(AR) qcs $@ $^
+
+# nodelete: threads that end after dlclose still run our key destructor.
+$(LIBRARY): $(RUNTIME_OBJECTS) $(EXPORT_ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,now,-Bsymbolic-functions \
+	    $(if $(SANITIZE),,-Wl,-z,defs) $^ $(LIBRARY_LIBS) -o $@.$(VERSION)
+	ln -sf libiprof.so.$(VERSION) $(@D)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# One object with only the iprof_* symbols global, so that no internal name meets one of the host's.
+$(BUILD)/lib/libiprof.a: $(RUNTIME_OBJECTS) $(EXPORT_ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/iprof.o
+	$(OBJCOPY) --localize-hidden $(BUILD)/obj/iprof.o
+	rm -f $@
+	$(AR) qcs $@ $(BUILD)/obj/iprof.o
