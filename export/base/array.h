@@ -38,7 +38,7 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are names being declared.
 #define array_each(item, array) \
-    for (__typeof__((array)->at) item = (array)->at; item && item < (array)->at + (array)->count; item++)
+    for (__typeof__(*(array)->at) *item = (array)->at; item && item < (array)->at + (array)->count; item++)
 
 /* A run of items within an array. */
 struct span {
