@@ -1,0 +1,162 @@
+/*
+ * Named columns of equal length, and an order for their rows. TSV files, terminal output, diffs and charts
+ * all start from one. export/tables/views.h makes them from a profile; to make another:
+ *
+ *     struct table table;
+ *     table_init(&table, rows);
+ *     struct column *name = table_add_column(&table, "class", COLUMN_TEXT, COLUMN_KEY);
+ *     struct column *count = table_add_column(&table, "instructions", COLUMN_COUNT, 0);
+ *     for (each row) {
+ *         column_set_text(name, row, ...);
+ *         column_add(count, row, ...);
+ *     }
+ *     table_sort_by_keys(&table);
+ *     table_sort(&table, count);
+ *     return table_check(&table, error);
+ *
+ * Failure is sticky: table_add_column() returns NULL, and every function here accepts a NULL column.
+ * A table borrows its names and texts, unless they came from table_keep().
+ */
+#ifndef EXPORT_TABLES_TABLE_H
+#define EXPORT_TABLES_TABLE_H
+
+#include "export/model/profile.h"
+
+enum column_type {
+    COLUMN_TEXT,
+    COLUMN_COUNT,      /* Adds up, so it has a total and shares. */
+    COLUMN_NUMBER,     /* An integer that does not add up, such as a line. */
+    COLUMN_ADDRESS,    /* Written as 0x... */
+    COLUMN_HUNDREDTHS, /* 1234 is written as 12.34. */
+};
+
+enum column_flag {
+    COLUMN_KEY = 1,       /* Part of a row's identity: diffs join on it, and charts label with it. */
+    COLUMN_SYMBOL = 2,    /* A function's name, demangled on a terminal. */
+    COLUMN_DETAIL = 4,    /* Left out on a terminal unless it is sorted by. */
+    COLUMN_SAMPLED = 8,   /* From time samples. */
+    COLUMN_DURATION = 16, /* Nanoseconds. */
+    COLUMN_CHARTED = 32,  /* A counter that a user defined, which gets a chart of its own. */
+    COLUMN_CHANGE = 64,   /* A difference, shown with its sign. */
+};
+
+enum mark {
+    MARK_NONE,
+    MARK_NEGATIVE,
+    MARK_BLANK,
+    MARK_NEW,  /* +++ */
+    MARK_GONE, /* --- */
+};
+
+union cell {
+    uint64_t magnitude;
+    const char *text; /* NULL is "". */
+};
+
+struct column {
+    const char *name;
+    enum column_type type;
+    unsigned flags;
+    uint32_t count; /* Of cells and marks. */
+    union cell *cells;
+    uint8_t *marks;
+    const uint32_t *group_of; /* NULL: a cell for each row. Otherwise row r shows cell group_of[r]. */
+    cost total;               /* What shares are shares of. Hiding rows leaves it alone. */
+    bool overflow;
+};
+
+struct table {
+    uint32_t row_count;
+    ARRAY(struct column *) columns;
+    ARRAY(uint32_t) order; /* The rows to show, in order. */
+    struct column *main;   /* What the rows were last sorted by, and what bars measure. */
+    uint32_t *method_of;   /* The profile's method for each row (NONE for none), or NULL. */
+    ARRAY(void *) owned;
+    bool out_of_memory;
+};
+
+/* Every row starts out shown, in its own order. */
+void table_init(struct table *table, uint32_t rows);
+void table_free(struct table *table);
+
+/* False if memory ran out or a cell passed 2^64. */
+bool table_check(const struct table *table, struct error *error);
+
+/* Zeroed memory, and a formatted string, that last as long as the table. NULL if memory ran out. */
+void *table_allocate(struct table *table, size_t count, size_t size);
+const char *table_keep(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Its cells start out as 0 or "". */
+struct column *table_add_column(struct table *table, const char *name, enum column_type type, unsigned flags);
+
+/* A column with one cell for each group of rows. Its setters take a group where they say `row`. */
+struct column *table_add_grouped(struct table *table, const char *name, enum column_type type, unsigned flags,
+                                 const uint32_t *group_of, uint32_t groups);
+
+/* Ignores letter case. NULL if there is none. */
+struct column *table_column(const struct table *table, const char *name);
+
+/* Stable: numbers largest first, with blanks last; texts in byte order. */
+void table_sort(struct table *table, struct column *column);
+
+/* By each key column in turn, smallest first, so that a later table_sort() breaks ties the same way. */
+void table_sort_by_keys(struct table *table);
+
+/* Hides the rows that `keep` refuses. */
+void table_filter(struct table *table, bool (*keep)(const struct table *, uint32_t row, const void *context),
+                  const void *context);
+
+static inline uint32_t column_cell(const struct column *column, uint32_t row)
+{
+    return column->group_of ? column->group_of[row] : row;
+}
+
+static inline enum mark column_mark(const struct column *column, uint32_t row)
+{
+    return column ? column->marks[column_cell(column, row)] : MARK_BLANK;
+}
+
+static inline cost column_number(const struct column *column, uint32_t row)
+{
+    cost magnitude = column ? column->cells[column_cell(column, row)].magnitude : 0;
+
+    return column_mark(column, row) == MARK_NEGATIVE ? -magnitude : magnitude;
+}
+
+static inline const char *column_text(const struct column *column, uint32_t row)
+{
+    const char *text = column ? column->cells[column_cell(column, row)].text : NULL;
+
+    return text ? text : "";
+}
+
+static inline void column_set_text(struct column *column, uint32_t row, const char *text)
+{
+    if (column)
+        column->cells[row].text = text;
+}
+
+static inline void column_set_mark(struct column *column, uint32_t row, enum mark mark)
+{
+    if (column)
+        column->marks[row] = (uint8_t)mark;
+}
+
+/* Adds to a cell and to the column's total. */
+static inline void column_add(struct column *column, uint32_t row, cost amount)
+{
+    if (!column || !amount)
+        return;
+
+    bool was_negative = column->marks[row] == MARK_NEGATIVE;
+    cost before = column->cells[row].magnitude, sum = (was_negative ? -before : before) + amount;
+    cost magnitude = sum < 0 ? -sum : sum;
+
+    column->overflow |= magnitude > UINT64_MAX;
+    column->cells[row].magnitude = (uint64_t)magnitude;
+    if (was_negative != (sum < 0))
+        column->marks[row] = sum < 0 ? MARK_NEGATIVE : MARK_NONE;
+    column->total += amount;
+}
+
+#endif
