@@ -62,6 +62,19 @@ static inline bool callgraph_is_estimate(const struct callgraph *graph, uint32_t
     return measure < NATIVE_MEASURES && (graph->estimates >> measure & 1);
 }
 
+/* Whether the arc leads back to its own caller, at once or around a cycle. */
+static inline bool callgraph_recurses(const struct callgraph *graph, const struct arc *arc)
+{
+    uint32_t cycle = graph->nodes[arc->caller].cycle;
+
+    return cycle ? cycle == graph->nodes[arc->callee].cycle : arc->caller == arc->callee;
+}
+
+static inline bool callgraph_is_generated(const struct profile *profile, uint32_t method)
+{
+    return profile->methods.at[method].kind == METHOD_GENERATED;
+}
+
 /* Each of these gives one cost per measure. */
 
 static inline cost *callgraph_self(const struct callgraph *graph, uint32_t method)

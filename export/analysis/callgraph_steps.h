@@ -1,0 +1,16 @@
+/* The later steps of callgraph_build(). Those that return false ran out of memory. */
+#ifndef EXPORT_ANALYSIS_CALLGRAPH_STEPS_H
+#define EXPORT_ANALYSIS_CALLGRAPH_STEPS_H
+
+#include "export/analysis/callgraph.h"
+
+/* Fills `order` and each node's `cycle`. */
+bool cycles_find(struct callgraph *graph, uint32_t methods);
+
+/* Each fills `inclusive` and the rest of `arc_costs`. */
+bool inclusive_from_frames(struct callgraph *graph, const struct profile *profile);
+void inclusive_from_costs(struct callgraph *graph, const struct profile *profile);
+void inclusive_from_counts(struct callgraph *graph, const struct profile *profile,
+                           const struct totals *totals);
+
+#endif
