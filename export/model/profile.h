@@ -205,6 +205,19 @@ struct profile {
     struct profile_index *index; /* The texts, and lookups by identity. */
 };
 
+/* False if the sum passed 64 bits. */
+static inline bool profile_count_add(uint64_t *sum, uint64_t more)
+{
+    return !__builtin_add_overflow(*sum, more, sum);
+}
+
+/* Among one method's shapes, this order is the same in every profile. */
+static inline int profile_shape_order(const struct profile_shape *a, const struct profile_shape *b)
+{
+    return a->digest.high != b->digest.high ? COMPARE(a->digest.high, b->digest.high)
+                                            : COMPARE(a->digest.low, b->digest.low);
+}
+
 void profile_free(struct profile *profile);
 
 /* Valid until the profile is freed. */

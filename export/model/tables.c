@@ -1,0 +1,163 @@
+#include "export/model/tables.h"
+
+#include "export/model/index.h"
+
+#define TABLE(array) #array, offsetof(struct profile, array), sizeof(ROW)
+#define COLUMN(field, holds, optional)                                 \
+    {                                                                  \
+        offsetof(ROW, field), sizeof((ROW *)0)->field, holds, optional \
+    }
+#define NUMBER(field) COLUMN(field, HOLDS_NUMBER, false)
+#define NUMBER_OR_NONE(field) COLUMN(field, HOLDS_NUMBER_OR_NONE, true)
+#define TEXT(field) COLUMN(field, HOLDS_TEXT, false)
+#define INDEX(field, table) COLUMN(field, TABLE_##table, false)
+#define INDEX_OR_NONE(field, table) COLUMN(field, TABLE_##table, true)
+
+/* This is also the layout of profile.iprof, so a change here needs a new format version. */
+// clang-format off
+const struct table tables[TABLE_COUNT] = {
+#define ROW struct profile_method
+    {TABLE(methods), 0, 4, {NUMBER(kind), TEXT(module), TEXT(name), TEXT(tier), TEXT(source), TEXT(tags),
+                            NUMBER(file_address)}},
+#undef ROW
+#define ROW struct profile_shape
+    {TABLE(shapes), 0, 1, {INDEX(method, METHODS), NUMBER(bytecode_size), NUMBER(blocks.count),
+                           NUMBER(exits.count), NUMBER(sites.count), NUMBER(edges.count), NUMBER(codes.count),
+                           NUMBER(flags), NUMBER(compilations)}},
+#undef ROW
+#define ROW struct profile_block
+    {TABLE(blocks), 0, 0, {NUMBER(instructions), NUMBER_OR_NONE(offset), NUMBER(line), TEXT(source),
+                           NUMBER(opcodes.count), NUMBER(runs)}},
+#undef ROW
+#define ROW struct profile_exit
+    {TABLE(exits), 0, 0, {INDEX(block, BLOCKS), NUMBER(executed), NUMBER_OR_NONE(code_bytes), NUMBER(taken)}},
+#undef ROW
+#define ROW struct profile_site
+    {TABLE(sites), 0, 0, {INDEX(block, BLOCKS), INDEX(callee, METHODS), NUMBER_OR_NONE(at), NUMBER(calls)}},
+#undef ROW
+#define ROW struct profile_edge
+    {TABLE(edges), 0, 0, {INDEX(from, BLOCKS), INDEX(to, BLOCKS), NUMBER(taken)}},
+#undef ROW
+#define ROW struct profile_code
+    {TABLE(codes), 0, 0, {INDEX(block, BLOCKS), NUMBER(isa), NUMBER(offset), NUMBER(bytes.count)}},
+#undef ROW
+#define ROW struct profile_thread
+    {TABLE(threads), 0, 2, {NUMBER(serial), TEXT(name), NUMBER(pooled), NUMBER(block_runs),
+                            NUMBER(instructions), NUMBER(helper_calls)}},
+#undef ROW
+#define ROW struct profile_call
+    {TABLE(calls), offsetof(ROW, costs), 6, {INDEX_OR_NONE(thread, THREADS), INDEX(caller, METHODS),
+                                             INDEX(callee, METHODS), TEXT(source), NUMBER(line),
+                                             NUMBER(address), NUMBER(calls)}},
+#undef ROW
+#define ROW struct profile_time
+    {TABLE(times), 0, 4, {INDEX_OR_NONE(thread, THREADS), INDEX_OR_NONE(method, METHODS),
+                          INDEX_OR_NONE(block, BLOCKS), INDEX_OR_NONE(callee, METHODS), NUMBER(cpu_ns),
+                          NUMBER(samples), NUMBER(wall_ns)}},
+#undef ROW
+#define ROW struct profile_frame
+    {TABLE(frames), 0, 3, {INDEX_OR_NONE(parent, FRAMES), INDEX_OR_NONE(thread, THREADS),
+                           INDEX(method, METHODS), NUMBER(entries), NUMBER(instructions)}},
+#undef ROW
+#define ROW struct profile_position
+    {TABLE(positions), offsetof(ROW, costs), 5, {INDEX_OR_NONE(thread, THREADS), INDEX(method, METHODS),
+                                                 TEXT(source), NUMBER(line), NUMBER(address)}},
+#undef ROW
+#define ROW struct profile_jump
+    {TABLE(jumps), 0, 2, {INDEX(from, POSITIONS), INDEX(to, POSITIONS), NUMBER(executed), NUMBER(taken)}},
+#undef ROW
+#define ROW struct profile_tick
+    {TABLE(ticks), 0, 3, {NUMBER(start_ms), NUMBER(end_ms), INDEX_OR_NONE(method, METHODS),
+                          NUMBER(block_runs), NUMBER(instructions), NUMBER(helper_calls)}},
+#undef ROW
+};
+// clang-format on
+
+/* Returns how many words the row's identity has. */
+static size_t key_words(enum table_id table, const void *row, uint64_t words[MOST_COLUMNS])
+{
+    size_t count = tables[table].key_count;
+
+    for (size_t i = 0; i < count; i++)
+        words[i] = column_get(&tables[table].columns[i], row);
+    if (table == TABLE_THREADS && ((const struct profile_thread *)row)->serial)
+        words[1] = 0;
+    if (table == TABLE_SHAPES) {
+        words[count++] = ((const struct profile_shape *)row)->digest.high;
+        words[count++] = ((const struct profile_shape *)row)->digest.low;
+    }
+    return count;
+}
+
+int table_compare(enum table_id table, const void *a, const void *b)
+{
+    uint64_t first[MOST_COLUMNS] = {0}, second[MOST_COLUMNS] = {0};
+    size_t count = key_words(table, a, first);
+
+    key_words(table, b, second);
+    for (size_t i = 0; i < count; i++)
+        if (first[i] != second[i])
+            return COMPARE(first[i], second[i]);
+    return 0;
+}
+
+static uint64_t key_hash(enum table_id table, const void *row)
+{
+    uint64_t words[MOST_COLUMNS];
+
+    return hash_bytes(words, key_words(table, row, words) * sizeof *words, 0);
+}
+
+/* The table's lookup, with every row in it. */
+static struct lookup *lookup_of(struct profile *profile, enum table_id table)
+{
+    if (!index_of(profile))
+        return NULL;
+
+    struct finder *finder = &profile->index->finders[table];
+
+    for (; finder->entered < table_rows(profile, table)->count; finder->entered++) {
+        uint64_t hash = key_hash(table, table_row(profile, table, finder->entered));
+
+        while (lookup_next(&finder->lookup, &hash) != NONE)
+            continue;
+        if (!lookup_add(&finder->lookup, hash, finder->entered))
+            return NULL;
+    }
+    return &finder->lookup;
+}
+
+uint32_t table_find(struct profile *profile, enum table_id table, const void *key)
+{
+    const struct lookup *lookup = lookup_of(profile, table);
+    uint64_t hash = key_hash(table, key);
+
+    if (!lookup)
+        return index_fail(profile);
+    for (uint32_t row; (row = lookup_next(lookup, &hash)) != NONE;)
+        if (table_compare(table, table_row(profile, table, row), key) == 0)
+            return row;
+    return NONE;
+}
+
+uint32_t table_find_or_add(struct profile *profile, enum table_id table, const void *key)
+{
+    const struct table *layout = &tables[table];
+    struct rows *rows = table_rows(profile, table);
+    uint32_t found = table_find(profile, table, key), costs = profile->costs.count;
+
+    if (found != NONE || profile->out_of_memory)
+        return found;
+    if (rows->count == rows->room && !array_grow(&rows->at, &rows->room, rows->count + 1UL, layout->row_size))
+        return index_fail(profile);
+    if (layout->costs_offset && !array_append(&profile->costs, NULL, profile->events.count))
+        return index_fail(profile);
+
+    void *row = memset(table_row(profile, table, rows->count), 0, layout->row_size);
+
+    for (int i = 0; i < layout->key_count; i++)
+        column_set(&layout->columns[i], row, column_get(&layout->columns[i], key));
+    if (layout->costs_offset)
+        *table_costs(table, row) = costs;
+    return rows->count++;
+}
