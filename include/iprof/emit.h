@@ -1,9 +1,14 @@
 /**
  * Counting sequences for a JIT to put in its own code.
  *
+ *     int size = iprof_emit_block_enter(cursor, room, block, NULL);
+ *
  * Each emitter returns the sequence's length, and writes it only if it fits in `room`. The length is 0 when
  * profiling is off or the id is 0, and a negative iprof_status for a bad id or option. The bytes are
  * position-independent, and valid in this process and its forked children.
+ *
+ * A sequence changes nothing but its counter, its scratch registers and, on x86-64, the arithmetic flags.
+ * docs/emitting.md lists each one.
  */
 #ifndef IPROF_EMIT_H
 #define IPROF_EMIT_H
@@ -13,6 +18,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/** No sequence is longer. */
+#define IPROF_EMIT_MAX_BYTES 128
 
 typedef enum iprof_isa {
     IPROF_ISA_HOST,
@@ -29,13 +37,18 @@ typedef enum iprof_addressing {
     IPROF_GS,           /**< Through %gs on x86-64, after iprof_use_gs(). */
 } iprof_addressing;
 
-/** NULL means the defaults: this machine, thread-local, free to clobber the flags and r11 (x16 and x17). */
+/**
+ * NULL, or zero in every field but `size`, means the defaults: this machine, thread-local, free to clobber
+ * the flags and r11 (x16 and x17). Registers go by their numbers in instruction encodings.
+ */
 typedef struct iprof_emit_options {
     uint32_t size; /**< sizeof(iprof_emit_options), so that it can grow. */
-    iprof_isa isa;
+    iprof_isa isa; /**< x86-64 or AArch64. One that is not this machine's has only the pinned form. */
     iprof_addressing addressing;
-    uint32_t base_register; /**< For IPROF_PINNED: the register's number in instruction encodings. */
-    bool preserve_flags;
+    uint32_t base_register;     /**< For IPROF_PINNED. It is never used as scratch. */
+    uint32_t scratch_registers; /**< Bit n: register n is free. x86-64 takes the lowest, AArch64 two. */
+    bool preserve_flags;        /**< AArch64 sequences always do. */
+    bool no_signal_handlers;    /**< No signal handler counts, so AArch64 may load, add and store. */
 } iprof_emit_options;
 
 IPROF_API int iprof_emit_block_enter(void *code, size_t room, iprof_block_id block,
@@ -47,7 +60,10 @@ IPROF_API int iprof_emit_exit_take(void *code, size_t room, iprof_exit_id exit,
 IPROF_API int iprof_emit_edge_take(void *code, size_t room, iprof_edge_id edge,
                                    const iprof_emit_options *options);
 
-/** For a prologue: attach the running thread if it is not attached yet. */
+/**
+ * For a prologue: attach the running thread if it is not attached yet. Argument and vector registers
+ * survive, as does the red zone, and the stack may have any alignment.
+ */
 IPROF_API int iprof_emit_thread_check(void *code, size_t room, const iprof_emit_options *options);
 
 /**
@@ -68,6 +84,7 @@ typedef struct iprof_layout {
     bool atomic;             /**< Adds must be atomic. */
     bool clock; /**< IPROF_CALLS=1: each block must also add its instructions to counter 0, and each exit
                      must subtract those that it skips. */
+    bool gs;    /**< iprof_use_gs() has succeeded. */
 } iprof_layout;
 
 IPROF_API iprof_status iprof_layout_get(iprof_layout *layout);
