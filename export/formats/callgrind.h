@@ -4,6 +4,10 @@
 
 #include "export/model/profile.h"
 
+/* How the `desc:` lines that carry a profile's notes begin. */
+#define CALLGRIND_NOTE "Note: "
+#define CALLGRIND_INCOMPLETE "Incomplete: "
+
 /* Fills an empty profile from a file's bytes, gzipped or not, or leaves it empty. */
 bool callgrind_read(struct profile *profile, const void *bytes, size_t size, struct error *error);
 

@@ -1,0 +1,3 @@
+COMMAND_ONLY  += $(wildcard export/formats/callgrind/*.c)
+COMMAND_LIBS  += -lz
+COMMAND_NEEDS += zlib

@@ -1,0 +1,234 @@
+/* Compressed names, and which method a name stands for. A function is its object, file and name. */
+#include "export/formats/callgrind/reader.h"
+
+#include <inttypes.h>
+
+/* NULL if it is not there, or if it is to be added and memory ran out. */
+static struct known_name *find(struct reader *reader, uint64_t high, uint64_t low, bool add)
+{
+    struct known_name key = {.key = {high, low}, .method = NONE};
+    uint64_t hash = hash_bytes(key.key, sizeof key.key, 0);
+
+    for (uint32_t index; (index = lookup_next(&reader->name_lookup, &hash)) != NONE;)
+        if (reader->names.at[index].key[0] == high && reader->names.at[index].key[1] == low)
+            return &reader->names.at[index];
+    if (!add || !lookup_add(&reader->name_lookup, hash, reader->names.count) ||
+        !array_push(&reader->names, key))
+        return NULL;
+    return &reader->names.at[reader->names.count - 1];
+}
+
+static struct known_name *find_function(struct reader *reader, text_id object, text_id file, text_id name,
+                                        bool add)
+{
+    return find(reader, (uint64_t)name << 32 | NAME_KINDS, (uint64_t)object << 32 | file, add);
+}
+
+/* The 'N of f'N, or of f'N'caller under --separate-callers. Empty if there is none. */
+static struct slice depth_mark(struct slice name)
+{
+    const char *first = memchr(name.at, '\'', (size_t)(name.end - name.at)), *end;
+    uint64_t depth;
+
+    /* The last test leaves alone a character literal in a template argument, as in f<'2'>. */
+    if (first && (end = scan_number(first + 1, &depth)) && *end == '\'' && end + 1 < name.end && depth > 1 &&
+        !strchr(",>)", end[1]))
+        return (struct slice){first, end};
+
+    const char *last = first ? memrchr(name.at, '\'', (size_t)(name.end - name.at)) : NULL;
+
+    if (last && last > name.at && scan_number(last + 1, &depth) == name.end && depth > 1)
+        return (struct slice){last, name.end};
+    return (struct slice){name.end, name.end};
+}
+
+static bool intern_name(struct reader *reader, enum name_kind kind, struct slice text, struct name *name)
+{
+    size_t size = (size_t)(text.end - text.at);
+    struct slice mark = kind == NAME_FUNCTION ? depth_mark(text) : (struct slice){text.end, text.end};
+
+    if (memchr(text.at, 0, size))
+        return reader_fail(reader,
+                           "a name holds a zero byte, so the file is damaged; copy or record it again");
+    *name = (struct name){0, mark.at < mark.end};
+    if (kind != NAME_FUNCTION && slice_is(text, "???"))
+        return true;
+    if (mark.end == text.end) {
+        name->text = profile_intern_bytes(reader->profile, text.at, (size_t)(mark.at - text.at));
+        return true;
+    }
+
+    char *joined = malloc(size), *end;
+
+    if (!joined)
+        return fail_memory(reader->error);
+    end = mempcpy(mempcpy(joined, text.at, (size_t)(mark.at - text.at)), mark.end,
+                  (size_t)(text.end - mark.end));
+    name->text = profile_intern_bytes(reader->profile, joined, (size_t)(end - joined));
+    free(joined);
+    return true;
+}
+
+bool functions_read_name(struct reader *reader, enum name_kind kind, struct slice value, struct name *name)
+{
+    uint64_t id;
+    const char *close = *value.at == '(' ? scan_number(value.at + 1, &id) : NULL;
+
+    if (!close || *close != ')')
+        return intern_name(reader, kind, value, name);
+
+    bool defines = close + 1 < value.end;
+    struct known_name *known = find(reader, kind, id, defines);
+
+    if (!known)
+        return defines
+                   ? fail_memory(reader->error)
+                   : reader_fail(reader, "no earlier line gives the name that (%" PRIu64 ") stands for", id);
+    if (defines &&
+        !intern_name(reader, kind, (struct slice){skip_blanks(close + 1), value.end}, &known->name))
+        return false;
+    *name = known->name;
+    return true;
+}
+
+static uint32_t add_method(struct reader *reader, text_id object, text_id file, text_id name)
+{
+    struct profile *profile = reader->profile;
+
+    return profile_add_method(
+        profile, &(struct profile_method){
+                     .module = object, .source = file, .name = name ? name : profile_intern(profile, "???")});
+}
+
+bool functions_enter(struct reader *reader)
+{
+    struct function *function = &reader->function;
+    struct known_name *known =
+        find_function(reader, function->object, function->file, function->name.text, true);
+
+    if (reader->thread == NONE)
+        reader->thread = profile_add_thread(
+            reader->profile,
+            reader->thread_name ? reader->thread_name : profile_intern(reader->profile, "(all)"), 0);
+    if (!known || reader->thread == NONE)
+        return fail_memory(reader->error);
+    if ((reader->method = known->method) != NONE)
+        return true;
+    reader->method = known->method =
+        add_method(reader, function->object, function->file, function->name.text);
+    if (reader->method == NONE || !(known = find_function(reader, NONE, NONE, function->name.text, true)))
+        return fail_memory(reader->error);
+    if (known->method == NONE)
+        known->method = reader->method;
+    return true;
+}
+
+/*
+ * A target's object and file default to the caller's. Many producers leave them out even when they differ,
+ * so where that names no function, the first one of that name will do.
+ */
+static uint32_t target_method(struct reader *reader, const struct transfer *transfer)
+{
+    const struct profile_method *from = &reader->profile->methods.at[transfer->method];
+    const struct function *target = &transfer->target;
+    text_id object = target->object == NONE ? from->module : target->object;
+    text_id file = target->file == NONE ? transfer->from.source : target->file;
+    bool jump = transfer->kind == TRANSFER_JUMP;
+    const struct known_name *known;
+
+    if (jump && (target->name.text == NONE || target->name.text == from->name))
+        return transfer->method;
+    if ((known = find_function(reader, object, file, target->name.text, false)))
+        return known->method;
+    if (target->file == NONE &&
+        (known = find_function(reader, object, from->source, target->name.text, false)))
+        return known->method;
+    if ((known = find_function(reader, NONE, NONE, target->name.text, false))) {
+        const struct profile_method *first = &reader->profile->methods.at[known->method];
+
+        if ((target->object == NONE || first->module == object) &&
+            (target->file == NONE || jump || first->source == file))
+            return known->method;
+    }
+    return add_method(reader, object, file, target->name.text);
+}
+
+static bool too_large(struct reader *reader)
+{
+    return fail_input(reader->error, "its costs or counts add up to more than 2^64");
+}
+
+static bool add_call(struct reader *reader, const struct transfer *transfer, uint32_t callee)
+{
+    struct profile *profile = reader->profile;
+    struct place from = transfer->from;
+    uint32_t index =
+        profile_find_call(profile, &(struct profile_call){transfer->thread, transfer->method, callee,
+                                                          from.source, from.line, from.address, 0, 0});
+
+    if (index == NONE)
+        return fail_memory(reader->error);
+
+    struct profile_call *call = &profile->calls.at[index];
+
+    for (uint32_t event = 0; event < profile->events.count; event++)
+        profile->costs.at[call->costs + event] += reader->call_costs.at[transfer->costs + event];
+    return !__builtin_add_overflow(call->calls, transfer->count, &call->calls) || too_large(reader);
+}
+
+static uint32_t position_at(struct reader *reader, uint32_t thread, uint32_t method, struct place place)
+{
+    return profile_find_position(reader->profile, &(struct profile_position){thread, method, place.source,
+                                                                             place.line, place.address, 0});
+}
+
+static bool add_jump(struct reader *reader, const struct transfer *transfer, uint32_t target)
+{
+    struct profile_jump key = {.from =
+                                   position_at(reader, transfer->thread, transfer->method, transfer->from)};
+    uint32_t index;
+
+    key.to = position_at(reader, transfer->thread, target, transfer->to);
+    if (key.from == NONE || key.to == NONE || (index = profile_find_jump(reader->profile, &key)) == NONE)
+        return fail_memory(reader->error);
+
+    struct profile_jump *jump = &reader->profile->jumps.at[index];
+
+    return !(__builtin_add_overflow(jump->executed, transfer->count, &jump->executed) ||
+             __builtin_add_overflow(jump->taken, transfer->taken, &jump->taken)) ||
+           too_large(reader);
+}
+
+/* So that no sum of self costs, in any order, leaves the model's range. */
+static bool costs_fit(const struct profile *profile)
+{
+    cost magnitudes[MOST_EVENTS] = {0};
+
+    array_each (position, &profile->positions)
+        for (uint32_t event = 0; event < profile->events.count; event++) {
+            cost own = profile->costs.at[position->costs + event];
+
+            if ((magnitudes[event] += own < 0 ? -own : own) > UINT64_MAX)
+                return false;
+        }
+    array_each (call, &profile->calls)
+        for (const cost *own = &profile->costs.at[call->costs];
+             own < &profile->costs.at[call->costs] + profile->events.count; own++)
+            if ((*own < 0 ? -*own : *own) > UINT64_MAX)
+                return false;
+    return true;
+}
+
+bool functions_finish(struct reader *reader)
+{
+    array_each (transfer, &reader->transfers) {
+        uint32_t target = target_method(reader, transfer);
+
+        if (target == NONE)
+            return fail_memory(reader->error);
+        if (!(transfer->kind == TRANSFER_CALL ? add_call(reader, transfer, target)
+                                              : add_jump(reader, transfer, target)))
+            return false;
+    }
+    return costs_fit(reader->profile) || too_large(reader);
+}
