@@ -28,7 +28,7 @@ static struct known_name *find_function(struct reader *reader, text_id object, t
 static struct slice depth_mark(struct slice name)
 {
     const char *first = memchr(name.at, '\'', (size_t)(name.end - name.at)), *end;
-    uint64_t depth;
+    uint64_t depth = 0;
 
     /* The last test leaves alone a character literal in a template argument, as in f<'2'>. */
     if (first && (end = scan_number(first + 1, &depth)) && *end == '\'' && end + 1 < name.end && depth > 1 &&

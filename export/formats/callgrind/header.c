@@ -13,7 +13,6 @@ static bool take_prefix(struct slice *value, const char *prefix)
     return found;
 }
 
-/* Empty at the end of the value. */
 static struct slice take_word(struct slice *value)
 {
     struct slice word = {value->at, value->at};
@@ -58,7 +57,8 @@ static bool read_events(struct reader *reader, struct slice value)
     bool first = !profile->events.count, same = true;
     uint32_t count = 0;
 
-    for (struct slice word; (word = take_word(&value)).at < word.end; count++) {
+    for (; value.at < value.end; count++) {
+        struct slice word = take_word(&value);
         text_id event = intern(reader, word);
 
         if (count == MOST_EVENTS)
@@ -80,7 +80,9 @@ static bool read_positions(struct reader *reader, struct slice value)
 {
     reader->subpositions = 0;
     reader->address_column = reader->line_column = NONE;
-    for (struct slice word; (word = take_word(&value)).at < word.end; reader->subpositions++) {
+    for (; value.at < value.end; reader->subpositions++) {
+        struct slice word = take_word(&value);
+
         if (reader->subpositions == MOST_SUBPOSITIONS)
             return reader_fail(reader, "'positions:' takes at most instr, bb and line");
         if (slice_is(word, "line"))
