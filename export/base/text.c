@@ -1,7 +1,7 @@
 #include "export/base/text.h"
 
 /* Not mbrtowc(), which follows the host's locale. */
-size_t text_printable_length(const char *text)
+size_t text_decode(const char *text, uint32_t *code_point)
 {
     static const uint32_t smallest[] = {0, 0x20, 0xa0, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
@@ -19,7 +19,15 @@ size_t text_printable_length(const char *text)
 
     if (point < smallest[length] || point > 0x10ffff || (point & 0xfffe) == 0xfffe || surrogate || reorders)
         return 0;
+    *code_point = point;
     return length;
+}
+
+size_t text_printable_length(const char *text)
+{
+    uint32_t point;
+
+    return text_decode(text, &point);
 }
 
 void text_write_printable(struct sink *out, const char *text)

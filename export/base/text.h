@@ -7,6 +7,9 @@
 /* The length of the printable UTF-8 character at `text`; 0 for a control character, a bad byte or the end. */
 size_t text_printable_length(const char *text);
 
+/* The same, and gives the character if it is printable. */
+size_t text_decode(const char *text, uint32_t *code_point);
+
 /* For a terminal: whatever is not printable becomes \ooo. */
 void text_write_printable(struct sink *out, const char *text);
 

@@ -31,13 +31,18 @@ enum column_type {
 };
 
 enum column_flag {
-    COLUMN_KEY = 1,       /* Part of a row's identity: diffs join on it, and charts label with it. */
-    COLUMN_SYMBOL = 2,    /* A function's name, demangled on a terminal. */
-    COLUMN_DETAIL = 4,    /* Left out on a terminal unless it is sorted by. */
-    COLUMN_SAMPLED = 8,   /* From time samples. */
-    COLUMN_DURATION = 16, /* Nanoseconds. */
-    COLUMN_CHARTED = 32,  /* A counter that a user defined, which gets a chart of its own. */
-    COLUMN_CHANGE = 64,   /* A difference, shown with its sign. */
+    COLUMN_KEY = 1,         /* Part of a row's identity, which diffs join on, and of its label. */
+    COLUMN_QUALIFIER = 2,   /* Tells like rows apart: last in a TSV, and in a label only if rows differ. */
+    COLUMN_SYMBOL = 4,      /* A function's name, demangled for people. */
+    COLUMN_PATH = 8,        /* People see only its last part. */
+    COLUMN_DETAIL = 16,     /* Left out on a terminal. */
+    COLUMN_HIDDEN = 32,     /* Left out everywhere. */
+    COLUMN_WANTED = 64,     /* The user asked for it, so a narrow terminal keeps it. */
+    COLUMN_SAMPLED = 128,   /* From time samples. */
+    COLUMN_ESTIMATED = 256, /* Every cell is an estimate. */
+    COLUMN_DURATION = 512,  /* Nanoseconds. */
+    COLUMN_CHANGE = 1024,   /* A difference, shown with its sign. */
+    COLUMN_OVERLAPS = 2048, /* Rows share some of their counts, so their sum means nothing. */
 };
 
 enum mark {
@@ -57,7 +62,8 @@ struct column {
     const char *name;
     enum column_type type;
     unsigned flags;
-    uint32_t count; /* Of cells and marks. */
+    const char *before, *after; /* Around its cell in a label; NULL for a space and nothing. */
+    uint32_t count;             /* Of cells and marks. */
     union cell *cells;
     uint8_t *marks;
     const uint32_t *group_of; /* NULL: a cell for each row. Otherwise row r shows cell group_of[r]. */
@@ -68,9 +74,10 @@ struct column {
 struct table {
     uint32_t row_count;
     ARRAY(struct column *) columns;
-    ARRAY(uint32_t) order; /* The rows to show, in order. */
-    struct column *main;   /* What the rows were last sorted by, and what bars measure. */
-    uint32_t *method_of;   /* The profile's method for each row (NONE for none), or NULL. */
+    ARRAY(uint32_t) order;   /* The rows to show, in order. */
+    struct column *main;     /* The count that rows were last sorted by, which bars measure. */
+    struct column *estimate; /* 1 in each row whose counts are estimates; or NULL. */
+    uint32_t *method_of;     /* Each row's method (for none, the number of methods); or NULL. */
     ARRAY(void *) owned;
     bool out_of_memory;
 };
@@ -93,14 +100,23 @@ struct column *table_add_column(struct table *table, const char *name, enum colu
 struct column *table_add_grouped(struct table *table, const char *name, enum column_type type, unsigned flags,
                                  const uint32_t *group_of, uint32_t groups);
 
+/* Adds the `estimate` column. `group_of` may be NULL. */
+void table_add_estimate(struct table *table, const uint32_t *group_of, uint32_t groups);
+
 /* Ignores letter case. NULL if there is none. */
 struct column *table_column(const struct table *table, const char *name);
 
 /* Stable: numbers largest first, with blanks last; texts in byte order. */
 void table_sort(struct table *table, struct column *column);
 
+/* The same for a count, but without regard to sign. */
+void table_sort_by_size(struct table *table, struct column *column);
+
 /* By each key column in turn, smallest first, so that a later table_sort() breaks ties the same way. */
 void table_sort_by_keys(struct table *table);
+
+/* The sum over the rows that are shown. */
+cost table_sum(const struct table *table, const struct column *column);
 
 /* Hides the rows that `keep` refuses. */
 void table_filter(struct table *table, bool (*keep)(const struct table *, uint32_t row, const void *context),
@@ -142,6 +158,13 @@ static inline void column_set_mark(struct column *column, uint32_t row, enum mar
         column->marks[row] = (uint8_t)mark;
 }
 
+/* Marks a row, or a group, as an estimate if `estimate` is true. */
+static inline void table_mark_estimate(struct table *table, uint32_t row, bool estimate)
+{
+    if (estimate && table->estimate)
+        table->estimate->cells[row].magnitude = 1;
+}
+
 /* Adds to a cell and to the column's total. */
 static inline void column_add(struct column *column, uint32_t row, cost amount)
 {
@@ -158,5 +181,8 @@ static inline void column_add(struct column *column, uint32_t row, cost amount)
         column->marks[row] = sum < 0 ? MARK_NEGATIVE : MARK_NONE;
     column->total += amount;
 }
+
+/* Sets a cell of a COLUMN_HUNDREDTHS, rounded; blank if the divisor is 0. */
+void column_set_ratio(struct column *column, uint32_t row, cost dividend, cost divisor);
 
 #endif

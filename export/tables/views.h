@@ -2,17 +2,15 @@
 #ifndef EXPORT_TABLES_VIEWS_H
 #define EXPORT_TABLES_VIEWS_H
 
-#include "export/analysis/totals.h"
+#include "export/analysis/callgraph.h"
 #include "export/tables/table.h"
 
-/*
- * A further column for the method, block and thread tables. Each count adds its weight: a block's weight is
- * what one whole run of it is worth, and an exit's (zero or negative) takes back the part that did not run.
- * Weights do not depend on counts, so the same ones serve for any thread.
- */
-struct weighted_column {
+/* A further count for the method, block and thread tables. */
+struct extra_column {
     const char *name;
-    const int64_t *weights[CELL_KINDS]; /* By block, exit, site and edge; NULL for all zero. */
+    const uint64_t *methods, *blocks, *threads; /* One for each of the profile's. */
+    const bool *method_estimates, *block_estimates;
+    bool estimate; /* Any of them is. */
 };
 
 /* What the tables of one profile share. They borrow the profile's texts, and nothing from here. */
@@ -20,13 +18,12 @@ struct view {
     const struct profile *profile;
     struct totals totals;
     uint32_t *methods;      /* Every method, in an order that depends only on their identities. */
-    uint32_t *method_rank;  /* Its inverse. */
-    uint32_t *shapes;       /* Every shape: by method in that order, then most compiled first. */
+    uint32_t *method_rank;  /* Its inverse, and one more entry, for no method. */
+    uint32_t *shapes;       /* Every shape: by method in that order, then by identity. */
     uint32_t *shape_number; /* Each shape's place among those of its method, from 0. */
 
-    /* Optional; set these after view_open(). */
-    const bool *chosen; /* By method: leaves out what the others did. */
-    const struct weighted_column *extras;
+    /* Optional; set them after view_open(). */
+    const struct extra_column *extras;
     uint32_t extra_count;
 };
 
@@ -37,11 +34,22 @@ void view_close(struct view *view);
 void view_methods(const struct view *view, struct table *table);
 void view_blocks(const struct view *view, struct table *table);
 void view_helpers(const struct view *view, struct table *table);
+void view_helper_totals(const struct view *view, struct table *table); /* From all callers. */
 void view_threads(const struct view *view, struct table *table);
 void view_opcodes(const struct view *view, struct table *table);
 void view_edges(const struct view *view, struct table *table);
 void view_calls(const struct view *view, struct table *table);
 void view_time(const struct view *view, struct table *table);     /* All sampled time, by where it went. */
 void view_timeline(const struct view *view, struct table *table); /* Earliest interval first. */
+
+/* The methods that call `method`, or that it calls, with what those calls cost. */
+void view_callers(const struct view *view, const struct callgraph *graph, uint32_t method,
+                  struct table *table);
+void view_callees(const struct view *view, const struct callgraph *graph, uint32_t method,
+                  struct table *table);
+
+/* Adds NAME_inclusive to view_methods() or view_time() for each measure that it has, or only the first. */
+void view_add_inclusive(const struct view *view, const struct callgraph *graph, bool first_only,
+                        struct table *table);
 
 #endif

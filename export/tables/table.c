@@ -1,0 +1,244 @@
+#include "export/tables/table.h"
+
+#include "export/tables/sort.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void table_init(struct table *table, uint32_t rows)
+{
+    *table = (struct table){.row_count = rows};
+    table->out_of_memory = !array_reserve(&table->order, rows);
+    for (uint32_t row = 0; row < rows && !table->out_of_memory; row++)
+        table->order.at[table->order.count++] = row;
+}
+
+void table_free(struct table *table)
+{
+    array_each (memory, &table->owned)
+        free(*memory);
+    array_free(&table->owned);
+    array_free(&table->columns);
+    array_free(&table->order);
+    *table = (struct table){0};
+}
+
+bool table_check(const struct table *table, struct error *error)
+{
+    if (table->out_of_memory)
+        return fail_memory(error);
+    array_each (column, &table->columns)
+        if ((*column)->overflow)
+            return fail_input(error, "a sum in the column '%s' overflows 64 bits", (*column)->name);
+    return true;
+}
+
+static void *own(struct table *table, void *memory)
+{
+    if (memory && !table->out_of_memory && array_push(&table->owned, memory))
+        return memory;
+    free(memory);
+    table->out_of_memory = true;
+    return NULL;
+}
+
+void *table_allocate(struct table *table, size_t count, size_t size)
+{
+    return own(table, calloc(count + 1, size));
+}
+
+const char *table_keep(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return own(table, length < 0 ? NULL : text);
+}
+
+struct column *table_add_grouped(struct table *table, const char *name, enum column_type type, unsigned flags,
+                                 const uint32_t *group_of, uint32_t groups)
+{
+    struct column *column = own(table, calloc(1, sizeof *column + groups * (sizeof(union cell) + 1)));
+
+    if (!column || !array_push(&table->columns, column)) {
+        table->out_of_memory = true;
+        return NULL;
+    }
+    *column =
+        (struct column){.name = name, .type = type, .flags = flags, .count = groups, .group_of = group_of};
+    column->cells = (union cell *)(column + 1);
+    column->marks = (uint8_t *)(column->cells + groups);
+    return column;
+}
+
+struct column *table_add_column(struct table *table, const char *name, enum column_type type, unsigned flags)
+{
+    return table_add_grouped(table, name, type, flags, NULL, table->row_count);
+}
+
+void table_add_estimate(struct table *table, const uint32_t *group_of, uint32_t groups)
+{
+    table->estimate = table_add_grouped(table, "estimate", COLUMN_NUMBER, COLUMN_DETAIL, group_of, groups);
+}
+
+struct column *table_column(const struct table *table, const char *name)
+{
+    struct column *found = NULL;
+
+    array_each (column, &table->columns) {
+        if (strcmp((*column)->name, name) == 0)
+            return *column;
+        if (!found && strcasecmp((*column)->name, name) == 0)
+            found = *column;
+    }
+    return found;
+}
+
+cost table_sum(const struct table *table, const struct column *column)
+{
+    cost sum = 0;
+
+    array_each (row, &table->order)
+        sum += column_number(column, *row);
+    return sum;
+}
+
+void table_filter(struct table *table, bool (*keep)(const struct table *, uint32_t row, const void *context),
+                  const void *context)
+{
+    uint32_t kept = 0;
+
+    array_each (row, &table->order)
+        if (keep(table, *row, context))
+            table->order.at[kept++] = *row;
+    table->order.count = kept;
+}
+
+void column_set_ratio(struct column *column, uint32_t row, cost dividend, cost divisor)
+{
+    if (!divisor) {
+        column_set_mark(column, row, MARK_BLANK);
+        return;
+    }
+
+    cost doubled = 200 * dividend / divisor;
+    cost rounded = (doubled + (doubled < 0 ? -1 : 1)) / 2;
+
+    column_add(column, row, rounded > UINT64_MAX ? UINT64_MAX : rounded);
+}
+
+/* ---- Sorting ---- */
+
+static void sort_rows(struct table *table, uint64_t (*key_of)(uint32_t, const void *), const void *context)
+{
+    table->out_of_memory |= !sort_indexes(table->order.at, table->order.count, key_of, context);
+}
+
+static uint64_t rising_key(uint32_t row, const void *context)
+{
+    const struct column *column = context;
+
+    return column->cells[column_cell(column, row)].magnitude;
+}
+
+static uint64_t falling_key(uint32_t row, const void *column)
+{
+    return ~rising_key(row, column);
+}
+
+static uint64_t signed_falling_key(uint32_t row, const void *column)
+{
+    return column_mark(column, row) == MARK_NEGATIVE ? rising_key(row, column) : falling_key(row, column);
+}
+
+static uint64_t mark_key(uint32_t row, const void *column)
+{
+    static const uint8_t places[] = {
+        [MARK_NEW] = 0, [MARK_NONE] = 1, [MARK_NEGATIVE] = 2, [MARK_GONE] = 3, [MARK_BLANK] = 4};
+
+    return places[column_mark(column, row)];
+}
+
+static bool has_marks(const struct column *column)
+{
+    return column->count &&
+           (column->marks[0] || memcmp(column->marks, column->marks + 1, column->count - 1) != 0);
+}
+
+struct ranking {
+    const struct column *column;
+    uint32_t *ranks; /* By cell. */
+};
+
+static int compare_texts(const void *a, const void *b, void *context)
+{
+    const union cell *cells = context;
+    const char *left = cells[*(const uint32_t *)a].text, *right = cells[*(const uint32_t *)b].text;
+
+    return left == right ? 0 : strcmp(left ? left : "", right ? right : "");
+}
+
+static uint64_t rank_key(uint32_t row, const void *context)
+{
+    const struct ranking *ranking = context;
+
+    return ranking->ranks[column_cell(ranking->column, row)];
+}
+
+static void sort_by_text(struct table *table, const struct column *column)
+{
+    uint32_t *cells = calloc(2 * (size_t)column->count + 1, sizeof *cells);
+
+    if (!cells) {
+        table->out_of_memory = true;
+        return;
+    }
+
+    struct ranking ranking = {column, cells + column->count};
+
+    for (uint32_t i = 0; i < column->count; i++)
+        cells[i] = i;
+    qsort_r(cells, column->count, sizeof *cells, compare_texts, column->cells);
+    for (uint32_t i = 1; i < column->count; i++)
+        ranking.ranks[cells[i]] =
+            ranking.ranks[cells[i - 1]] + (compare_texts(&cells[i - 1], &cells[i], column->cells) != 0);
+    sort_rows(table, rank_key, &ranking);
+    free(cells);
+}
+
+void table_sort(struct table *table, struct column *column)
+{
+    if (!column || table->out_of_memory)
+        return;
+    if (column->type == COLUMN_COUNT)
+        table->main = column;
+    if (column->type == COLUMN_TEXT) {
+        sort_by_text(table, column);
+    } else if (has_marks(column)) {
+        sort_rows(table, signed_falling_key, column);
+        sort_rows(table, mark_key, column);
+    } else {
+        sort_rows(table, falling_key, column);
+    }
+}
+
+void table_sort_by_size(struct table *table, struct column *column)
+{
+    if (column && !table->out_of_memory)
+        sort_rows(table, falling_key, table->main = column);
+}
+
+void table_sort_by_keys(struct table *table)
+{
+    for (uint32_t i = table->columns.count; i-- > 0 && !table->out_of_memory;) {
+        const struct column *column = table->columns.at[i];
+
+        if (column->flags & COLUMN_KEY && column->type == COLUMN_TEXT)
+            sort_by_text(table, column);
+        else if (column->flags & COLUMN_KEY)
+            sort_rows(table, rising_key, column);
+    }
+}
