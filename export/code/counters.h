@@ -30,7 +30,7 @@ void counters_free(struct counters *counters);
 
 /* One counter's values in one profile. */
 struct counter_column {
-    uint64_t *blocks, *methods; /* One for each of the profile's. */
+    uint64_t *blocks, *methods, *threads; /* One for each of the profile's. */
     uint64_t all;
     bool *block_estimates, *method_estimates;
     bool estimate;
