@@ -77,13 +77,11 @@ static inline void write_digits(struct sink *out, uint64_t number)
 
 static void write_number(struct sink *out, const struct column *column, uint32_t cell)
 {
-    static const char *const marks[] = {
-        [MARK_NEGATIVE] = "-", [MARK_BLANK] = "", [MARK_NEW] = "+++", [MARK_GONE] = "---"};
     uint64_t number = column->cells[cell].magnitude;
     enum mark mark = column->marks[cell];
 
     if (mark != MARK_NONE)
-        sink_text(out, marks[mark]);
+        sink_text(out, mark_texts[mark]);
     if (mark != MARK_NONE && mark != MARK_NEGATIVE)
         return;
     if (column->type == COLUMN_ADDRESS) {

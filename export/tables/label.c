@@ -20,7 +20,7 @@ struct labeller labeller_open(const struct table *table, demangler *demangle)
     for (uint32_t i = 0; i < table->columns.count && i < 64; i++) {
         const struct column *column = table->columns.at[i];
 
-        if (!(column->flags & COLUMN_HIDDEN) &&
+        if (!(column->flags & (COLUMN_HIDDEN | COLUMN_DETAIL)) &&
             (column->flags & COLUMN_QUALIFIER ? rows_differ(table, column) : column->flags & COLUMN_KEY))
             labeller.columns |= UINT64_C(1) << i;
     }
@@ -41,12 +41,24 @@ struct column *column_enclose(struct column *column, const char *before, const c
     return column;
 }
 
+/* A module such as "java/util" is no path. */
+bool column_holds_path(const struct column *column, const char *text)
+{
+    return column->flags & COLUMN_PATH && (*text == '/' || *text == '.' || !(column->flags & COLUMN_QUALIFIER));
+}
+
+const char *column_short_text(const struct column *column, const char *text)
+{
+    const char *slash = column_holds_path(column, text) ? strrchr(text, '/') : NULL;
+
+    return slash && slash[1] ? slash + 1 : text;
+}
+
 static void write_text(struct labeller *labeller, const struct column *column, const char *text)
 {
     char *readable = column->flags & COLUMN_SYMBOL && labeller->demangle ? labeller->demangle(text) : NULL;
-    const char *slash = column->flags & COLUMN_PATH ? strrchr(text, '/') : NULL;
 
-    sink_text(&labeller->text, readable ? readable : slash && slash[1] ? slash + 1 : text);
+    sink_text(&labeller->text, readable ? readable : column_short_text(column, text));
     free(readable);
 }
 
@@ -66,7 +78,7 @@ static void write_part(struct labeller *labeller, const struct column *column, u
     if (column->type == COLUMN_TEXT)
         write_text(labeller, column, column_text(column, row));
     else
-        sink_printf(out, column->type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64,
+        sink_printf(out, column->type == COLUMN_ADDRESS || column->flags & COLUMN_OFFSET ? "0x%" PRIx64 : "%" PRIu64,
                     (uint64_t)column_number(column, row));
     sink_text(out, column->after ? column->after : "");
 }

@@ -24,4 +24,8 @@ const char *labeller_text(struct labeller *labeller, uint32_t row);
 /* Has labels show the column between `before` and `after`. Returns it. */
 struct column *column_enclose(struct column *column, const char *before, const char *after);
 
+/* Whether one of the column's texts is a path, and the text without its folders if so. */
+bool column_holds_path(const struct column *column, const char *text);
+const char *column_short_text(const struct column *column, const char *text);
+
 #endif

@@ -1,9 +1,13 @@
 #include "export/tables/table.h"
 
+#include "export/tables/numbers.h"
 #include "export/tables/sort.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+
+const char *const mark_texts[] = {
+    [MARK_NONE] = "", [MARK_NEGATIVE] = "-", [MARK_BLANK] = "", [MARK_NEW] = "+++", [MARK_GONE] = "---"};
 
 void table_init(struct table *table, uint32_t rows)
 {
@@ -124,8 +128,7 @@ void column_set_ratio(struct column *column, uint32_t row, cost dividend, cost d
         return;
     }
 
-    cost doubled = 200 * dividend / divisor;
-    cost rounded = (doubled + (doubled < 0 ? -1 : 1)) / 2;
+    cost rounded = number_divide(100 * dividend, divisor);
 
     column_add(column, row, rounded > UINT64_MAX ? UINT64_MAX : rounded);
 }

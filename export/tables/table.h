@@ -34,15 +34,16 @@ enum column_flag {
     COLUMN_KEY = 1,         /* Part of a row's identity, which diffs join on, and of its label. */
     COLUMN_QUALIFIER = 2,   /* Tells like rows apart: last in a TSV, and in a label only if rows differ. */
     COLUMN_SYMBOL = 4,      /* A function's name, demangled for people. */
-    COLUMN_PATH = 8,        /* People see only its last part. */
-    COLUMN_DETAIL = 16,     /* Left out on a terminal. */
+    COLUMN_PATH = 8,        /* May be a path, of which people see only the last part. */
+    COLUMN_DETAIL = 16,     /* Left out of labels, and on a terminal. */
     COLUMN_HIDDEN = 32,     /* Left out everywhere. */
     COLUMN_WANTED = 64,     /* The user asked for it, so a narrow terminal keeps it. */
     COLUMN_SAMPLED = 128,   /* From time samples. */
     COLUMN_ESTIMATED = 256, /* Every cell is an estimate. */
     COLUMN_DURATION = 512,  /* Nanoseconds. */
     COLUMN_CHANGE = 1024,   /* A difference, shown with its sign. */
-    COLUMN_OVERLAPS = 2048, /* Rows share some of their counts, so their sum means nothing. */
+    COLUMN_OFFSET = 2048, /* Hexadecimal in a label. */
+    COLUMN_OVERLAPS = 4096, /* Rows share some of their counts, so their sum means nothing. */
 };
 
 enum mark {
@@ -52,6 +53,8 @@ enum mark {
     MARK_NEW,  /* +++ */
     MARK_GONE, /* --- */
 };
+
+extern const char *const mark_texts[];
 
 union cell {
     uint64_t magnitude;

@@ -156,10 +156,9 @@ void view_add_qualifiers(const struct view *view, struct table *table, const str
                          const uint32_t *methods)
 {
     size_t tier = offsetof(struct profile_method, tier), module = offsetof(struct profile_method, module);
-    unsigned path = view->profile->events.count ? COLUMN_PATH : 0; /* A VM's "java/util" is no path. */
 
     column_enclose(add_method_text(view, table, role->tier, COLUMN_QUALIFIER, methods, tier), " [", "]");
-    column_enclose(add_method_text(view, table, role->module, COLUMN_QUALIFIER | path, methods, module), " (",
+    column_enclose(add_method_text(view, table, role->module, COLUMN_QUALIFIER | COLUMN_PATH, methods, module), " (",
                    ")");
 }
 

@@ -1,0 +1,170 @@
+#include "export/formats/plot/frame.h"
+
+#include "export/base/cell.h"
+#include "export/base/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum {
+    HEADING_CHARACTERS = 70
+};
+
+/* A path that began with '<' or '|' would be run as a command, hence the "./". */
+static const char preamble[] =
+    "# Draws this folder's charts from " PLOT_DATA_NAME ", beside it.\n"
+    "#   gnuplot " PLOT_SCRIPT_NAME "           as PNG\n"
+    "#   gnuplot -c " PLOT_SCRIPT_NAME " svg    as SVG\n"
+    "svg = ARGC > 0 && (ARG1 eq 'svg' || ARG1 eq 'SVG')\n"
+    "folder = ARG0\n"
+    "while (strlen(folder) > 0 && folder[strlen(folder):] ne '/') { folder = folder[:strlen(folder) - 1] }\n"
+    "if (folder[1:1] ne '/') { folder = './' . folder }\n"
+    "data = folder . '" PLOT_DATA_NAME "'\n"
+    "set encoding utf8\n"
+    "font(face, size) = sprintf('DejaVu Sans%s,%d', face, svg ? size * 4 / 3 : size)\n"
+    "colour(n) = word('#3b6fb6 #e8853a #4c9f70 #c8474f #8b6bb7 #4fb3c4 #d9b43c #d27fb2 #8c6d52 #9bbf4e "
+    "#a6adb5', n)\n"
+    "prepare = \"reset; set datafile separator tab; set style fill solid noborder; unset key;\" . \\\n"
+    "    \"set border 3 lc rgb '#888888'; set tics nomirror out scale 0.5 textcolor rgb '#222222'\"\n";
+
+void plot_open(struct plot *plot, const struct profile *profile)
+{
+    *plot = (struct plot){.script = SINK_IN_MEMORY,
+                          .data = SINK_IN_MEMORY,
+                          .subject = profile_text(profile, profile->program),
+                          .unit = profile_text(profile, profile->unit),
+                          .incomplete = profile->flags & PROFILE_INCOMPLETE};
+    sink_text(&plot->script, preamble);
+    sink_text(&plot->data, "# The data of " PLOT_SCRIPT_NAME "'s charts.");
+}
+
+void plot_close(struct plot *plot)
+{
+    sink_finish(&plot->script);
+    sink_finish(&plot->data);
+}
+
+/* ---- The data file ---- */
+
+void frame_row(struct plot *plot, uint64_t number)
+{
+    sink_char(&plot->data, '\n');
+    sink_u64(&plot->data, number);
+}
+
+void frame_number(struct plot *plot, cost number)
+{
+    cost magnitude = number < 0 ? -number : number;
+    int exponent = 0;
+
+    for (; magnitude > UINT64_MAX; magnitude /= 10)
+        exponent++;
+    sink_text(&plot->data, number < 0 ? "\t-" : "\t");
+    sink_u64(&plot->data, (uint64_t)magnitude);
+    if (exponent)
+        sink_printf(&plot->data, "e%d", exponent);
+}
+
+static size_t character_size(const char *text)
+{
+    size_t length = text_printable_length(text);
+
+    return length ? length : 1;
+}
+
+/* Controls and bad bytes would corrupt an SVG file, so they become U+FFFD. A long text loses its middle. */
+static void write_drawable(struct sink *out, const char *text, size_t most)
+{
+    size_t count = 0, head = most * 2 / 3, tail = most - head - 1;
+
+    for (const char *at = text; *at; at += character_size(at))
+        count++;
+    for (size_t i = 0; *text; i++, text += character_size(text)) {
+        if (count > most && i >= head && i < count - tail)
+            sink_text(out, i == head ? "\u2026" : "");
+        else if (text_printable_length(text))
+            sink_bytes(out, text, character_size(text));
+        else
+            sink_text(out, "\ufffd");
+    }
+    sink_char(out, '\0');
+}
+
+void frame_text(struct plot *plot, const char *text, size_t most_characters)
+{
+    struct sink drawable = SINK_IN_MEMORY;
+
+    write_drawable(&drawable, *text ? text : " ", most_characters);
+    sink_char(&plot->data, '\t');
+    if (drawable.error)
+        plot->data.error = ENOMEM;
+    else
+        cell_write(&plot->data, drawable.bytes);
+    sink_finish(&drawable);
+}
+
+bool frame_has_estimates(const struct table *table, uint32_t rows)
+{
+    for (uint32_t i = 0; table->estimate && i < rows; i++)
+        if (column_number(table->estimate, table->order.at[i]))
+            return true;
+    return false;
+}
+
+/* ---- The script ---- */
+
+static void write_file_name(struct sink *script, const char *name)
+{
+    static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
+
+    for (; *name; name++)
+        sink_bytes(script, strchr(safe, *name) ? name : "_", 1);
+}
+
+static void write_headings(struct plot *plot, const struct chart *chart)
+{
+    sink_text(&plot->data, plot->datasets ? "\n\n" : "");
+    frame_row(plot, 0);
+    frame_text(plot, chart->title, HEADING_CHARACTERS);
+    frame_text(plot, plot->subject, HEADING_CHARACTERS);
+    frame_text(plot, plot->unit, HEADING_CHARACTERS);
+}
+
+void frame_begin(struct plot *plot, const struct chart *chart, bool estimates, uint32_t height)
+{
+    struct sink *script = &plot->script;
+
+    write_headings(plot, chart);
+    sink_printf(script,
+                "\nheight = %" PRIu32 ".0; heading = %" PRIu32 "; rows = heading + 1\n"
+                "eval sprintf('set terminal %%s size %d,%%d noenhanced background \"white\" font \"%%s\"', "
+                "svg ? 'svg' : 'pngcairo', height, font('', 10))\n"
+                "set output folder . '",
+                height, plot->datasets, PLOT_WIDTH);
+    write_file_name(script, chart->file);
+    sink_printf(script,
+                ".' . (svg ? 'svg' : 'png')\n"
+                "eval prepare\n"
+                "stats data index heading using (what = strcol(2), who = strcol(3), unit = strcol(4), 0) nooutput\n"
+                "set label what at screen 0.015, 1 - 22 / height font font(':Bold', 14)\n"
+                "set label who%s at screen 0.015, 1 - 46 / height textcolor rgb '#666666'\n"
+                "set tmargin at screen 1 - 70 / height\n",
+                *plot->unit ? " . '   (unit: ' . unit . ')'" : "");
+    if (plot->incomplete || estimates)
+        sink_printf(script,
+                    "set label '%s%s' at screen 0.985, 1 - 22 / height right textcolor rgb '#c8272f' "
+                    "font font(':Bold', 10)\n",
+                    plot->incomplete ? "INCOMPLETE: counts may be missing.  " : "",
+                    estimates ? "Includes estimates (~)." : "");
+    plot->datasets += 2;
+}
+
+void frame_begin_rows(struct plot *plot, uint32_t series)
+{
+    sink_text(&plot->data, "\n\n");
+    sink_printf(&plot->script,
+                "series = %" PRIu32 "; array names[series]\n"
+                "do for [n = 1:series] { stats data index heading using (name = strcol(4 + n), 0) nooutput; "
+                "names[n] = name }\n",
+                series);
+}
