@@ -7,7 +7,8 @@
 /* A C++ or Rust symbol's readable form, or a copy of any other name. The caller frees it. */
 char *name_demangle(const char *name);
 
-/* "name [tier] (module)", demangled and without the parts that are empty. The caller frees it. */
+/* "name [tier] (module)", with " in FILE" for a Callgrind function; demangled and without the parts that are
+ * empty. The caller frees it. */
 char *name_of_method(const struct profile *profile, uint32_t method);
 
 /* Whether a name, stored or demangled, holds `pattern` in any letter case, or fits it as a shell pattern. */

@@ -3,7 +3,7 @@
 #define EXPORT_CLI_TERMINAL_H
 
 #include "export/base/sink.h"
-#include "export/tables/table.h"
+#include "export/tables/numbers.h"
 
 struct terminal {
     struct sink out; /* End with cli_finish(&terminal.out, ...). */
@@ -23,10 +23,6 @@ enum style {
     STYLE_GOOD, /* Green. */
 };
 
-enum {
-    NUMBER_TEXT_BYTES = 64
-};
-
 struct terminal terminal_open(int fd);
 
 /* Lasts until the next call. Writes nothing without colour. */
@@ -43,10 +39,6 @@ void terminal_pad(struct terminal *terminal, int count);
 
 /* Fills `fraction` of `width` columns, and does not pad. Returns the columns used. */
 int terminal_bar(struct terminal *terminal, double fraction, int width);
-
-/* "1,234,567" and "1.23 ms". Each returns `text`. */
-char *terminal_count(char text[NUMBER_TEXT_BYTES], cost count);
-char *terminal_duration(char text[NUMBER_TEXT_BYTES], cost ns);
 
 /*
  * Prints a heading, the first `rows` rows with the main column's share and bar, and the totals: rows + 3
