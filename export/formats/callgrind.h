@@ -11,4 +11,7 @@
 /* Fills an empty profile from a file's bytes, gzipped or not, or leaves it empty. */
 bool callgrind_read(struct profile *profile, const void *bytes, size_t size, struct error *error);
 
+/* The same, but several times faster: each function has one position, with no line, address or jump. */
+bool callgrind_read_functions(struct profile *profile, const void *bytes, size_t size, struct error *error);
+
 #endif

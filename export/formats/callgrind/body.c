@@ -8,7 +8,7 @@ static bool ends_word(char character)
     return is_blank(character) || character == '\n';
 }
 
-static const char *bad_word(struct reader *reader, const char *at, const char *expected)
+__attribute__((cold)) static const char *bad_word(struct reader *reader, const char *at, const char *expected)
 {
     struct slice word = {at, at};
 
@@ -22,7 +22,8 @@ static const char *bad_word(struct reader *reader, const char *at, const char *e
 }
 
 /* Moves `values` by each relative subposition, or sets them. Returns the next word, or NULL on failure. */
-static inline const char *read_subpositions(struct reader *reader, const char *at, uint64_t *values)
+__attribute__((always_inline)) static inline const char *read_subpositions(struct reader *reader,
+                                                                           const char *at, uint64_t *values)
 {
     for (uint32_t column = 0; column < reader->subpositions; column++) {
         uint64_t number = 0;
@@ -45,22 +46,33 @@ static inline struct place place_at(const struct reader *reader, text_id source,
                           reader->address_column == NONE ? 0 : values[reader->address_column]};
 }
 
-const char *body_costs(struct reader *reader, const char *at, cost *costs, uint32_t *count)
+__attribute__((always_inline)) static inline const char *read_costs(struct reader *reader, const char *at,
+                                                                    cost *costs, uint32_t *count)
 {
-    for (*count = 0, at = skip_blanks(at); *at != '\n'; ++*count) {
-        uint64_t number = 0;
-        const char *end = *at == '.' ? at + 1 : scan_number(at + (*at == '-'), &number);
+    uint32_t event = 0, events = reader->profile->events.count;
 
+    for (; *at != '\n'; event++) {
+        uint64_t number = 0;
+        const char *end = scan_number(at, &number);
+
+        if (!end)
+            end = *at == '.' ? at + 1 : *at == '-' ? scan_number(at + 1, &number) : NULL;
         if (!end || !ends_word(*end))
             return bad_word(reader, at, "a whole number below 2^64");
-        if (*count == reader->profile->events.count) {
+        if (event == events) {
             reader_complain(reader, "it has more costs than 'events:' has names");
             return NULL;
         }
-        costs[*count] = *at == '-' ? -(cost)number : number;
+        costs[event] = *at == '-' ? -(cost)number : number;
         at = skip_blanks(end);
     }
+    *count = event;
     return at + 1;
+}
+
+const char *body_costs(struct reader *reader, const char *at, cost *costs, uint32_t *count)
+{
+    return read_costs(reader, skip_blanks(at), costs, count);
 }
 
 /* Completes the call or jump that the line before began. */
@@ -69,8 +81,9 @@ static bool keep_transfer(struct reader *reader, struct place from, const cost *
     struct transfer transfer = reader->transfer;
 
     reader->transfer.kind = TRANSFER_NONE;
-    transfer.thread = reader->thread;
-    transfer.method = reader->method;
+    if (transfer.kind == TRANSFER_JUMP && reader->by_function)
+        return true;
+    transfer.visit = reader->visit;
     transfer.from = from;
     transfer.costs = reader->call_costs.count;
     if (transfer.target.name.nested)
@@ -85,9 +98,10 @@ static bool keep_transfer(struct reader *reader, struct place from, const cost *
 static bool add_self_costs(struct reader *reader, struct place place, const cost *costs, uint32_t count)
 {
     struct profile *profile = reader->profile;
-    struct profile_position key = {reader->thread, reader->method, place.source,
-                                   place.line,     place.address,  0};
-    uint32_t position = profile_find_position(profile, &key);
+    struct visit *visit = &reader->visits.at[reader->visit];
+    uint32_t position = !reader->by_function ? positions_find(reader, visit, place)
+                        : visit->run.count   ? visit->run.first
+                                             : positions_find(reader, visit, (struct place){0});
 
     if (position == NONE)
         return fail_memory(reader->error);
@@ -101,10 +115,10 @@ static bool add_self_costs(struct reader *reader, struct place place, const cost
 const char *body_cost_line(struct reader *reader, const char *at)
 {
     cost costs[MOST_EVENTS];
-    uint32_t count;
+    uint32_t count = 0;
 
     if (!(at = read_subpositions(reader, at, reader->subposition)) ||
-        !(at = body_costs(reader, at, costs, &count)) || (reader->method == NONE && !functions_enter(reader)))
+        !(at = read_costs(reader, at, costs, &count)) || (reader->visit == NONE && !functions_enter(reader)))
         return NULL;
 
     struct place place = place_at(reader, reader->source, reader->subposition);
@@ -180,7 +194,7 @@ static bool read_function(struct reader *reader, struct slice value)
     if (reader->source_is_new) /* Some producers write fi= for fl=. */
         reader->function.file = reader->source;
     reader->source = reader->function.file;
-    reader->method = NONE;
+    reader->visit = NONE;
     reader->callee_was_used = true;
     return functions_read_name(reader, NAME_FUNCTION, value, &reader->function.name);
 }
@@ -192,7 +206,7 @@ static bool read_source(struct reader *reader, struct slice value, bool inlined)
     reader->source_is_new = true;
     if (!inlined) {
         reader->function.file = reader->source;
-        reader->method = NONE;
+        reader->visit = NONE;
     }
     return true;
 }
@@ -220,7 +234,7 @@ bool body_line(struct reader *reader, struct slice key, struct slice value)
     if (slice_is(key, "fl") || slice_is(key, "fi") || slice_is(key, "fe"))
         return read_source(reader, value, !slice_is(key, "fl"));
     if (slice_is(key, "ob")) {
-        reader->method = NONE;
+        reader->visit = NONE;
         return read_text(reader, NAME_OBJECT, value, &reader->function.object);
     }
     if (slice_is(key, "frfn")) /* From --separate-callers with --mangle-names=no. It may define an id. */

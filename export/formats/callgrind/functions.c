@@ -3,10 +3,16 @@
 
 #include <inttypes.h>
 
+/* What a key stands for, where it is not an id of one of the kinds of name. */
+enum {
+    KEY_FUNCTION = NAME_KINDS,
+    KEY_VISIT
+};
+
 /* NULL if it is not there, or if it is to be added and memory ran out. */
 static struct known_name *find(struct reader *reader, uint64_t high, uint64_t low, bool add)
 {
-    struct known_name key = {.key = {high, low}, .method = NONE};
+    struct known_name key = {.key = {high, low}, .index = NONE};
     uint64_t hash = hash_bytes(key.key, sizeof key.key, 0);
 
     for (uint32_t index; (index = lookup_next(&reader->name_lookup, &hash)) != NONE;)
@@ -21,7 +27,7 @@ static struct known_name *find(struct reader *reader, uint64_t high, uint64_t lo
 static struct known_name *find_function(struct reader *reader, text_id object, text_id file, text_id name,
                                         bool add)
 {
-    return find(reader, (uint64_t)name << 32 | NAME_KINDS, (uint64_t)object << 32 | file, add);
+    return find(reader, (uint64_t)name << 32 | KEY_FUNCTION, (uint64_t)object << 32 | file, add);
 }
 
 /* The 'N of f'N, or of f'N'caller under --separate-callers. Empty if there is none. */
@@ -80,6 +86,10 @@ bool functions_read_name(struct reader *reader, enum name_kind kind, struct slic
     bool defines = close + 1 < value.end;
     struct known_name *known = find(reader, kind, id, defines);
 
+    if (!known && !defines && kind != NAME_FUNCTION) { /* Old versions never spell out an empty name. */
+        *name = (struct name){0};
+        return true;
+    }
     if (!known)
         return defines
                    ? fail_memory(reader->error)
@@ -100,27 +110,42 @@ static uint32_t add_method(struct reader *reader, text_id object, text_id file, 
                      .module = object, .source = file, .name = name ? name : profile_intern(profile, "???")});
 }
 
-bool functions_enter(struct reader *reader)
+static uint32_t define_method(struct reader *reader, const struct function *function)
 {
-    struct function *function = &reader->function;
     struct known_name *known =
         find_function(reader, function->object, function->file, function->name.text, true);
+    uint32_t method;
 
+    if (!known || known->index != NONE)
+        return known ? known->index : NONE;
+    method = known->index = add_method(reader, function->object, function->file, function->name.text);
+    if (!(known = find_function(reader, NONE, NONE, function->name.text, true)))
+        return NONE;
+    if (known->index == NONE)
+        known->index = method;
+    return method;
+}
+
+static uint32_t find_visit(struct reader *reader, uint32_t thread, uint32_t method)
+{
+    struct known_name *known = thread == NONE || method == NONE
+                                   ? NULL
+                                   : find(reader, KEY_VISIT, (uint64_t)thread << 32 | method, true);
+
+    if (known && known->index == NONE &&
+        array_push(&reader->visits, (struct visit){.thread = thread, .method = method}))
+        known->index = reader->visits.count - 1;
+    return known ? known->index : NONE;
+}
+
+bool functions_enter(struct reader *reader)
+{
     if (reader->thread == NONE)
         reader->thread = profile_add_thread(
             reader->profile,
             reader->thread_name ? reader->thread_name : profile_intern(reader->profile, "(all)"), 0);
-    if (!known || reader->thread == NONE)
-        return fail_memory(reader->error);
-    if ((reader->method = known->method) != NONE)
-        return true;
-    reader->method = known->method =
-        add_method(reader, function->object, function->file, function->name.text);
-    if (reader->method == NONE || !(known = find_function(reader, NONE, NONE, function->name.text, true)))
-        return fail_memory(reader->error);
-    if (known->method == NONE)
-        known->method = reader->method;
-    return true;
+    reader->visit = find_visit(reader, reader->thread, define_method(reader, &reader->function));
+    return reader->visit != NONE || fail_memory(reader->error);
 }
 
 /*
@@ -129,7 +154,8 @@ bool functions_enter(struct reader *reader)
  */
 static uint32_t target_method(struct reader *reader, const struct transfer *transfer)
 {
-    const struct profile_method *from = &reader->profile->methods.at[transfer->method];
+    uint32_t caller = reader->visits.at[transfer->visit].method;
+    const struct profile_method *from = &reader->profile->methods.at[caller];
     const struct function *target = &transfer->target;
     text_id object = target->object == NONE ? from->module : target->object;
     text_id file = target->file == NONE ? transfer->from.source : target->file;
@@ -137,18 +163,18 @@ static uint32_t target_method(struct reader *reader, const struct transfer *tran
     const struct known_name *known;
 
     if (jump && (target->name.text == NONE || target->name.text == from->name))
-        return transfer->method;
+        return caller;
     if ((known = find_function(reader, object, file, target->name.text, false)))
-        return known->method;
+        return known->index;
     if (target->file == NONE &&
         (known = find_function(reader, object, from->source, target->name.text, false)))
-        return known->method;
+        return known->index;
     if ((known = find_function(reader, NONE, NONE, target->name.text, false))) {
-        const struct profile_method *first = &reader->profile->methods.at[known->method];
+        const struct profile_method *first = &reader->profile->methods.at[known->index];
 
         if ((target->object == NONE || first->module == object) &&
             (target->file == NONE || jump || first->source == file))
-            return known->method;
+            return known->index;
     }
     return add_method(reader, object, file, target->name.text);
 }
@@ -161,10 +187,11 @@ static bool too_large(struct reader *reader)
 static bool add_call(struct reader *reader, const struct transfer *transfer, uint32_t callee)
 {
     struct profile *profile = reader->profile;
-    struct place from = transfer->from;
+    struct place from = reader->by_function ? (struct place){0} : transfer->from;
+    struct visit visit = reader->visits.at[transfer->visit];
     uint32_t index =
-        profile_find_call(profile, &(struct profile_call){transfer->thread, transfer->method, callee,
-                                                          from.source, from.line, from.address, 0, 0});
+        profile_find_call(profile, &(struct profile_call){visit.thread, visit.method, callee, from.source,
+                                                          from.line, from.address, 0, 0});
 
     if (index == NONE)
         return fail_memory(reader->error);
@@ -176,20 +203,23 @@ static bool add_call(struct reader *reader, const struct transfer *transfer, uin
     return !__builtin_add_overflow(call->calls, transfer->count, &call->calls) || too_large(reader);
 }
 
-static uint32_t position_at(struct reader *reader, uint32_t thread, uint32_t method, struct place place)
+static uint32_t find_jump(struct reader *reader, const struct transfer *transfer, uint32_t target)
 {
-    return profile_find_position(reader->profile, &(struct profile_position){thread, method, place.source,
-                                                                             place.line, place.address, 0});
+    uint32_t visit = find_visit(reader, reader->visits.at[transfer->visit].thread, target);
+    struct profile_jump key = {0};
+
+    if (visit == NONE ||
+        (key.from = positions_find(reader, &reader->visits.at[transfer->visit], transfer->from)) == NONE ||
+        (key.to = positions_find(reader, &reader->visits.at[visit], transfer->to)) == NONE)
+        return NONE;
+    return profile_find_jump(reader->profile, &key);
 }
 
 static bool add_jump(struct reader *reader, const struct transfer *transfer, uint32_t target)
 {
-    struct profile_jump key = {.from =
-                                   position_at(reader, transfer->thread, transfer->method, transfer->from)};
-    uint32_t index;
+    uint32_t index = find_jump(reader, transfer, target);
 
-    key.to = position_at(reader, transfer->thread, target, transfer->to);
-    if (key.from == NONE || key.to == NONE || (index = profile_find_jump(reader->profile, &key)) == NONE)
+    if (index == NONE)
         return fail_memory(reader->error);
 
     struct profile_jump *jump = &reader->profile->jumps.at[index];
@@ -221,6 +251,7 @@ static bool costs_fit(const struct profile *profile)
 
 bool functions_finish(struct reader *reader)
 {
+    reader->rows_are_final = true;
     array_each (transfer, &reader->transfers) {
         uint32_t target = target_method(reader, transfer);
 

@@ -149,7 +149,7 @@ static void read_thread(struct reader *reader, struct slice value)
 
     snprintf(name, sizeof name, "thread %.*s", QUOTED(value));
     reader->thread_name = profile_intern(reader->profile, name);
-    reader->thread = reader->method = NONE;
+    reader->thread = reader->visit = NONE;
 }
 
 bool header_line(struct reader *reader, struct slice key, struct slice value)

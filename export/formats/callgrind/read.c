@@ -170,28 +170,42 @@ static bool read_all(struct reader *reader, struct sink *rest, const void *bytes
            (!reader->profile->out_of_memory || fail_memory(reader->error));
 }
 
-bool callgrind_read(struct profile *profile, const void *bytes, size_t size, struct error *error)
+static bool read_file(struct profile *profile, const void *bytes, size_t size, bool by_function,
+                      struct error *error)
 {
     struct sink rest = SINK_IN_MEMORY;
     struct reader reader = {
         .profile = profile,
         .error = error,
+        .by_function = by_function,
         .subpositions = 1,
         .address_column = NONE,
         .callee = {NONE, NONE, {NONE, false}},
         .jump_target = {NONE, NONE, {NONE, false}},
         .thread = NONE,
-        .method = NONE,
+        .visit = NONE,
     };
     bool done = read_all(&reader, &rest, bytes, size);
 
     sink_finish(&rest);
     array_free(&reader.names);
     lookup_free(&reader.name_lookup);
+    lookup_free(&reader.stragglers);
+    array_free(&reader.visits);
     array_free(&reader.transfers);
     array_free(&reader.call_costs);
     profile->runs = 1;
     if (!done)
         profile_free(profile);
     return done;
+}
+
+bool callgrind_read(struct profile *profile, const void *bytes, size_t size, struct error *error)
+{
+    return read_file(profile, bytes, size, false, error);
+}
+
+bool callgrind_read_functions(struct profile *profile, const void *bytes, size_t size, struct error *error)
+{
+    return read_file(profile, bytes, size, true, error);
 }

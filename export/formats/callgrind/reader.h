@@ -1,6 +1,6 @@
 /*
  * The Callgrind reader's state. read.c finds the lines, header.c takes `key: value`, body.c takes `key=value`
- * and costs, and functions.c turns names into methods.
+ * and costs, functions.c turns names into methods, and positions.c finds each cost's row.
  */
 #ifndef EXPORT_FORMATS_CALLGRIND_READER_H
 #define EXPORT_FORMATS_CALLGRIND_READER_H
@@ -42,6 +42,12 @@ struct place {
     uint64_t address;
 };
 
+/* One thread's rows in one method. */
+struct visit {
+    uint32_t thread, method;
+    struct span run; /* In profile.positions, sorted. Other rows are stragglers. */
+};
+
 /* A call or jump, kept until the end of the file because its target may not have appeared yet. */
 struct transfer {
     enum {
@@ -49,7 +55,7 @@ struct transfer {
         TRANSFER_CALL,
         TRANSFER_JUMP
     } kind;
-    uint32_t thread, method;
+    uint32_t visit;
     struct function target;
     struct place from, to;
     uint64_t count, taken;
@@ -60,13 +66,14 @@ struct known_name {
     uint64_t key[2];
     union {
         struct name name;
-        uint32_t method;
+        uint32_t index; /* Of a method or a visit. */
     };
 };
 
 struct reader {
     struct profile *profile;
     struct error *error;
+    bool by_function; /* Lines, addresses and jumps are checked but not kept. */
     uint64_t line_number;
 
     /* From the header. */
@@ -84,12 +91,14 @@ struct reader {
     struct function function, callee, jump_target;
     text_id source;
     bool source_is_new, callee_was_used;
-    uint32_t thread, method; /* NONE until a cost line needs them. */
+    uint32_t thread, visit; /* NONE until a cost line needs them. */
     uint64_t subposition[MOST_SUBPOSITIONS];
     struct transfer transfer;
 
     ARRAY(struct known_name) names;
-    struct lookup name_lookup;
+    struct lookup name_lookup, stragglers;
+    ARRAY(struct visit) visits;
+    bool rows_are_final; /* Jumps refer to positions by index, so none may move. */
     ARRAY(struct transfer) transfers;
     ARRAY(cost) call_costs;
 };
@@ -113,11 +122,14 @@ const char *body_costs(struct reader *reader, const char *at, cost *costs, uint3
 /* Reads "(1) name", "(1)" or "name". */
 bool functions_read_name(struct reader *reader, enum name_kind kind, struct slice value, struct name *name);
 
-/* Sets reader->thread and reader->method. */
+/* Sets reader->thread and reader->visit. */
 bool functions_enter(struct reader *reader);
 
 /* Adds the calls and jumps to the profile. */
 bool functions_finish(struct reader *reader);
+
+/* Finds or adds the row, whose index holds until the next call. NONE if memory ran out. */
+uint32_t positions_find(struct reader *reader, struct visit *visit, struct place place);
 
 static inline bool is_blank(char character)
 {
