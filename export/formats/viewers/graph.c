@@ -1,0 +1,165 @@
+/* The call graph, for Graphviz. */
+#include "export/formats/dot.h"
+#include "export/formats/viewers/viewers.h"
+
+#include <inttypes.h>
+
+enum {
+    ARCS_PER_METHOD = 3 /* dot takes minutes over a denser graph of a few hundred nodes. */
+};
+
+/* A method or an arc, and its claim to be drawn. */
+struct candidate {
+    cost weight;
+    uint64_t calls;
+    uint32_t index;
+};
+
+typedef ARRAY(struct candidate) candidates;
+
+static int dearest_first(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight)
+           : a->calls != b->calls ? COMPARE(b->calls, a->calls)
+                                  : COMPARE(a->index, b->index);
+}
+
+/* A helper runs no counted instructions, and an arc within a cycle has no cost: their calls stand in. */
+static struct candidate candidate(cost inclusive, uint64_t calls, uint32_t index)
+{
+    return (struct candidate){inclusive < 0 ? -inclusive : inclusive ? inclusive : calls, calls, index};
+}
+
+/* Returns how many were dropped. */
+static uint32_t keep_dearest(candidates *list, uint64_t most)
+{
+    uint32_t dropped = list->count > most ? list->count - (uint32_t)most : 0;
+
+    array_sort(list, dearest_first);
+    list->count -= dropped;
+    return dropped;
+}
+
+static double share_of(const struct subject *subject, cost value)
+{
+    cost total = subject->graph.total[subject->measure];
+
+    return total ? (double)value / (double)total : 0;
+}
+
+static void write_cost(const struct subject *subject, const char *before, cost value, struct sink *out)
+{
+    sink_text(out, before);
+    cost_write(out, value);
+    sink_printf(out, " (%.1f%%)", 100 * share_of(subject, value));
+}
+
+static void write_calls(const char *before, uint64_t calls, struct sink *out)
+{
+    if (calls)
+        sink_printf(out, "%s%" PRIu64 " call%s", before, calls, calls == 1 ? "" : "s");
+}
+
+static void write_title(const struct subject *subject, uint32_t methods_dropped, uint32_t arcs_dropped,
+                        struct sink *out)
+{
+    const struct profile *profile = subject->profile;
+
+    sink_text(out, "digraph iprof {\n  graph [fontname=\"sans-serif\", labelloc=t, label=\"");
+    dot_write_text(out, profile_text(profile, profile->program));
+    sink_text(out, profile->program ? ": " : "");
+    cost_write(out, subject->graph.total[subject->measure]);
+    sink_char(out, ' ');
+    dot_write_text(out, callgraph_measure_name(profile, subject->measure));
+    if (profile->flags & PROFILE_INCOMPLETE)
+        sink_text(out, " (incomplete)");
+    if (callgraph_is_estimate(&subject->graph, subject->measure) && subject->graph.arcs.count)
+        sink_text(out, "\\nCosts marked ~ are estimates.");
+    if (methods_dropped || arcs_dropped)
+        sink_printf(out, "\\nLeft out: the cheapest %u methods and %u arcs.", methods_dropped, arcs_dropped);
+    array_each (caveat, &subject->caveats) {
+        sink_text(out, "\\n\" + \""); /* Graphviz limits the length of one quoted string. */
+        dot_write_text(out, *caveat);
+    }
+    sink_text(out, "\"];\n  node [fontname=\"sans-serif\", shape=box, style=filled];\n  edge "
+                   "[fontname=\"sans-serif\"];\n");
+}
+
+static void write_method(const struct subject *subject, uint32_t method, struct sink *out)
+{
+    const struct callgraph *graph = &subject->graph;
+    cost self = callgraph_self(graph, method)[subject->measure],
+         inclusive = callgraph_inclusive(graph, method)[subject->measure];
+
+    sink_printf(out, "  m%u [label=\"", method);
+    dot_write_text(out, subject->labels[method]);
+    if (self || inclusive)
+        write_cost(subject, "\\nself ", self, out);
+    if (inclusive != self)
+        write_cost(subject,
+                   callgraph_is_estimate(graph, subject->measure) ? "\\ninclusive ~" : "\\ninclusive ",
+                   inclusive, out);
+    write_calls("\\n", graph->nodes[method].calls, out);
+    sink_text(out, callgraph_is_generated(subject->profile, method) ? "\", fillcolor="
+                                                                    : "\", shape=ellipse, fillcolor=");
+    dot_write_heat(out, share_of(subject, self));
+    sink_text(out, "];\n");
+}
+
+static void write_arc(const struct subject *subject, uint32_t index, struct sink *out)
+{
+    const struct arc *arc = &subject->graph.arcs.at[index];
+    cost inclusive = callgraph_arc_cost(&subject->graph, index)[subject->measure];
+    double share = share_of(subject, inclusive);
+
+    sink_printf(out, "  m%u -> m%u [label=\"", arc->caller, arc->callee);
+    write_calls(" ", arc->calls, out);
+    if (inclusive)
+        write_cost(subject, callgraph_is_estimate(&subject->graph, subject->measure) ? "\\n ~" : "\\n ",
+                   inclusive, out);
+    sink_printf(out, "\", penwidth=%.1f];\n", 1 + 4 * (share > 1 ? 1 : share > 0 ? share : 0));
+}
+
+static bool write_graph(const struct subject *subject, uint64_t most, candidates *methods, candidates *arcs,
+                        bool *drawn, struct sink *out)
+{
+    const struct callgraph *graph = &subject->graph;
+
+    for (uint32_t method = 0; method < subject->profile->methods.count; method++)
+        if (subject_shows(subject, method) &&
+            !array_push(methods, candidate(callgraph_inclusive(graph, method)[subject->measure],
+                                           graph->nodes[method].calls, method)))
+            return false;
+
+    uint32_t methods_dropped = keep_dearest(methods, most);
+
+    array_each (method, methods)
+        drawn[method->index] = true;
+    for (uint32_t arc = 0; arc < graph->arcs.count; arc++)
+        if (drawn[graph->arcs.at[arc].caller] && drawn[graph->arcs.at[arc].callee] &&
+            !array_push(arcs, candidate(callgraph_arc_cost(graph, arc)[subject->measure],
+                                        graph->arcs.at[arc].calls, arc)))
+            return false;
+    keep_dearest(arcs, most < NONE ? most * ARCS_PER_METHOD : most);
+    write_title(subject, methods_dropped, graph->arcs.count - arcs->count, out);
+    array_each (method, methods)
+        write_method(subject, method->index, out);
+    array_each (arc, arcs)
+        write_arc(subject, arc->index, out);
+    sink_text(out, "}\n");
+    return true;
+}
+
+bool dot_write(const struct subject *subject, uint64_t most, struct sink *out, struct error *error)
+{
+    candidates methods = {0}, arcs = {0};
+    bool *drawn = calloc(subject->profile->methods.count + 1, sizeof *drawn);
+    bool done = drawn && write_graph(subject, most, &methods, &arcs, drawn, out);
+
+    array_free(&methods);
+    array_free(&arcs);
+    free(drawn);
+    return done || fail_memory(error);
+}
