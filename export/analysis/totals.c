@@ -1,5 +1,7 @@
 #include "export/analysis/totals.h"
 
+#include "export/model/schema.h"
+
 static bool overflows(const struct profile *profile, uint32_t method, struct error *error)
 {
     if (method == NONE)
@@ -43,7 +45,8 @@ static bool add_shape(struct totals *totals, const struct profile *profile, cons
     method->estimate |= shape->flags & SHAPE_ESTIMATE;
     if (!shape->blocks.count)
         return fits;
-    fits &= profile_count_add(&method->entries, blocks[shape->blocks.first].runs);
+    if (!(shape->flags & SHAPE_FRAGMENT))
+        fits &= profile_count_add(&method->entries, blocks[shape->blocks.first].runs);
     span_each (i, shape->blocks) {
         fits &=
             !__builtin_mul_overflow(blocks[i].runs, blocks[i].instructions, &totals->block_instructions[i]);
@@ -130,4 +133,30 @@ void totals_free(struct totals *totals)
     free(totals->block_instructions);
     free(totals->methods);
     *totals = (struct totals){0};
+}
+
+static bool sum_fits(const struct profile *profile, enum table_id table, const struct field *field)
+{
+    uint64_t sum = 0;
+
+    for (uint32_t i = 0; i < schema_rows(profile, table)->count; i++)
+        if (!profile_count_add(&sum, field_get(field, schema_row(profile, table, i))))
+            return false;
+    return true;
+}
+
+bool totals_check(const struct profile *profile, struct error *error)
+{
+    struct totals totals;
+
+    if (!totals_compute(&totals, profile, error))
+        return false;
+    totals_free(&totals);
+    for (enum table_id table = TABLE_EXITS; table < TABLE_COUNT; table++)
+        for (const struct field *field = schemas[table].fields + schemas[table].key_count; field->size;
+             field++)
+            if (table != TABLE_CODES && field->size == sizeof(uint64_t) && !sum_fits(profile, table, field))
+                return fail_input(error, "the total of the profile's %s overflows 64 bits",
+                                  schemas[table].name);
+    return true;
 }

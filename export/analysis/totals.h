@@ -21,4 +21,7 @@ struct totals {
 bool totals_compute(struct totals *totals, const struct profile *profile, struct error *error);
 void totals_free(struct totals *totals);
 
+/* Fails as totals_compute() does, and also if any other field passes 2^64 when summed over its array. */
+bool totals_check(const struct profile *profile, struct error *error);
+
 #endif

@@ -8,6 +8,9 @@
 /* Profiles with the same content give the same bytes, whatever order their rows are in. */
 void native_write(const struct profile *profile, struct sink *out);
 
+/* Whether the bytes start as a profile.iprof does, even a cut or damaged one. */
+bool native_recognize(const void *bytes, size_t size);
+
 /* Fills an empty profile, or leaves it empty. Trusts nothing in `bytes`. */
 bool native_read(struct profile *profile, const void *bytes, size_t size, struct error *error);
 

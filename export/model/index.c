@@ -34,6 +34,9 @@ void index_free(struct profile_index *index)
     array_free(&index->chunks);
     array_free(&index->texts);
     array_free(&index->words);
+    array_free(&index->cell_finder.pages);
+    array_free(&index->cell_finder.entered);
+    lookup_free(&index->cell_finder.lookup);
     lookup_free(&index->text_finder.lookup);
     for (int table = 0; table < TABLE_COUNT; table++)
         lookup_free(&index->finders[table].lookup);

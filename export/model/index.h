@@ -3,7 +3,7 @@
 #define EXPORT_MODEL_INDEX_H
 
 #include "export/base/lookup.h"
-#include "export/model/tables.h"
+#include "export/model/schema.h"
 
 struct text {
     const char *bytes;
@@ -18,6 +18,23 @@ struct finder {
     uint32_t entered;
 };
 
+enum {
+    PAGE_CELLS = 16
+};
+
+/* Where one thread keeps the cells of some neighbouring rows, which then share one search. */
+struct cell_page {
+    uint64_t key;
+    uint32_t cells[PAGE_CELLS];
+};
+
+struct cell_finder {
+    ARRAY(struct cell_page) pages;
+    ARRAY(uint32_t) entered; /* By thread. */
+    struct lookup lookup;
+    uint32_t last_page;
+};
+
 struct profile_index {
     ARRAY(struct text) texts; /* The first is "". */
     ARRAY(char *) chunks;
@@ -25,6 +42,7 @@ struct profile_index {
     size_t spare_bytes;
     ARRAY(uint64_t) words; /* Scratch for digests. */
     struct finder text_finder, finders[TABLE_COUNT];
+    struct cell_finder cell_finder;
 };
 
 /* Made on first use. NULL if memory ran out. */
@@ -37,11 +55,20 @@ uint32_t index_fail(struct profile *profile);
 /* Adds a text that the caller knows to be new, non-empty and free of NULs. 0 if memory ran out. */
 text_id index_add_text(struct profile *profile, const char *bytes, size_t size);
 
-/* Of two texts that should agree, the non-empty one that sorts first. */
-text_id profile_choose_text(const struct profile *profile, text_id a, text_id b);
+/* profile_note() and profile_declare_opcode(), for a text that is interned already. */
+void index_note(struct profile *profile, text_id text);
+text_id index_declare_opcode(struct profile *profile, text_id text);
 
 /* Gives a known method the source, tags and address of `method`, where those are chosen. */
-void profile_describe_method(struct profile *profile, uint32_t index, const struct profile_method *method);
+void index_describe_method(struct profile *profile, uint32_t index, const struct profile_method *method);
+
+/* Finds a thread's cell, or adds it with a count of 0 for the caller to raise. NONE if memory ran out. */
+uint32_t index_find_cell(struct profile *profile, uint32_t thread, enum cell_kind kind, uint32_t index);
+
+static inline uint32_t index_text_count(const struct profile *profile)
+{
+    return profile->index ? profile->index->texts.count : 1;
+}
 
 /* Of the text's content. */
 static inline uint64_t index_text_hash(const struct profile *profile, text_id text)

@@ -20,7 +20,7 @@ enum method_kind {
     METHOD_NATIVE, /* Other native code that time samples landed in, by symbol. */
 };
 
-/* Anything that can be called. Identity: kind, module, name and tier. */
+/* Anything that can be called. Identity: kind, module, name and tier; with `events`, also source. */
 struct profile_method {
     enum method_kind kind;
     text_id module, name, tier;
@@ -31,6 +31,7 @@ struct profile_method {
 enum shape_flag {
     SHAPE_ESTIMATE = 1,    /* Planned counters moved while they were read. */
     SHAPE_CODE_VARIES = 2, /* The compilations' machine code differed, and one copy stands for all. */
+    SHAPE_FRAGMENT = 4, /* It starts in mid-method, so its first block is no entry. Part of its identity. */
 };
 
 /*
@@ -179,8 +180,9 @@ struct profile {
     uint32_t flags;
     uint64_t runs;  /* How many were summed. */
     uint64_t whole; /* A random name for one process's counts between zeroings; 0 once runs are merged. */
-    ARRAY(text_id) notes;  /* Sentences that every report repeats. */
-    ARRAY(text_id) events; /* A Callgrind file's; empty for iprof's own profiles. */
+    ARRAY(uint64_t) members; /* Once runs are merged, the `whole` of each that was not a dump. */
+    ARRAY(text_id) notes;    /* Sentences that every report repeats. */
+    ARRAY(text_id) events;   /* A Callgrind file's; empty for iprof's own profiles. */
 
     ARRAY(struct profile_method) methods;
     ARRAY(struct profile_shape) shapes;
@@ -250,7 +252,7 @@ uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape,
 
 /*
  * Each finds or adds the row with the given row's key, and returns its index. A new row's sums (and costs)
- * are zero: the caller adds to them.
+ * are zero: the caller adds to them. Rows that are known to be new may also be pushed directly.
  */
 uint32_t profile_find_call(struct profile *profile, const struct profile_call *key);
 uint32_t profile_find_time(struct profile *profile, const struct profile_time *key);

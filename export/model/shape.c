@@ -16,7 +16,7 @@ static uint64_t text_word(const struct profile *profile, text_id text)
 
 static size_t count_words(const struct profile *profile, const struct profile_shape *shape)
 {
-    size_t count = 3 + 3UL * shape->blocks.count + 2UL * shape->exits.count + 5UL * shape->sites.count +
+    size_t count = 4 + 3UL * shape->blocks.count + 2UL * shape->exits.count + 5UL * shape->sites.count +
                    shape->edges.count + 2UL * shape->codes.count;
 
     if (profile->opcodes.count)
@@ -77,7 +77,8 @@ bool shape_identify(struct profile *profile, struct profile_shape *shape)
     words[0] = pair(shape->bytecode_size, shape->blocks.count);
     words[1] = pair(shape->exits.count, shape->sites.count);
     words[2] = pair(shape->edges.count, shape->codes.count);
-    describe_parts(profile, shape, describe_blocks(profile, shape->blocks, words + 3));
+    words[3] = pair(shape->flags & SHAPE_FRAGMENT, 0);
+    describe_parts(profile, shape, describe_blocks(profile, shape->blocks, words + 4));
     shape->digest = hash_digest(words, count * sizeof *words);
     return true;
 }
@@ -197,7 +198,7 @@ uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape,
     if (profile->out_of_memory || !shape_identify(profile, shape))
         return fail_shape(profile, error);
 
-    uint32_t known = table_find(profile, TABLE_SHAPES, shape);
+    uint32_t known = schema_find(profile, TABLE_SHAPES, shape);
 
     if (known != NONE) {
         bool added = shape_add(profile, &profile->shapes.at[known], profile, shape, error);

@@ -1,23 +1,23 @@
-#include "export/model/tables.h"
+#include "export/model/schema.h"
 
 #include "export/model/index.h"
 
 #define TABLE(array) #array, offsetof(struct profile, array), sizeof(ROW)
-#define COLUMN(field, holds, optional)                                 \
+#define FIELD(field, holds, optional)                                  \
     {                                                                  \
         offsetof(ROW, field), sizeof((ROW *)0)->field, holds, optional \
     }
-#define NUMBER(field) COLUMN(field, HOLDS_NUMBER, false)
-#define NUMBER_OR_NONE(field) COLUMN(field, HOLDS_NUMBER_OR_NONE, true)
-#define TEXT(field) COLUMN(field, HOLDS_TEXT, false)
-#define INDEX(field, table) COLUMN(field, TABLE_##table, false)
-#define INDEX_OR_NONE(field, table) COLUMN(field, TABLE_##table, true)
+#define NUMBER(field) FIELD(field, HOLDS_NUMBER, false)
+#define NUMBER_OR_NONE(field) FIELD(field, HOLDS_NUMBER_OR_NONE, true)
+#define TEXT(field) FIELD(field, HOLDS_TEXT, false)
+#define INDEX(field, table) FIELD(field, TABLE_##table, false)
+#define INDEX_OR_NONE(field, table) FIELD(field, TABLE_##table, true)
 
 /* This is also the layout of profile.iprof, so a change here needs a new format version. */
 // clang-format off
-const struct table tables[TABLE_COUNT] = {
+const struct schema schemas[TABLE_COUNT] = {
 #define ROW struct profile_method
-    {TABLE(methods), 0, 4, {NUMBER(kind), TEXT(module), TEXT(name), TEXT(tier), TEXT(source), TEXT(tags),
+    {TABLE(methods), 0, 5, {NUMBER(kind), TEXT(module), TEXT(name), TEXT(tier), TEXT(source), TEXT(tags),
                             NUMBER(file_address)}},
 #undef ROW
 #define ROW struct profile_shape
@@ -73,39 +73,38 @@ const struct table tables[TABLE_COUNT] = {
 };
 // clang-format on
 
-/* Returns how many words the row's identity has. */
-static size_t key_words(enum table_id table, const void *row, uint64_t words[MOST_COLUMNS])
+static int key_count(const struct profile *profile, enum table_id table, const void *row)
 {
-    size_t count = tables[table].key_count;
+    bool last_is_no_key = table == TABLE_METHODS
+                              ? !profile->events.count
+                              : table == TABLE_THREADS && ((const struct profile_thread *)row)->serial;
 
-    for (size_t i = 0; i < count; i++)
-        words[i] = column_get(&tables[table].columns[i], row);
-    if (table == TABLE_THREADS && ((const struct profile_thread *)row)->serial)
-        words[1] = 0;
-    if (table == TABLE_SHAPES) {
-        words[count++] = ((const struct profile_shape *)row)->digest.high;
-        words[count++] = ((const struct profile_shape *)row)->digest.low;
+    return schemas[table].key_count - last_is_no_key;
+}
+
+int schema_compare(const struct profile *profile, enum table_id table, const void *a, const void *b)
+{
+    const struct field *field = schemas[table].fields, *end = field + key_count(profile, table, a);
+
+    for (; field < end; field++) {
+        uint64_t first = field_get(field, a), second = field_get(field, b);
+
+        if (first != second)
+            return field_rank(field, first) < field_rank(field, second) ? -1 : 1;
     }
-    return count;
+    return table == TABLE_SHAPES ? profile_shape_order(a, b) : 0;
 }
 
-int table_compare(enum table_id table, const void *a, const void *b)
+static uint64_t key_hash(const struct profile *profile, enum table_id table, const void *row)
 {
-    uint64_t first[MOST_COLUMNS] = {0}, second[MOST_COLUMNS] = {0};
-    size_t count = key_words(table, a, first);
+    uint64_t words[MOST_FIELDS];
+    size_t count = (size_t)key_count(profile, table, row);
 
-    key_words(table, b, second);
     for (size_t i = 0; i < count; i++)
-        if (first[i] != second[i])
-            return COMPARE(first[i], second[i]);
-    return 0;
-}
-
-static uint64_t key_hash(enum table_id table, const void *row)
-{
-    uint64_t words[MOST_COLUMNS];
-
-    return hash_bytes(words, key_words(table, row, words) * sizeof *words, 0);
+        words[i] = field_get(&schemas[table].fields[i], row);
+    if (table == TABLE_SHAPES)
+        words[count++] = ((const struct profile_shape *)row)->digest.low;
+    return hash_bytes(words, count * sizeof *words, 0);
 }
 
 /* The table's lookup, with every row in it. */
@@ -116,8 +115,8 @@ static struct lookup *lookup_of(struct profile *profile, enum table_id table)
 
     struct finder *finder = &profile->index->finders[table];
 
-    for (; finder->entered < table_rows(profile, table)->count; finder->entered++) {
-        uint64_t hash = key_hash(table, table_row(profile, table, finder->entered));
+    for (; finder->entered < schema_rows(profile, table)->count; finder->entered++) {
+        uint64_t hash = key_hash(profile, table, schema_row(profile, table, finder->entered));
 
         while (lookup_next(&finder->lookup, &hash) != NONE)
             continue;
@@ -127,37 +126,53 @@ static struct lookup *lookup_of(struct profile *profile, enum table_id table)
     return &finder->lookup;
 }
 
-uint32_t table_find(struct profile *profile, enum table_id table, const void *key)
+uint32_t schema_find(struct profile *profile, enum table_id table, const void *key)
 {
     const struct lookup *lookup = lookup_of(profile, table);
-    uint64_t hash = key_hash(table, key);
+    uint64_t hash = key_hash(profile, table, key);
 
     if (!lookup)
         return index_fail(profile);
     for (uint32_t row; (row = lookup_next(lookup, &hash)) != NONE;)
-        if (table_compare(table, table_row(profile, table, row), key) == 0)
+        if (schema_compare(profile, table, schema_row(profile, table, row), key) == 0)
             return row;
     return NONE;
 }
 
-uint32_t table_find_or_add(struct profile *profile, enum table_id table, const void *key)
+uint32_t schema_find_or_add(struct profile *profile, enum table_id table, const void *key)
 {
-    const struct table *layout = &tables[table];
-    struct rows *rows = table_rows(profile, table);
-    uint32_t found = table_find(profile, table, key), costs = profile->costs.count;
+    const struct schema *schema = &schemas[table];
+    struct rows *rows = schema_rows(profile, table);
+    uint32_t found = schema_find(profile, table, key), costs = profile->costs.count;
 
     if (found != NONE || profile->out_of_memory)
         return found;
-    if (rows->count == rows->room && !array_grow(&rows->at, &rows->room, rows->count + 1UL, layout->row_size))
+    if (rows->count == rows->room && !array_grow(&rows->at, &rows->room, rows->count + 1UL, schema->row_size))
         return index_fail(profile);
-    if (layout->costs_offset && !array_append(&profile->costs, NULL, profile->events.count))
+    if (schema->costs_offset && !array_append(&profile->costs, NULL, profile->events.count))
         return index_fail(profile);
 
-    void *row = memset(table_row(profile, table, rows->count), 0, layout->row_size);
+    void *row = memset(schema_row(profile, table, rows->count), 0, schema->row_size);
 
-    for (int i = 0; i < layout->key_count; i++)
-        column_set(&layout->columns[i], row, column_get(&layout->columns[i], key));
-    if (layout->costs_offset)
-        *table_costs(table, row) = costs;
+    for (int i = 0; i < schema->key_count; i++)
+        field_set(&schema->fields[i], row, field_get(&schema->fields[i], key));
+    if (schema->costs_offset)
+        *schema_costs(table, row) = costs;
     return rows->count++;
+}
+
+bool renumbering_start(struct renumbering *numbers, const struct profile *profile)
+{
+    bool made = (numbers->of[HOLDS_TEXT] = calloc(index_text_count(profile), sizeof(uint32_t)));
+
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        if (!(numbers->of[table] = malloc((schema_rows(profile, table)->count + 1UL) * sizeof(uint32_t))))
+            made = false;
+    return made;
+}
+
+void renumbering_free(struct renumbering *numbers)
+{
+    for (size_t i = 0; i < COUNT_OF(numbers->of); i++)
+        free(numbers->of[i]);
 }

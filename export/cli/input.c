@@ -1,0 +1,296 @@
+/* Threads read inputs side by side, and take turns to add them in the order given. */
+#include "export/cli/input.h"
+
+#include "export/analysis/merge.h"
+#include "export/analysis/totals.h"
+#include "export/base/lookup.h"
+#include "export/cli/cli.h"
+#include "export/cli/sources.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    MOST_READERS = 4, /* Adding is a quarter of the work or more, so further ones would only wait. */
+    PROGRESS_DELAY_MS = 500,
+    PROGRESS_STEP_MS = 100,
+    KEPT_HEAP_BYTES = 1 << 30,
+    LARGEST_HEAP_BLOCK = 32 << 20
+};
+
+/* A dump, or a sum that lay in a folder of runs: the other inputs decide whether it counts. */
+struct postponed {
+    const struct source *source;
+    uint32_t member_count;
+    struct profile *kept; /* If it cannot be read again. */
+};
+
+struct loader {
+    struct profile *sum;
+    struct sources sources;
+    uint32_t added;
+    ARRAY(struct postponed) postponed;
+    ARRAY(uint64_t) wholes; /* Of the runs in the sum. */
+    struct lookup whole_lookup;
+
+    atomic_uint next; /* To be read. */
+    uint32_t turn;    /* To be added. Whoever has that input owns all of the above. */
+    pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
+
+    int64_t progress_due_ms;
+    bool progress_shown;
+};
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000L + now.tv_nsec / 1000000;
+}
+
+static void show_progress(struct loader *loader)
+{
+    if (now_ms() < loader->progress_due_ms)
+        return;
+    fprintf(stderr, "\riprof: read %" PRIu32 " of %" PRIu32 " profiles", loader->turn + 1,
+            loader->sources.list.count);
+    loader->progress_due_ms = now_ms() + PROGRESS_STEP_MS;
+    loader->progress_shown = true;
+}
+
+static void hide_progress(struct loader *loader)
+{
+    if (loader->progress_shown)
+        fputs("\r\033[K", stderr);
+    loader->progress_shown = false;
+}
+
+static bool find_whole(const struct loader *loader, uint64_t whole, uint64_t *hash)
+{
+    *hash = hash_bytes(&whole, sizeof whole, 0);
+    for (uint32_t index; (index = lookup_next(&loader->whole_lookup, hash)) != NONE;)
+        if (loader->wholes.at[index] == whole)
+            return true;
+    return false;
+}
+
+static bool has_whole(const struct loader *loader, uint64_t whole)
+{
+    uint64_t hash;
+
+    return find_whole(loader, whole, &hash);
+}
+
+static void add_whole(struct loader *loader, uint64_t whole)
+{
+    uint64_t hash;
+
+    if (whole && !find_whole(loader, whole, &hash) &&
+        !(array_push(&loader->wholes, whole) &&
+          lookup_add(&loader->whole_lookup, hash, loader->wholes.count - 1)))
+        cli_die("out of memory");
+}
+
+/* Leaves `part` to be freed. */
+static void add(struct loader *loader, const struct source *source, struct profile *part)
+{
+    struct error error;
+
+    if (!(part->flags & PROFILE_DUMP))
+        add_whole(loader, part->whole);
+    array_each (member, &part->members)
+        add_whole(loader, *member);
+    if (!loader->added++) {
+        *loader->sum = *part;
+        *part = (struct profile){0};
+    } else if (!profile_merge(loader->sum, part, &error)) {
+        hide_progress(loader);
+        cli_die("%s: %s", source->name, error.text);
+    }
+}
+
+static void postpone(struct loader *loader, const struct source *source, struct profile *part)
+{
+    struct postponed input = {source, part->members.count, source->once ? malloc(sizeof *part) : NULL};
+
+    if ((source->once && !input.kept) || !array_push(&loader->postponed, input))
+        cli_die("out of memory");
+    if (input.kept) {
+        *input.kept = *part;
+        *part = (struct profile){0};
+    }
+}
+
+static void refuse(struct loader *loader, const struct source *source, const struct error *error)
+{
+    hide_progress(loader);
+    if (error->code == ENOMEM) /* No fault of the input's, so never skipped. */
+        cli_die("%s: %s", source->name, error->text);
+    sources_refuse(&loader->sources, source->name, error->text);
+}
+
+static void take(struct loader *loader, const struct source *source, struct profile *part)
+{
+    bool may_repeat = part->flags & PROFILE_DUMP || (source->found && part->members.count);
+
+    if (may_repeat && loader->sources.list.count > 1)
+        postpone(loader, source, part);
+    else
+        add(loader, source, part);
+    show_progress(loader);
+}
+
+static void *read_inputs(void *argument)
+{
+    struct loader *loader = argument;
+    struct sink buffer = SINK_IN_MEMORY;
+
+    for (uint32_t index; (index = loader->next++) < loader->sources.list.count;) {
+        const struct source *source = &loader->sources.list.at[index];
+        struct profile part = {0};
+        struct error error;
+        bool is_sound = source_read(&part, source, &buffer, &error);
+
+        pthread_mutex_lock(&loader->lock);
+        while (loader->turn != index)
+            pthread_cond_wait(&loader->turn_passed, &loader->lock);
+        if (is_sound)
+            take(loader, source, &part);
+        else
+            refuse(loader, source, &error);
+        loader->turn++;
+        pthread_mutex_unlock(&loader->lock);
+        pthread_cond_broadcast(&loader->turn_passed);
+        profile_free(&part);
+    }
+    sink_finish(&buffer);
+    return NULL;
+}
+
+static void read_in_parallel(struct loader *loader)
+{
+    pthread_t threads[MOST_READERS - 1];
+    uint32_t count = 0;
+    cpu_set_t cpus;
+    uint32_t cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : (uint32_t)CPU_COUNT(&cpus);
+
+    /* Otherwise each input's memory goes back to the kernel, and the next one faults it in again. */
+    if (loader->sources.list.count > MOST_READERS) {
+        mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+        mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+    }
+    while (count < COUNT_OF(threads) && count + 1 < cpu_count && count + 1 < loader->sources.list.count &&
+           pthread_create(&threads[count], NULL, read_inputs, loader) == 0)
+        count++;
+    read_inputs(loader);
+    while (count)
+        pthread_join(threads[--count], NULL);
+    hide_progress(loader);
+}
+
+static bool is_counted(const struct loader *loader, const struct source *source, const struct profile *part)
+{
+    uint32_t counted = 0;
+
+    if (part->flags & PROFILE_DUMP)
+        return has_whole(loader, part->whole);
+    array_each (member, &part->members)
+        counted += has_whole(loader, *member);
+    if (counted && counted != part->runs)
+        cli_die("%s: is a sum, and %" PRIu32 " of its %" PRIu64
+                " runs are also among the inputs; name the ones to count",
+                source->name, counted, part->runs);
+    return counted;
+}
+
+/* Larger sums first, since they may hold smaller ones; dumps last. */
+static int compare_postponed(const void *first, const void *second)
+{
+    const struct postponed *a = first, *b = second;
+
+    return a->member_count != b->member_count ? COMPARE(b->member_count, a->member_count)
+                                              : COMPARE(a->source, b->source);
+}
+
+static void add_postponed(struct loader *loader)
+{
+    struct sink buffer = SINK_IN_MEMORY;
+
+    array_sort(&loader->postponed, compare_postponed);
+    array_each (input, &loader->postponed) {
+        struct profile part = input->kept ? *input->kept : (struct profile){0};
+        struct error error;
+
+        if (!input->kept && !source_read(&part, input->source, &buffer, &error))
+            refuse(loader, input->source, &error);
+        else if (!is_counted(loader, input->source, &part))
+            add(loader, input->source, &part);
+        profile_free(&part);
+        free(input->kept);
+    }
+    sink_finish(&buffer);
+}
+
+void input_load(struct profile *sum, char *const *operands, int count, bool skip_bad)
+{
+    struct loader loader = {.sum = sum,
+                            .sources.skip_bad = skip_bad,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .turn_passed = PTHREAD_COND_INITIALIZER,
+                            .progress_due_ms =
+                                isatty(STDERR_FILENO) ? now_ms() + PROGRESS_DELAY_MS : INT64_MAX};
+    struct error error;
+
+    sources_find(&loader.sources, operands, count);
+    read_in_parallel(&loader);
+    add_postponed(&loader);
+    if (!loader.added)
+        cli_die("there is no profile to read among the inputs; name at least one sound one");
+    if (!totals_check(sum, &error))
+        cli_die("%s", error.text);
+    sources_free(&loader.sources);
+    array_free(&loader.postponed);
+    array_free(&loader.wholes);
+    lookup_free(&loader.whole_lookup);
+}
+
+static void warn_of_estimates(const struct profile *profile)
+{
+    const struct profile_shape *example = NULL;
+
+    array_each (shape, &profile->shapes)
+        if (shape->flags & SHAPE_ESTIMATE)
+            example = shape;
+    if (example)
+        cli_say("some counts are estimates, such as those of '%s': its counters moved while they were read",
+                profile_text(profile, profile->methods.at[example->method].name));
+}
+
+void input_warn(const struct profile *profile)
+{
+    const char *subject = profile->runs > 1 ? "at least one run" : "the run";
+
+    if (profile->flags & PROFILE_INCOMPLETE)
+        cli_say("this profile is incomplete: counts were lost, or could have been");
+    array_each (note, &profile->notes)
+        cli_say("%s", profile_text(profile, *note));
+    if (profile->flags & PROFILE_ABNORMAL)
+        cli_say("%s ended abnormally; its counts go up to that moment", subject);
+    if (profile->flags & PROFILE_DUMP && profile->label)
+        cli_say("this is the dump '%s', which holds one phase of a run",
+                profile_text(profile, profile->label));
+    else if (profile->flags & PROFILE_DUMP)
+        cli_say("this is a dump, which holds only part of a run");
+    else if (profile->flags & PROFILE_LIVE)
+        cli_say("%s was still going when it was read; these are its counts so far", subject);
+    warn_of_estimates(profile);
+}

@@ -1,0 +1,273 @@
+#include "export/formats/native.h"
+#include "export/formats/native_coding.h"
+#include "export/model/index.h"
+#include "export/model/order.h"
+
+#include <errno.h>
+
+struct writer {
+    const struct profile *profile;
+    struct order order;
+    struct sink out;
+    uint64_t held[GROUP_VALUES]; /* The part of a list that is not yet written. */
+    uint32_t held_count;
+};
+
+static void list_end(struct writer *writer)
+{
+    if (writer->held_count)
+        group_put(&writer->out, writer->held, writer->held_count);
+    writer->held_count = 0;
+}
+
+static void list_add(struct writer *writer, uint64_t value)
+{
+    writer->held[writer->held_count++] = value;
+    if (writer->held_count == GROUP_VALUES)
+        list_end(writer);
+}
+
+static const void *row_in_place(const struct writer *writer, enum table_id table, uint32_t place)
+{
+    return schema_row(writer->profile, table, writer->order.rows.of[table][place]);
+}
+
+static uint32_t text_number(const struct writer *writer, text_id text)
+{
+    return writer->order.numbers.of[HOLDS_TEXT][text];
+}
+
+/* With as many again after them, for order_sort(). */
+static struct sort_item *make_items(struct writer *writer, uint32_t count)
+{
+    struct sort_item *items = calloc(2UL * count + 1, sizeof *items);
+
+    if (!items)
+        writer->out.error = ENOMEM;
+    return items;
+}
+
+/* Writes the keys of make_items()'s items, and frees them. */
+static void write_keys(struct writer *writer, struct sort_item *items, uint32_t count, bool sorted)
+{
+    if (!items)
+        return;
+    if (sorted)
+        order_sort(items, items + count, count);
+    number_put(&writer->out, count);
+    for (uint32_t i = 0; i < count; i++)
+        list_add(writer, items[i].key);
+    list_end(writer);
+    free(items);
+}
+
+static void write_text_list(struct writer *writer, const text_id *texts, uint32_t count, bool sorted)
+{
+    struct sort_item *items = make_items(writer, count);
+
+    for (uint32_t i = 0; items && i < count; i++)
+        items[i].key = text_number(writer, texts[i]);
+    write_keys(writer, items, count, sorted);
+}
+
+static void write_texts(struct writer *writer)
+{
+    number_put(&writer->out, writer->order.text_count - 1);
+    for (uint32_t i = 1; i < writer->order.text_count; i++) {
+        const struct text *text = &writer->profile->index->texts.at[writer->order.rows.of[HOLDS_TEXT][i]];
+
+        sink_bytes(&writer->out, text->bytes, text->size + 1UL);
+    }
+}
+
+static void write_description(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct sort_item *members = make_items(writer, profile->members.count);
+
+    number_put(&writer->out, text_number(writer, profile->program));
+    number_put(&writer->out, text_number(writer, profile->unit));
+    number_put(&writer->out, text_number(writer, profile->label));
+    number_put(&writer->out, profile->flags);
+    number_put(&writer->out, profile->runs);
+    number_put(&writer->out, profile->whole);
+    for (uint32_t i = 0; members && i < profile->members.count; i++)
+        members[i].key = profile->members.at[i];
+    write_keys(writer, members, profile->members.count, true);
+    write_text_list(writer, profile->notes.at, profile->notes.count, true);
+    write_text_list(writer, profile->declared_opcodes.at, profile->declared_opcodes.count, true);
+    write_text_list(writer, profile->events.at, profile->events.count, false);
+}
+
+static void write_costs(struct writer *writer, enum table_id table, struct span places)
+{
+    for (uint32_t event = 0; event < writer->profile->events.count; event++) {
+        for (int signs = 0; signs < 2; signs++) {
+            span_each (i, places) {
+                cost value =
+                    writer->profile->costs.at[*schema_costs(table, row_in_place(writer, table, i)) + event];
+
+                list_add(writer, signs ? value < 0 : (uint64_t)(value < 0 ? -value : value));
+            }
+            list_end(writer);
+        }
+    }
+}
+
+static void write_rows(struct writer *writer, enum table_id table, struct span places)
+{
+    const void *rows[GROUP_VALUES];
+
+    for (uint32_t i = 0; i < places.count; i++)
+        __builtin_prefetch(rows[i] = row_in_place(writer, table, places.first + i));
+    for (const struct field *shared = schemas[table].fields; shared->size; shared++) {
+        const struct field field = *shared; /* A copy, which the stores below cannot alias. */
+
+        for (uint32_t i = 0; i < places.count; i++)
+            writer->held[i] = field_rank(&field, field_renumbered(&field, rows[i], &writer->order.numbers));
+        group_put(&writer->out, writer->held, places.count);
+    }
+    if (schemas[table].costs_offset)
+        write_costs(writer, table, places);
+}
+
+static void write_table(struct writer *writer, enum table_id table)
+{
+    uint32_t count = schema_rows(writer->profile, table)->count;
+
+    number_put(&writer->out, count);
+    for (uint32_t first = 0; first < count; first += group_size(first, count))
+        write_rows(writer, table, (struct span){first, group_size(first, count)});
+}
+
+static void write_opcodes_and_code(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+
+    for (uint32_t i = 0; profile->opcodes.count && i < profile->blocks.count; i++) {
+        const struct profile_block *block = row_in_place(writer, TABLE_BLOCKS, i);
+
+        span_each (opcode, block->opcodes)
+            list_add(writer, text_number(writer, profile->opcodes.at[opcode]));
+    }
+    list_end(writer);
+    for (uint32_t i = 0; i < profile->codes.count; i++) {
+        const struct profile_code *code = row_in_place(writer, TABLE_CODES, i);
+
+        if (code->bytes.count)
+            sink_bytes(&writer->out, profile->code_bytes.at + code->bytes.first, code->bytes.count);
+    }
+}
+
+/* Whether the threads' cells of this kind add up to its totals. */
+static bool cells_are_complete(struct writer *writer, enum cell_kind kind)
+{
+    const struct profile *profile = writer->profile;
+    uint32_t count = schema_rows(profile, cell_table(kind))->count;
+    uint64_t *sums = calloc(count + 1UL, sizeof *sums);
+    bool complete = sums;
+
+    if (!sums)
+        writer->out.error = ENOMEM;
+    array_each (thread, &profile->threads)
+        array_each (cell, &thread->cells)
+            if (complete && cell->kind == kind)
+                complete = profile_count_add(&sums[cell->index], cell->count);
+    for (uint32_t i = 0; complete && i < count; i++)
+        complete = sums[i] == cell_total(profile, kind, i);
+    free(sums);
+    return complete;
+}
+
+/* The place of the thread with most cells, if those follow from the totals and the others'; else NONE. */
+static uint32_t find_implied_thread(struct writer *writer)
+{
+    uint32_t place = NONE, most = 0;
+
+    for (uint32_t i = 0; i < writer->profile->threads.count; i++) {
+        const struct profile_thread *thread = row_in_place(writer, TABLE_THREADS, i);
+
+        if (thread->cells.count > most) {
+            most = thread->cells.count;
+            place = i;
+        }
+    }
+    for (enum cell_kind kind = 0; place != NONE && kind < CELL_KINDS; kind++)
+        if (!cells_are_complete(writer, kind))
+            place = NONE;
+    return place;
+}
+
+static void write_cell_group(struct writer *writer, const struct profile_thread *thread,
+                             const struct sort_item *items, struct span places)
+{
+    span_each (i, places)
+        list_add(writer, i ? items[i].key - items[i - 1].key - 1 : items[i].key);
+    list_end(writer);
+    span_each (i, places)
+        list_add(writer, thread->cells.at[items[i].row].count);
+    list_end(writer);
+}
+
+/* Counters are numbered through the blocks, exits, sites and edges in turn. */
+static void write_cells(struct writer *writer, const struct profile_thread *thread)
+{
+    uint32_t count = thread->cells.count;
+    struct sort_item *items = make_items(writer, count);
+    uint64_t first_counter[CELL_KINDS] = {0};
+
+    if (!items)
+        return;
+    for (enum cell_kind kind = 1; kind < CELL_KINDS; kind++)
+        first_counter[kind] =
+            first_counter[kind - 1] + schema_rows(writer->profile, cell_table(kind - 1))->count;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct profile_cell *cell = &thread->cells.at[i];
+
+        items[i] = (struct sort_item){
+            first_counter[cell->kind] + writer->order.numbers.of[cell_table(cell->kind)][cell->index], i};
+    }
+    order_sort(items, items + count, count);
+    number_put(&writer->out, count);
+    for (uint32_t first = 0; first < count; first += group_size(first, count))
+        write_cell_group(writer, thread, items, (struct span){first, group_size(first, count)});
+    free(items);
+}
+
+static void write_body(struct writer *writer)
+{
+    uint32_t implied = find_implied_thread(writer);
+
+    write_texts(writer);
+    write_description(writer);
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        write_table(writer, table);
+    write_opcodes_and_code(writer);
+    number_put(&writer->out, (uint32_t)(implied + 1));
+    for (uint32_t i = 0; i < writer->profile->threads.count; i++)
+        if (i != implied)
+            write_cells(writer, row_in_place(writer, TABLE_THREADS, i));
+}
+
+void native_write(const struct profile *profile, struct sink *out)
+{
+    struct writer writer = {.profile = profile, .out = SINK_IN_MEMORY};
+    struct sink *file = &writer.out;
+    char header[HEADER_BYTES] = NATIVE_MAGIC, checksum[WORD_BYTES];
+
+    word_set(header + WORD_BYTES, NATIVE_VERSION);
+    sink_bytes(file, header, sizeof header);
+    if (!profile->out_of_memory && order_compute(&writer.order, profile))
+        write_body(&writer);
+    else
+        file->error = ENOMEM;
+    order_free(&writer.order);
+    if (!file->error) {
+        word_set(file->bytes + 2 * WORD_BYTES, file->size + sizeof checksum);
+        word_set(checksum, hash_bytes(file->bytes, file->size, 0));
+        sink_bytes(out, file->bytes, file->size);
+        sink_bytes(out, checksum, sizeof checksum);
+    }
+    if (sink_finish(file) && !out->error)
+        out->error = file->error;
+}

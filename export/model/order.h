@@ -1,0 +1,25 @@
+/* An order for a profile's texts and rows that depends only on its content. */
+#ifndef EXPORT_MODEL_ORDER_H
+#define EXPORT_MODEL_ORDER_H
+
+#include "export/model/schema.h"
+
+struct order {
+    struct renumbering rows;    /* By place in the order: the row or text. */
+    struct renumbering numbers; /* The reverse. */
+    uint32_t text_count;        /* Texts that nothing refers to are left out. */
+};
+
+/* False if memory ran out; free it either way. */
+bool order_compute(struct order *order, const struct profile *profile);
+void order_free(struct order *order);
+
+struct sort_item {
+    uint64_t key;
+    uint32_t row;
+};
+
+/* By key, and stable. `spare` is as long as `items`. */
+void order_sort(struct sort_item *items, struct sort_item *spare, uint32_t count);
+
+#endif
