@@ -14,6 +14,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -48,6 +49,13 @@ struct loader {
     int64_t progress_due_ms;
     bool progress_shown;
 };
+
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+};
+
+static ARRAY(struct file_identity) files_read;
 
 static int64_t now_ms(void)
 {
@@ -257,10 +265,25 @@ void input_load(struct profile *sum, char *const *operands, int count, bool skip
         cli_die("there is no profile to read among the inputs; name at least one sound one");
     if (!totals_check(sum, &error))
         cli_die("%s", error.text);
+    array_each (source, &loader.sources.list)
+        if (!array_push(&files_read, (struct file_identity){source->device, source->inode}))
+            cli_die("out of memory");
     sources_free(&loader.sources);
     array_free(&loader.postponed);
     array_free(&loader.wholes);
     lookup_free(&loader.whole_lookup);
+}
+
+bool input_was_read(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status))
+        return false;
+    array_each (file, &files_read)
+        if (file->device == status.st_dev && file->inode == status.st_ino)
+            return true;
+    return false;
 }
 
 static void warn_of_estimates(const struct profile *profile)

@@ -10,6 +10,9 @@
  */
 void input_load(struct profile *sum, char *const *operands, int count, bool skip_bad);
 
+/* Whether input_load() has read this file, under any name. */
+bool input_was_read(const char *path);
+
 /* Says on stderr what a reader of this profile's figures must know: lost counts, estimates and so on. */
 void input_warn(const struct profile *profile);
 

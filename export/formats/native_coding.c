@@ -7,7 +7,7 @@ enum {
     MOST_PACKED_BITS = 56 /* Wider values could straddle two words, so they take a whole one. */
 };
 
-uint64_t word_get(const void *bytes)
+uint64_t native_word_get(const void *bytes)
 {
     uint64_t word;
 
@@ -15,7 +15,7 @@ uint64_t word_get(const void *bytes)
     return le64toh(word);
 }
 
-void word_set(void *bytes, uint64_t word)
+void native_word_set(void *bytes, uint64_t word)
 {
     word = htole64(word);
     memcpy(bytes, &word, sizeof word);
@@ -69,7 +69,7 @@ static void pack(char *to, const uint64_t *values, uint32_t count, uint64_t leas
     for (unsigned i = 0, held = 0; i < count; i++) {
         pending |= (values[i] - least) << held;
         held += bits;
-        word_set(to, pending);
+        native_word_set(to, pending);
         to += held / 8;
         pending = held == 64 ? 0 : pending >> held / 8 * 8;
         held %= 8;
@@ -115,7 +115,7 @@ uint64_t group_take(struct cursor *in, uint64_t *values, uint32_t count)
         return bytes ? least : 0;
     }
     for (uint64_t i = 0, bit = 0, mask = UINT64_MAX >> (64 - bits); i < count; i++, bit += bits) {
-        values[i] = least + (word_get(bytes + bit / 8) >> bit % 8 & mask);
+        values[i] = least + (native_word_get(bytes + bit / 8) >> bit % 8 & mask);
         most = values[i] > most ? values[i] : most;
     }
     return most;

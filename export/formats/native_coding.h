@@ -19,8 +19,8 @@ struct cursor {
     bool failed; /* Sticky: from then on, everything reads as zero. */
 };
 
-uint64_t word_get(const void *bytes);
-void word_set(void *bytes, uint64_t word);
+uint64_t native_word_get(const void *bytes);
+void native_word_set(void *bytes, uint64_t word);
 
 void number_put(struct sink *out, uint64_t number);
 uint64_t number_take(struct cursor *in);

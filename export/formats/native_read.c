@@ -271,8 +271,9 @@ static bool read_cells(struct reader *reader, struct counters *counters, struct 
 
     if (!could_hold(reader, count) || !has_memory(reader, array_reserve(&thread->cells, count)))
         return false;
-    if (count && !counters->claimed &&
-        !has_memory(reader, counters->claimed = calloc(end + 1, sizeof(uint64_t))))
+    if (count && !counters->claimed)
+        counters->claimed = calloc(end + 1, sizeof *counters->claimed);
+    if (count && !has_memory(reader, counters->claimed))
         return false;
     for (uint64_t first = 0; first < count; first += GROUP_VALUES) {
         group_take(&reader->in, gaps, group_size(first, count));
@@ -351,9 +352,10 @@ static bool check_envelope(const uint8_t *bytes, size_t size, struct error *erro
     if (size < HEADER_BYTES + WORD_BYTES)
         return fail_input(error, "damaged: it is cut short at %zu bytes", size);
 
-    uint64_t version = word_get(bytes + WORD_BYTES), stated_size = word_get(bytes + 2 * WORD_BYTES);
+    uint64_t version = native_word_get(bytes + WORD_BYTES),
+             stated_size = native_word_get(bytes + 2 * WORD_BYTES);
     bool has_magic = memcmp(bytes, NATIVE_MAGIC, WORD_BYTES) == 0;
-    bool intact = word_get(bytes + size - WORD_BYTES) == hash_bytes(bytes, size - WORD_BYTES, 0);
+    bool intact = native_word_get(bytes + size - WORD_BYTES) == hash_bytes(bytes, size - WORD_BYTES, 0);
 
     if (has_magic && version > NATIVE_VERSION)
         return fail_input(

@@ -255,7 +255,7 @@ void native_write(const struct profile *profile, struct sink *out)
     struct sink *file = &writer.out;
     char header[HEADER_BYTES] = NATIVE_MAGIC, checksum[WORD_BYTES];
 
-    word_set(header + WORD_BYTES, NATIVE_VERSION);
+    native_word_set(header + WORD_BYTES, NATIVE_VERSION);
     sink_bytes(file, header, sizeof header);
     if (!profile->out_of_memory && order_compute(&writer.order, profile))
         write_body(&writer);
@@ -263,8 +263,8 @@ void native_write(const struct profile *profile, struct sink *out)
         file->error = ENOMEM;
     order_free(&writer.order);
     if (!file->error) {
-        word_set(file->bytes + 2 * WORD_BYTES, file->size + sizeof checksum);
-        word_set(checksum, hash_bytes(file->bytes, file->size, 0));
+        native_word_set(file->bytes + 2 * WORD_BYTES, file->size + sizeof checksum);
+        native_word_set(checksum, hash_bytes(file->bytes, file->size, 0));
         sink_bytes(out, file->bytes, file->size);
         sink_bytes(out, checksum, sizeof checksum);
     }

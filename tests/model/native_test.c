@@ -32,7 +32,8 @@ static void assert_refused(const void *bytes, size_t size, const char *why)
 
 static void seal(struct sink *file)
 {
-    word_set(file->bytes + file->size - WORD_BYTES, hash_bytes(file->bytes, file->size - WORD_BYTES, 0));
+    native_word_set(file->bytes + file->size - WORD_BYTES,
+                    hash_bytes(file->bytes, file->size - WORD_BYTES, 0));
 }
 
 static uint64_t named(const struct profile *profile, text_id text, uint64_t seed)
