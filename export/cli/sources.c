@@ -74,7 +74,7 @@ bool source_read(struct profile *profile, const struct source *source, struct si
                  struct error *error)
 {
     if (source->pid)
-        return process_read_profile(profile, source->pid, error);
+        return fail_input(error, "no such file or folder");
 
     int fd = open(source->name, O_RDONLY | O_CLOEXEC);
 
@@ -191,8 +191,6 @@ static void add_runs(struct sources *sources, const char *folder)
 /* A keeper may still be writing the profile of a process that has just ended. */
 static void await_profiles(struct sources *sources)
 {
-    if (!sources->awaited)
-        processes_await_profiles();
     sources->awaited = true;
 }
 
