@@ -56,6 +56,12 @@ struct file_identity {
 };
 
 static ARRAY(struct file_identity) files_read;
+static bool lines_skipped;
+
+void input_skip_lines(void)
+{
+    lines_skipped = true;
+}
 
 static int64_t now_ms(void)
 {
@@ -166,7 +172,7 @@ static void *read_inputs(void *argument)
         const struct source *source = &loader->sources.list.at[index];
         struct profile part = {0};
         struct error error;
-        bool is_sound = source_read(&part, source, &buffer, &error);
+        bool is_sound = source_read(&part, &loader->sources, source, &buffer, &error);
 
         pthread_mutex_lock(&loader->lock);
         while (loader->turn != index)
@@ -238,7 +244,7 @@ static void add_postponed(struct loader *loader)
         struct profile part = input->kept ? *input->kept : (struct profile){0};
         struct error error;
 
-        if (!input->kept && !source_read(&part, input->source, &buffer, &error))
+        if (!input->kept && !source_read(&part, &loader->sources, input->source, &buffer, &error))
             refuse(loader, input->source, &error);
         else if (!is_counted(loader, input->source, &part))
             add(loader, input->source, &part);
@@ -251,7 +257,7 @@ static void add_postponed(struct loader *loader)
 void input_load(struct profile *sum, char *const *operands, int count, bool skip_bad)
 {
     struct loader loader = {.sum = sum,
-                            .sources.skip_bad = skip_bad,
+                            .sources = {.skip_bad = skip_bad, .skip_lines = lines_skipped},
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .turn_passed = PTHREAD_COND_INITIALIZER,
                             .progress_due_ms =

@@ -10,6 +10,9 @@
  */
 void input_load(struct profile *sum, char *const *operands, int count, bool skip_bad);
 
+/* For commands that show no lines: later loads read Callgrind files by function alone, which is faster. */
+void input_skip_lines(void);
+
 /* Whether input_load() has read this file, under any name. */
 bool input_was_read(const char *path);
 

@@ -58,7 +58,8 @@ static bool looks_like_tsv(const char *name, const struct sink *file)
            (file->size > strlen("method\t") && memcmp(file->bytes, "method\t", strlen("method\t")) == 0);
 }
 
-static bool parse(struct profile *profile, const char *name, const struct sink *file, struct error *error)
+static bool parse(struct profile *profile, const struct sources *sources, const char *name,
+                  const struct sink *file, struct error *error)
 {
     if (!file->size)
         return fail_input(error, "is empty, so it is not a profile; run the program again");
@@ -67,11 +68,12 @@ static bool parse(struct profile *profile, const char *name, const struct sink *
     if (looks_like_tsv(name, file))
         return fail_input(error,
                           "a TSV is output only; give its run's folder, or the " PROFILE_FILE " there");
-    return callgrind_read(profile, file->bytes, file->size, error);
+    return (sources->skip_lines ? callgrind_read_functions : callgrind_read)(profile, file->bytes, file->size,
+                                                                             error);
 }
 
-bool source_read(struct profile *profile, const struct source *source, struct sink *buffer,
-                 struct error *error)
+bool source_read(struct profile *profile, const struct sources *sources, const struct source *source,
+                 struct sink *buffer, struct error *error)
 {
     if (source->pid)
         return fail_input(error, "no such file or folder");
@@ -84,7 +86,7 @@ bool source_read(struct profile *profile, const struct source *source, struct si
     bool loaded = read_all(fd, buffer, error);
 
     close(fd);
-    return loaded && parse(profile, source->name, buffer, error);
+    return loaded && parse(profile, sources, source->name, buffer, error);
 }
 
 static char *join(const char *folder, const char *name)

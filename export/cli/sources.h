@@ -19,7 +19,7 @@ struct source {
 
 struct sources {
     ARRAY(struct source) list;
-    bool skip_bad;
+    bool skip_bad, skip_lines;
     bool awaited; /* The keepers. */
 };
 
@@ -31,7 +31,7 @@ void sources_free(struct sources *sources);
 void sources_refuse(const struct sources *sources, const char *name, const char *why);
 
 /* Fills an empty profile. `buffer` is in memory, and is kept for the next call. */
-bool source_read(struct profile *profile, const struct source *source, struct sink *buffer,
-                 struct error *error);
+bool source_read(struct profile *profile, const struct sources *sources, const struct source *source,
+                 struct sink *buffer, struct error *error);
 
 #endif
