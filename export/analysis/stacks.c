@@ -164,7 +164,7 @@ static void copy_frames(struct builder *builder)
         uint32_t stack = find_stack(builder, &lookup, frame->parent == NONE ? NONE : stack_of[frame->parent],
                                     frame->method);
 
-        if (builder->out_of_memory)
+        if (builder->out_of_memory || !builder->contexts.at)
             break;
         stack_of[index] = stack;
         builder->contexts.at[stack].weight += frame->instructions;

@@ -53,8 +53,9 @@ static void end_name(struct writer *writer, const char *spelling)
 
 static void write_text(struct writer *writer, const char *key, enum name_kind kind, text_id text)
 {
-    if (text >= writer->texts_named.count &&
-        !array_append(&writer->texts_named, NULL, text + 1 - writer->texts_named.count)) {
+    while (text >= writer->texts_named.count && array_push(&writer->texts_named, 0))
+        continue;
+    if (text >= writer->texts_named.count || !writer->texts_named.at) {
         writer->out_of_memory = true;
         return;
     }

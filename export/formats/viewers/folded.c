@@ -26,7 +26,7 @@ static void write_stack(const struct writer *writer, uint32_t innermost, struct 
 
     char *line = sink_reserve(out, size);
 
-    if (!line)
+    if (!line || !writer->names.bytes)
         return;
     out->size += size;
     for (uint32_t stack = innermost; stack != NONE; stack = all[stack].parent) {

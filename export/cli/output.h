@@ -1,0 +1,20 @@
+/* Results that appear whole or not at all, and never in place of an input. Each function dies on failure. */
+#ifndef EXPORT_CLI_OUTPUT_H
+#define EXPORT_CLI_OUTPUT_H
+
+#include "export/base/sink.h"
+#include "export/model/profile.h"
+
+/* Dies if writing `path` would destroy a profile or a folder. */
+void output_check(const char *path);
+
+/* Writes out and finishes a sink in memory. "-" is stdout. */
+void output_file(struct sink *content, const char *path);
+
+/* Dies unless `path` is new or an empty folder, so as to fail before a long job. */
+void output_check_folder(const char *path);
+
+/* Writes a run's folder there, making any missing parents. */
+void output_folder(const struct profile *profile, const char *path);
+
+#endif
