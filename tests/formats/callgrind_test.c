@@ -159,6 +159,7 @@ static void damage_is_named(void **state)
     refuse("", "empty");
     refuse("method\truns\nf\t1\n", "not a profile");
     refuse("title: notes\n", "not a profile");
+    refuse("events: Ir\rfn=f\r1 5\r", "carriage returns");
     refuse("version: 2\nevents: Ir\n", "newer");
     refuse("events: Ir\nfn=f\n1 5\ntotals: 6\n", "do not add up");
     refuse("events: Ir\nfn=(3)\n", "line 2: no earlier line");

@@ -61,6 +61,9 @@ static bool read_events(struct reader *reader, struct slice value)
         struct slice word = take_word(&value);
         text_id event = intern(reader, word);
 
+        if (!*word.at)
+            return reader_fail(reader,
+                               "it holds a zero byte, so the file is damaged; copy or record it again");
         if (count == MOST_EVENTS)
             return reader_fail(reader, "more events than the limit of %d", MOST_EVENTS);
         for (uint32_t earlier = 0; first && earlier < count; earlier++)

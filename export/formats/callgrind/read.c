@@ -46,6 +46,10 @@ static bool keyed_line(struct reader *reader, struct slice line)
 
     while (line.end > line.at && is_blank(line.end[-1]))
         line.end--;
+    if (reader->line_number == 1 && memchr(line.at, '\r', (size_t)(line.end - line.at)) &&
+        memmem(line.at, (size_t)(line.end - line.at), "events:", 7))
+        return fail_input(reader->error,
+                          "its lines end with carriage returns alone; convert it with: tr '\\r' '\\n'");
     if (line.at == line.end || *line.at == '#' || strncmp(line.at, "====", 4) == 0)
         return true; /* Xdebug puts a rule between appended profiles. */
     while (is_key_character(*key.end))
