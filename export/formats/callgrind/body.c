@@ -1,8 +1,6 @@
 /* `key=value` lines and cost lines. */
 #include "export/formats/callgrind/reader.h"
 
-static const struct function no_function = {NONE, NONE, {NONE, false}};
-
 static bool ends_word(char character)
 {
     return is_blank(character) || character == '\n';
@@ -157,7 +155,7 @@ static bool read_jump(struct reader *reader, struct slice value, bool conditiona
     const char *at;
 
     *jump = (struct transfer){.kind = TRANSFER_JUMP, .target = reader->jump_target};
-    reader->jump_target = no_function;
+    reader->jump_target = NO_FUNCTION;
     if (!(at = read_count(reader, value.at, &jump->count)))
         return false;
     jump->taken = jump->count;

@@ -3,6 +3,10 @@
 
 #include <inttypes.h>
 
+enum {
+    SMALL_IDS = 1 << 18 /* These index an array, and larger ones are hashed. */
+};
+
 /* What a key stands for, where it is not an id of one of the kinds of name. */
 enum {
     KEY_FUNCTION = NAME_KINDS,
@@ -28,6 +32,21 @@ static struct known_name *find_function(struct reader *reader, text_id object, t
                                         bool add)
 {
     return find(reader, (uint64_t)name << 32 | KEY_FUNCTION, (uint64_t)object << 32 | file, add);
+}
+
+/* NULL if memory ran out. */
+static struct name *find_id(struct reader *reader, enum name_kind kind, uint64_t id)
+{
+    uint32_t count = reader->small_ids[kind].count;
+
+    if (id < SMALL_IDS)
+        return id < count || array_append(&reader->small_ids[kind], NULL, id + 1 - count)
+                   ? &reader->small_ids[kind].at[id]
+                   : NULL;
+
+    struct known_name *known = find(reader, kind, id, true);
+
+    return known ? &known->name : NULL;
 }
 
 /* The 'N of f'N, or of f'N'caller under --separate-callers. Empty if there is none. */
@@ -56,7 +75,7 @@ static bool intern_name(struct reader *reader, enum name_kind kind, struct slice
     if (memchr(text.at, 0, size))
         return reader_fail(reader,
                            "a name holds a zero byte, so the file is damaged; copy or record it again");
-    *name = (struct name){0, mark.at < mark.end};
+    *name = (struct name){.defined = true, .nested = mark.at < mark.end};
     if (kind != NAME_FUNCTION && slice_is(text, "???"))
         return true;
     if (mark.end == text.end) {
@@ -84,21 +103,16 @@ bool functions_read_name(struct reader *reader, enum name_kind kind, struct slic
         return intern_name(reader, kind, value, name);
 
     bool defines = close + 1 < value.end;
-    struct known_name *known = find(reader, kind, id, defines);
+    struct name *known = find_id(reader, kind, id);
 
-    if (!known && !defines && kind != NAME_FUNCTION) { /* Old versions never spell out an empty name. */
-        *name = (struct name){0};
-        return true;
-    }
     if (!known)
-        return defines
-                   ? fail_memory(reader->error)
-                   : reader_fail(reader, "no earlier line gives the name that (%" PRIu64 ") stands for", id);
-    if (defines &&
-        !intern_name(reader, kind, (struct slice){skip_blanks(close + 1), value.end}, &known->name))
+        return fail_memory(reader->error);
+    if (defines && !intern_name(reader, kind, (struct slice){skip_blanks(close + 1), value.end}, known))
         return false;
-    *name = known->name;
-    return true;
+    *name = *known;
+    /* Old versions of Callgrind never spell out an empty object or file. */
+    return known->defined || kind != NAME_FUNCTION ||
+           reader_fail(reader, "no earlier line gives the name that (%" PRIu64 ") stands for", id);
 }
 
 static uint32_t add_method(struct reader *reader, text_id object, text_id file, text_id name)

@@ -184,14 +184,16 @@ static bool read_file(struct profile *profile, const void *bytes, size_t size, b
         .by_function = by_function,
         .subpositions = 1,
         .address_column = NONE,
-        .callee = {NONE, NONE, {NONE, false}},
-        .jump_target = {NONE, NONE, {NONE, false}},
+        .callee = NO_FUNCTION,
+        .jump_target = NO_FUNCTION,
         .thread = NONE,
         .visit = NONE,
     };
     bool done = read_all(&reader, &rest, bytes, size);
 
     sink_finish(&rest);
+    for (enum name_kind kind = 0; kind < NAME_KINDS; kind++)
+        array_free(&reader.small_ids[kind]);
     array_free(&reader.names);
     lookup_free(&reader.name_lookup);
     lookup_free(&reader.stragglers);

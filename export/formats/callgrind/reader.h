@@ -27,6 +27,7 @@ enum name_kind {
 
 struct name {
     text_id text;
+    bool defined;
     bool nested; /* It was written f'2: an activation within another of the same function. */
 };
 
@@ -35,6 +36,8 @@ struct function {
     text_id object, file;
     struct name name;
 };
+
+#define NO_FUNCTION ((struct function){NONE, NONE, {.text = NONE}})
 
 struct place {
     text_id source;
@@ -64,10 +67,8 @@ struct transfer {
 
 struct known_name {
     uint64_t key[2];
-    union {
-        struct name name;
-        uint32_t index; /* Of a method or a visit. */
-    };
+    struct name name;
+    uint32_t index; /* Of a method or a visit. */
 };
 
 struct reader {
@@ -95,6 +96,7 @@ struct reader {
     uint64_t subposition[MOST_SUBPOSITIONS];
     struct transfer transfer;
 
+    ARRAY(struct name) small_ids[NAME_KINDS];
     ARRAY(struct known_name) names;
     struct lookup name_lookup, stragglers;
     ARRAY(struct visit) visits;
