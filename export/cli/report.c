@@ -1,8 +1,262 @@
-#include "export/cli/cli.h"
+#include "export/cli/report.h"
+
+#include "export/cli/input.h"
+#include "export/cli/names.h"
+#include "export/cli/query.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+enum {
+    SHORT_ROWS = 10
+};
+
+/* ---- Headings ---- */
+
+static void write_counted(struct sink *out, const char *before, cost count, const char *noun)
+{
+    char text[NUMBER_TEXT_BYTES];
+
+    sink_printf(out, "%s%s %s%s", before, number_count(text, count), noun, count == 1 ? "" : "s");
+}
+
+static void write_work(struct sink *out, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    char text[NUMBER_TEXT_BYTES];
+    cost total = 0;
+
+    if (profile->events.count) {
+        array_each (position, &profile->positions)
+            total += profile->costs.at[position->costs];
+        sink_printf(out, "%s %s", number_count(text, total), profile_text(profile, profile->events.at[0]));
+        return;
+    }
+    write_counted(out, view->totals.all.estimate ? "~" : "", view->totals.all.instructions, "instruction");
+    if (profile->unit)
+        sink_printf(out, " (%s)", profile_text(profile, profile->unit));
+    if (profile->flags & PROFILE_TIMED)
+        sink_printf(out, ", %s of CPU time (sampled)", number_duration(text, view->totals.all.cpu_ns));
+}
+
+void report_print_title(struct terminal *terminal, const char *prefix, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    struct sink line = SINK_IN_MEMORY;
+
+    sink_printf(&line, "%s%s", prefix, profile_text(profile, profile->program));
+    if (profile->label)
+        sink_printf(&line, " [%s]", profile_text(profile, profile->label));
+    sink_printf(&line, "%s", profile->program || profile->label ? ": " : "");
+    write_work(&line, view);
+    if (profile->runs > 1)
+        write_counted(&line, " in ", profile->runs, "run");
+    if (profile->flags & PROFILE_INCOMPLETE)
+        sink_printf(&line, ", INCOMPLETE");
+    terminal_fit(terminal, line.error ? "" : line.bytes, terminal->width ? terminal->width : INT_MAX);
+    sink_char(&terminal->out, '\n');
+    sink_finish(&line);
+}
+
+void report_print_short(const struct profile *profile, int fd)
+{
+    struct terminal terminal = terminal_open(fd);
+    struct error error;
+    struct table table;
+    struct view view;
+
+    if (!view_open(&view, profile, &error)) {
+        cli_say("%s", error.text);
+        return;
+    }
+    (profile->flags & PROFILE_TIMED && view.totals.all.cpu_ns ? view_time : view_methods)(&view, &table);
+    report_print_title(&terminal, "", &view);
+    if (table_check(&table, &error))
+        terminal_table(&terminal, &table, SHORT_ROWS);
+    sink_finish(&terminal.out);
+    table_free(&table);
+    view_close(&view);
+}
+
+/* ---- Tables ---- */
+
+static void explain_emptiness(const struct query *query, const struct subject *subject)
+{
+    static const char *const reasons[] = {
+        [BY_HELPER] = "the VM registered no calls to helpers",
+        [BY_OPCODE] = "the VM gave neither opcodes nor machine code",
+        [BY_EDGE] = "the VM registered no edges",
+        [BY_CALL] = "the VM registered no calls between methods",
+        [BY_TIMELINE] = "this profile has no timeline; launch the VM with IPROF_INTERVAL=100ms",
+    };
+
+    if (reasons[query->by] && !subject->methods)
+        cli_say("%s",
+                subject->profile.events.count ? "a Callgrind file has no such rows" : reasons[query->by]);
+}
+
+static void print_table(const struct query *query, struct table *table, struct terminal *terminal)
+{
+    query_arrange(query, table, NULL);
+    query_print(query, table, terminal);
+    table_free(table);
+}
+
+static void print_rows(const struct query *query, struct subject *subject, struct terminal *terminal)
+{
+    struct table table;
+
+    query_table(query, subject, query->by, &table);
+    if (!table.order.count)
+        explain_emptiness(query, subject);
+    print_table(query, &table, terminal);
+}
+
+/* Methods alone do not add up to the CPU time, so the default report goes on to the table that does. */
+static void print_all_time(const struct query *query, struct subject *subject, struct terminal *terminal)
+{
+    struct table table;
+
+    if (query->tsv || cli_value(query->arguments, "by") || !subject->view.totals.all.cpu_ns ||
+        !(subject->profile.flags & PROFILE_TIMED))
+        return;
+    query_table(query, subject, BY_TIME, &table);
+    sink_text(&terminal->out, "\nCPU time in methods, helpers and native code:\n");
+    query_print(query, &table, terminal);
+    table_free(&table);
+}
+
+static void print_neighbours(const struct query *query, const struct subject *subject, const char *option,
+                             struct terminal *terminal)
+{
+    const char *operand = cli_value(query->arguments, option);
+    bool callers = strcmp(option, "callers") == 0;
+    struct table table;
+
+    if (!operand)
+        return;
+
+    uint32_t method = name_resolve_method(&subject->profile, operand, false);
+
+    if (!query->tsv) {
+        char *name = name_of_method(&subject->profile, method);
+
+        sink_text(&terminal->out, callers ? "Callers of " : "Called by ");
+        terminal_fit(terminal, name, terminal->width ? terminal->width - 12 : INT_MAX);
+        sink_text(&terminal->out, ":\n");
+        free(name);
+    }
+    (callers ? view_callers : view_callees)(&subject->view, method, &table);
+    query_check(&table);
+    view_hide_unchosen(&subject->view, &table);
+    print_table(query, &table, terminal);
+}
+
+/* ---- The folder ---- */
+
+static void add_mix_table(struct folder *folder, const char *name, const char *file, const char *title,
+                          struct table *table)
+{
+    if (folder_add_table(folder, file, table))
+        plot_bars(&folder->plot, &(struct chart){name, title, table, &table->main, 1});
+    table_free(table);
+}
+
+static void add_mix(struct folder *folder, struct subject *subject)
+{
+    const struct mix *mix = subject_mix(subject);
+    struct table table;
+
+    view_mnemonics(mix, "mnemonic", &table);
+    add_mix_table(folder, "mnemonics", "mnemonics.tsv", "Machine instructions, by mnemonic", &table);
+    view_classes(mix, &table);
+    add_mix_table(folder, "classes", "classes.tsv", "Machine instructions, by class (classes overlap)",
+                  &table);
+    view_classes_per_method(&subject->view, mix, false, &table);
+    folder_add_table(folder, "method_classes.tsv", &table);
+    table_free(&table);
+    view_classes_per_method(&subject->view, mix, true, &table);
+    query_check(&table);
+    plot_stacks(&folder->plot,
+                &(struct chart){"method_classes", "Machine instructions of each method, by main class",
+                                &table, table.columns.at + table.columns.count - 1 - MAIN_CLASSES,
+                                MAIN_CLASSES});
+    table_free(&table);
+}
+
+static void write_folder(const struct query *query, struct subject *subject)
+{
+    struct folder folder;
+    struct error error;
+
+    if (subject->profile.codes.count)
+        subject_mix(subject); /* If this dies, it leaves no folder. */
+    query_open_folder(query, &folder, &subject->profile, &error);
+    folder_add_views(&folder, &subject->view);
+    if (subject->profile.codes.count)
+        add_mix(&folder, subject);
+    query_close_folder(&folder);
+}
+
+/* ---- The command ---- */
+
+static bool wants_neighbours(const struct query *query)
+{
+    bool callers = cli_value(query->arguments, "callers"), callees = cli_value(query->arguments, "callees");
+
+    if ((callers || callees) && (query->by != BY_METHOD || query->counters.list.count))
+        cli_die("--callers and --callees list methods; leave out %s",
+                query->by != BY_METHOD ? "--by" : "the counters");
+    if (callers && callees && query->tsv)
+        cli_die("--tsv prints one table; give either --callers or --callees");
+    return callers || callees;
+}
 
 static int run(const struct cli_arguments *arguments)
 {
-    cli_die("%s is not built yet", arguments->command->name);
+    struct terminal terminal = terminal_open(STDOUT_FILENO);
+    struct subject subject = {0};
+    struct query query;
+
+    query_open(&query, arguments);
+
+    bool neighbours = wants_neighbours(&query);
+
+    query.needs_graph |= neighbours;
+    query.narrows |= query.output != NULL;
+    input_load(&subject.profile, arguments->operands, arguments->operand_count, query.skip_bad);
+    input_warn(&subject.profile);
+    query_prepare(&query, &subject, 1);
+    if (!query.tsv)
+        report_print_title(&terminal, subject.threads || (subject.methods && query.narrows) ? "Part of " : "",
+                           &subject.view);
+    if (neighbours) {
+        print_neighbours(&query, &subject, "callers", &terminal);
+        print_neighbours(&query, &subject, "callees", &terminal);
+    } else {
+        print_rows(&query, &subject, &terminal);
+        print_all_time(&query, &subject, &terminal);
+    }
+    cli_finish(&terminal.out, "the report");
+    if (query.output)
+        write_folder(&query, &subject);
+    subject_free(&subject);
+    query_close(&query);
+    return EXIT_DONE;
 }
 
-const struct cli_command command_report = {.name = "report", .operands = "", .run = run};
+static const struct cli_option options[] = {
+    QUERY_OPTIONS,
+    {"callers", 0, "METHOD", "list the methods that call this one"},
+    {"callees", 0, "METHOD", "list what this method calls"},
+    {0},
+};
+
+const struct cli_command command_report = {
+    .name = "report",
+    .operands = "[PROFILE...]",
+    .summary = "Show what ran most, in one profile or the sum of several",
+    .details = QUERY_DETAILS,
+    .options = options,
+    .run = run,
+};

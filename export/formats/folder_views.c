@@ -33,11 +33,11 @@ static void add_exact_inclusive(struct folder *folder, const struct view *view, 
 {
     struct callgraph graph;
 
-    if (!(view->profile->flags & PROFILE_STACKS) || folder->failed)
+    if (!(view->profile->flags & PROFILE_STACKS) || view->graph || folder->failed)
         return;
     folder->failed = !callgraph_build(&graph, view->profile, &view->totals, folder->error);
     if (!folder->failed) {
-        view_add_inclusive(view, &graph, true, methods);
+        view_add_inclusive(view, &graph, MEASURE_INSTRUCTIONS + 1, methods);
         callgraph_free(&graph);
     }
 }
@@ -49,10 +49,14 @@ static void add_methods_and_blocks(struct folder *folder, const struct view *vie
     view_methods(view, &methods);
     add_exact_inclusive(folder, view, &methods);
     view_blocks(view, &blocks);
-    if (folder_add_table(folder, "methods.tsv", &methods) && folder_add_table(folder, "blocks.tsv", &blocks)) {
+    view_hide_unchosen(view, &methods);
+    view_hide_unchosen(view, &blocks);
+    if (folder_add_table(folder, "methods.tsv", &methods) &&
+        folder_add_table(folder, "blocks.tsv", &blocks)) {
         chart_main(folder, "methods", "Hottest methods", &methods);
         chart_main(folder, "blocks", "Hottest blocks", &blocks);
-        plot_coverage(&folder->plot, &methods, &blocks);
+        if (!(methods.main->flags & COLUMN_OVERLAPS))
+            plot_coverage(&folder->plot, &methods, &blocks);
         chart_extras(folder, view, "methods", "Hottest methods", &methods);
         chart_extras(folder, view, "blocks", "Hottest blocks", &blocks);
     }
@@ -90,8 +94,8 @@ static void chart_time(struct folder *folder, const struct view *view, const str
     struct column *columns[] = {time->main, table_column(time, "calls"), table_column(time, "instructions")};
 
     (void)view;
-    plot_shares(&folder->plot,
-                &(struct chart){"time", "Time against counts, each as a share of its total", time, columns, 3});
+    plot_shares(&folder->plot, &(struct chart){"time", "Time against counts, each as a share of its total",
+                                               time, columns, 3});
 }
 
 static void chart_timeline(struct folder *folder, const struct view *view, const struct table *timeline)
@@ -125,6 +129,7 @@ void folder_add_views(struct folder *folder, const struct view *view)
         if (!parts[i].possible)
             continue;
         parts[i].make(view, &table);
+        view_hide_unchosen(view, &table);
         if ((parts[i].always || table.order.count || table.out_of_memory) &&
             folder_add_table(folder, parts[i].file, &table) && parts[i].chart)
             parts[i].chart(folder, view, &table);

@@ -232,8 +232,11 @@ void view_positions(const struct view *view, struct table *table)
 
     view_add_qualifiers(view, table, &role_method, table->method_of);
 
+    struct column *method_source = table_column(table, role_method.source);
     uint32_t first = view_add_events(view, table);
 
+    if (method_source)
+        method_source->flags |= COLUMN_DETAIL; /* A label has the position's own. */
     if (table->out_of_memory)
         return;
     if (order)

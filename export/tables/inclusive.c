@@ -32,10 +32,10 @@ static void list_estimates(struct table *table)
             list);
 }
 
-void view_add_inclusive(const struct view *view, const struct callgraph *graph, bool first_only,
+void view_add_inclusive(const struct view *view, const struct callgraph *graph, uint32_t measures,
                         struct table *table)
 {
-    for (uint32_t measure = 0; measure < (first_only ? 1 : graph->measures); measure++) {
+    for (uint32_t measure = 0; measure < measures; measure++) {
         if (!table_column(table, callgraph_measure_name(view->profile, measure)))
             continue;
 
@@ -48,6 +48,8 @@ void view_add_inclusive(const struct view *view, const struct callgraph *graph, 
         column->total = graph->total[measure];
     }
     list_estimates(table);
+    if (table->main && view->graph)
+        table_sort(table, table_column(table, table_keep(table, "%s_inclusive", table->main->name)));
 }
 
 static bool has_measure(const struct profile *profile, uint32_t measure)
@@ -92,14 +94,12 @@ static void view_arcs(const struct view *view, const struct callgraph *graph, st
     table_sort(table, first);
 }
 
-void view_callers(const struct view *view, const struct callgraph *graph, uint32_t method,
-                  struct table *table)
+void view_callers(const struct view *view, uint32_t method, struct table *table)
 {
-    view_arcs(view, graph, graph->nodes[method].callers, graph->by_callee, table);
+    view_arcs(view, view->graph, view->graph->nodes[method].callers, view->graph->by_callee, table);
 }
 
-void view_callees(const struct view *view, const struct callgraph *graph, uint32_t method,
-                  struct table *table)
+void view_callees(const struct view *view, uint32_t method, struct table *table)
 {
-    view_arcs(view, graph, graph->nodes[method].callees, NULL, table);
+    view_arcs(view, view->graph, view->graph->nodes[method].callees, NULL, table);
 }

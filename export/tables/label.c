@@ -44,7 +44,8 @@ struct column *column_enclose(struct column *column, const char *before, const c
 /* A module such as "java/util" is no path. */
 bool column_holds_path(const struct column *column, const char *text)
 {
-    return column->flags & COLUMN_PATH && (*text == '/' || *text == '.' || !(column->flags & COLUMN_QUALIFIER));
+    return column->flags & COLUMN_PATH &&
+           (*text == '/' || *text == '.' || !(column->flags & COLUMN_QUALIFIER));
 }
 
 const char *column_short_text(const struct column *column, const char *text)
@@ -78,8 +79,9 @@ static void write_part(struct labeller *labeller, const struct column *column, u
     if (column->type == COLUMN_TEXT)
         write_text(labeller, column, column_text(column, row));
     else
-        sink_printf(out, column->type == COLUMN_ADDRESS || column->flags & COLUMN_OFFSET ? "0x%" PRIx64 : "%" PRIu64,
-                    (uint64_t)column_number(column, row));
+        sink_printf(
+            out, column->type == COLUMN_ADDRESS || column->flags & COLUMN_OFFSET ? "0x%" PRIx64 : "%" PRIu64,
+            (uint64_t)column_number(column, row));
     sink_text(out, column->after ? column->after : "");
 }
 

@@ -102,6 +102,7 @@ static void fill_from_totals(const struct view *view, struct table *table)
     view_add_time_per(table, "ns_per_call", time.cpu_ns, entries);
     view_add_time_per(table, "ns_per_instruction", time.cpu_ns, instructions);
     add_extras(view, table);
+    add_sources(view, table);
     table_filter(table, is_generated, view->profile);
     table_sort(table, block_runs);
     table_sort(table, instructions);
@@ -116,7 +117,8 @@ void view_methods(const struct view *view, struct table *table)
         fill_from_positions(view, table);
     else
         fill_from_totals(view, table);
-    add_sources(view, table);
+    if (view->graph)
+        view_add_inclusive(view, view->graph, view->graph->measures, table);
 }
 
 /* ---- Time ---- */
@@ -185,4 +187,6 @@ void view_time(const struct view *view, struct table *table)
     table_sort(table, calls);
     table_sort(table, time.cpu_ns);
     table_filter(table, did_anything, calls);
+    if (view->graph)
+        view_add_inclusive(view, view->graph, view->graph->measures, table);
 }

@@ -12,8 +12,8 @@ enum {
 cost number_divide(cost dividend, cost divisor);
 
 /* Each returns `text`. */
-char *number_count(char text[NUMBER_TEXT_BYTES], cost count);           /* 1,234,567 */
-char *number_duration(char text[NUMBER_TEXT_BYTES], cost ns);           /* 1.23 ms */
+char *number_count(char text[NUMBER_TEXT_BYTES], cost count);            /* 1,234,567 */
+char *number_duration(char text[NUMBER_TEXT_BYTES], cost ns);            /* 1.23 ms */
 char *number_share(char text[NUMBER_TEXT_BYTES], cost part, cost whole); /* 12.3%, or "" if `whole` is 0 */
 
 /* A value in the manner of its column, and a row's cell with its mark. */

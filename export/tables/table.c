@@ -93,6 +93,8 @@ struct column *table_column(const struct table *table, const char *name)
     struct column *found = NULL;
 
     array_each (column, &table->columns) {
+        if (!name || !(*column)->name) /* table_keep() failed. */
+            continue;
         if (strcmp((*column)->name, name) == 0)
             return *column;
         if (!found && strcasecmp((*column)->name, name) == 0)

@@ -42,7 +42,7 @@ enum column_flag {
     COLUMN_ESTIMATED = 256, /* Every cell is an estimate. */
     COLUMN_DURATION = 512,  /* Nanoseconds. */
     COLUMN_CHANGE = 1024,   /* A difference, shown with its sign. */
-    COLUMN_OFFSET = 2048, /* Hexadecimal in a label. */
+    COLUMN_OFFSET = 2048,   /* Hexadecimal in a label. */
     COLUMN_OVERLAPS = 4096, /* Rows share some of their counts, so their sum means nothing. */
 };
 

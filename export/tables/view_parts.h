@@ -5,9 +5,9 @@
 #include "export/tables/label.h"
 #include "export/tables/views.h"
 
-/* The names of the three columns that identify a method. */
+/* The names of the columns that identify a method. Its source does so only in a Callgrind file. */
 struct method_role {
-    const char *name, *tier, *module;
+    const char *name, *tier, *source, *module;
 };
 
 extern const struct method_role role_method, role_caller, role_callee;

@@ -1,9 +1,9 @@
 #include "export/tables/sort.h"
 #include "export/tables/view_parts.h"
 
-const struct method_role role_method = {"method", "tier", "module"},
-                         role_caller = {"caller", "caller_tier", "caller_module"},
-                         role_callee = {"callee", "callee_tier", "callee_module"};
+const struct method_role role_method = {"method", "tier", "method_source", "module"},
+                         role_caller = {"caller", "caller_tier", "caller_source", "caller_module"},
+                         role_callee = {"callee", "callee_tier", "callee_source", "callee_module"};
 
 /* ---- The fixed order of methods and shapes ---- */
 
@@ -27,6 +27,8 @@ static int compare_methods(const void *left, const void *right, void *context)
         return strcmp(profile_text(profile, a->module), profile_text(profile, b->module));
     if (a->tier != b->tier)
         return strcmp(profile_text(profile, a->tier), profile_text(profile, b->tier));
+    if (a->source != b->source && a->kind == b->kind)
+        return strcmp(profile_text(profile, a->source), profile_text(profile, b->source));
     return COMPARE(a->kind, b->kind);
 }
 
@@ -155,11 +157,15 @@ struct column *view_add_name(const struct view *view, struct table *table, const
 void view_add_qualifiers(const struct view *view, struct table *table, const struct method_role *role,
                          const uint32_t *methods)
 {
-    size_t tier = offsetof(struct profile_method, tier), module = offsetof(struct profile_method, module);
+    size_t tier = offsetof(struct profile_method, tier), source = offsetof(struct profile_method, source);
+    size_t module = offsetof(struct profile_method, module);
+    unsigned path = COLUMN_QUALIFIER | COLUMN_PATH;
 
-    column_enclose(add_method_text(view, table, role->tier, COLUMN_QUALIFIER, methods, tier), " [", "]");
-    column_enclose(add_method_text(view, table, role->module, COLUMN_QUALIFIER | COLUMN_PATH, methods, module), " (",
-                   ")");
+    if (view->profile->events.count)
+        column_enclose(add_method_text(view, table, role->source, path, methods, source), " in ", NULL);
+    else
+        column_enclose(add_method_text(view, table, role->tier, COLUMN_QUALIFIER, methods, tier), " [", "]");
+    column_enclose(add_method_text(view, table, role->module, path, methods, module), " (", ")");
 }
 
 struct column *view_add_method(const struct view *view, struct table *table, const struct method_role *role,
@@ -241,4 +247,23 @@ void view_add_extras(const struct view *view, struct table *table,
         for (uint32_t row = 0; row < table->row_count; row++)
             column_add(column, row, values[row]);
     }
+}
+
+static bool names_a_chosen_method(const struct table *table, uint32_t row, const void *context)
+{
+    const struct view *view = context;
+
+    array_each (column, &table->columns) {
+        uint32_t method = (*column)->flags & COLUMN_SYMBOL ? column_cell(*column, row) : NONE;
+
+        if (method < view->profile->methods.count && view->chosen[method])
+            return true;
+    }
+    return false;
+}
+
+void view_hide_unchosen(const struct view *view, struct table *table)
+{
+    if (view->chosen && table->method_of)
+        table_filter(table, names_a_chosen_method, view);
 }

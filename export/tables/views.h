@@ -23,6 +23,8 @@ struct view {
     uint32_t *shape_number; /* Each shape's place among those of its method, from 0. */
 
     /* Optional; set them after view_open(). */
+    const struct callgraph *graph; /* Gives view_methods() and view_time() their NAME_inclusive columns. */
+    const bool *chosen;            /* By method, for view_hide_unchosen(). */
     const struct extra_column *extras;
     uint32_t extra_count;
 };
@@ -42,14 +44,28 @@ void view_calls(const struct view *view, struct table *table);
 void view_time(const struct view *view, struct table *table);     /* All sampled time, by where it went. */
 void view_timeline(const struct view *view, struct table *table); /* Earliest interval first. */
 
-/* The methods that call `method`, or that it calls, with what those calls cost. */
-void view_callers(const struct view *view, const struct callgraph *graph, uint32_t method,
-                  struct table *table);
-void view_callees(const struct view *view, const struct callgraph *graph, uint32_t method,
-                  struct table *table);
+/* The methods that call `method`, or that it calls, with what those calls cost. They need view->graph. */
+void view_callers(const struct view *view, uint32_t method, struct table *table);
+void view_callees(const struct view *view, uint32_t method, struct table *table);
 
-/* Adds NAME_inclusive to view_methods() or view_time() for each measure that it has, or only the first. */
-void view_add_inclusive(const struct view *view, const struct callgraph *graph, bool first_only,
+/* Adds NAME_inclusive to a table of methods, for each of the graph's first `measures` that the table has. */
+void view_add_inclusive(const struct view *view, const struct callgraph *graph, uint32_t measures,
                         struct table *table);
+
+/* Hides the rows that name methods, none of which is chosen. */
+void view_hide_unchosen(const struct view *view, struct table *table);
+
+/* How often one method executed one kind of instruction. */
+struct mix_row {
+    uint32_t method;
+    bool estimate;
+    const char *name;
+    uint64_t instructions;
+};
+
+/* A table of such rows, with their names in the column `heading`. */
+void view_mix_rows(const struct view *view, const struct mix_row *rows, uint32_t count, const char *heading,
+                   struct table *table);
+void view_opcodes_per_method(const struct view *view, struct table *table);
 
 #endif

@@ -60,19 +60,20 @@ static void begin(struct plot *plot, const struct chart *chart, uint32_t rows, u
                     rows, number_count(count, chart->table->order.count));
     if (series > 1)
         sink_printf(&plot->script,
-                    "set key at screen 0.5, %" PRIu32 " / height center top horizontal Left reverse samplen 1.5\n",
+                    "set key at screen 0.5, %" PRIu32
+                    " / height center top horizontal Left reverse samplen 1.5\n",
                     bottom + 5);
 }
 
 /* The value, with its share where that means something. */
-static void write_caption(struct plot *plot, const struct chart *chart, const struct column *column, uint32_t row,
-                          cost value, cost whole)
+static void write_caption(struct plot *plot, const struct chart *chart, const struct column *column,
+                          uint32_t row, cost value, cost whole)
 {
     char number[NUMBER_TEXT_BYTES], share[NUMBER_TEXT_BYTES], caption[3 * NUMBER_TEXT_BYTES];
     bool estimate = column->flags & COLUMN_ESTIMATED || column_number(chart->table->estimate, row);
 
-    snprintf(caption, sizeof caption, "%s%s   %s", estimate ? "~" : "", number_in_column(number, column, value),
-             number_share(share, value, whole));
+    snprintf(caption, sizeof caption, "%s%s   %s", estimate ? "~" : "",
+             number_in_column(number, column, value), number_share(share, value, whole));
     frame_text(plot, column_mark(column, row) == MARK_BLANK ? "" : caption, sizeof caption);
 }
 
@@ -84,7 +85,8 @@ static void begin_row(struct plot *plot, struct labeller *labeller, uint32_t pla
 
 static void draw_bars(struct plot *plot, const struct chart *chart, bool as_shares)
 {
-    uint32_t most = MOST_BARS / chart->column_count, rows = rows_to_draw(chart, most < MOST_ROWS ? most : MOST_ROWS);
+    uint32_t most = MOST_BARS / chart->column_count,
+             rows = rows_to_draw(chart, most < MOST_ROWS ? most : MOST_ROWS);
 
     if (!rows)
         return;
@@ -106,7 +108,8 @@ static void draw_bars(struct plot *plot, const struct chart *chart, bool as_shar
     }
     labeller_close(&labeller);
     sink_text(&plot->script,
-              "thick = 0.76 / series; middle(row, n) = row - 0.38 + thick * (n - 0.5); set xrange [*<0:1<*] noextend\n"
+              "thick = 0.76 / series; middle(row, n) = row - 0.38 + thick * (n - 0.5); set xrange [*<0:1<*] "
+              "noextend\n"
               "plot for [n = 1:series] data index rows using (0):1:(0):(column(2 * n + 1)):"
               "(middle($1, n) - thick / 2):(middle($1, n) + thick / 2):ytic(2) \\\n"
               "    with boxxyerror lc rgb colour(n) title names[n], \\\n"
@@ -148,10 +151,12 @@ void plot_stacks(struct plot *plot, const struct chart *chart)
             frame_number(plot, sum += column_number(chart->columns[i], row));
     }
     labeller_close(&labeller);
-    sink_text(&plot->script,
-              "edge(n) = column(4 + n) / column(4 + series); set xrange [0:1]\n"
-              "plot for [n = 1:series] data index rows using (0):1:(edge(n - 1)):(edge(n)):($1 - 0.38):($1 + 0.38):"
-              "ytic(2) \\\n"
-              "    with boxxyerror lc rgb colour(n) title names[n], \\\n"
-              "  data index rows using (1):1:(strcol(3)) with labels left offset 0.6, 0 font font('', 9) notitle\n");
+    sink_text(
+        &plot->script,
+        "edge(n) = column(4 + n) / column(4 + series); set xrange [0:1]\n"
+        "plot for [n = 1:series] data index rows using (0):1:(edge(n - 1)):(edge(n)):($1 - 0.38):($1 + 0.38):"
+        "ytic(2) \\\n"
+        "    with boxxyerror lc rgb colour(n) title names[n], \\\n"
+        "  data index rows using (1):1:(strcol(3)) with labels left offset 0.6, 0 font font('', 9) "
+        "notitle\n");
 }

@@ -73,13 +73,15 @@ void plot_coverage(struct plot *plot, const struct table *methods, const struct 
     write_curve(plot, methods, 1);
     if (series == 2)
         write_curve(plot, blocks, 2);
-    sink_printf(&plot->script,
-                "set logscale x; set xrange [1:10<*]; set yrange [0:102]; set format y '%%g%%%%'; set format x '%%.0f'\n"
-                "set grid lc rgb '#dddddd' lt 1; set key bottom right Left reverse; set rmargin at screen 0.96\n"
-                "set xlabel 'how many of the hottest'; set ylabel 'share of all ' . names[3]\n"
-                "plot for [n = 1:%" PRIu32 "] data index rows using ($1 == n ? $2 : NaN):($3 / 1000) \\\n"
-                "    with linespoints lw 2 pt 7 ps 0.5 lc rgb colour(n) title names[n]\n",
-                series);
+    sink_printf(
+        &plot->script,
+        "set logscale x; set xrange [1:10<*]; set yrange [0:102]; set format y '%%g%%%%'; set format x "
+        "'%%.0f'\n"
+        "set grid lc rgb '#dddddd' lt 1; set key bottom right Left reverse; set rmargin at screen 0.96\n"
+        "set xlabel 'how many of the hottest'; set ylabel 'share of all ' . names[3]\n"
+        "plot for [n = 1:%" PRIu32 "] data index rows using ($1 == n ? $2 : NaN):($3 / 1000) \\\n"
+        "    with linespoints lw 2 pt 7 ps 0.5 lc rgb colour(n) title names[n]\n",
+        series);
 }
 
 /* ---- The timeline ---- */
@@ -88,8 +90,8 @@ struct timeline {
     const struct table *table;
     const struct column *start, *end;
     uint64_t first_ms, last_ms;
-    uint32_t series;                       /* The last is for all other methods. */
-    uint32_t rows[TIMELINE_METHODS];       /* One row of each series' method. */
+    uint32_t series;                                  /* The last is for all other methods. */
+    uint32_t rows[TIMELINE_METHODS];                  /* One row of each series' method. */
     double bins[TIMELINE_BINS][TIMELINE_METHODS + 1]; /* Instructions. */
 };
 
@@ -113,7 +115,9 @@ static bool choose_methods(struct timeline *timeline)
         uint32_t best = methods;
 
         array_each (row, &table->order)
-            best = sums[table->method_of[*row]].instructions > sums[best].instructions ? table->method_of[*row] : best;
+            best = sums[table->method_of[*row]].instructions > sums[best].instructions
+                       ? table->method_of[*row]
+                       : best;
         if (best == methods)
             break;
         timeline->rows[timeline->series - 1] = sums[best].row;
@@ -181,13 +185,14 @@ static void draw_timeline(struct plot *plot, struct timeline *timeline)
     array_each (row, &table->order)
         spread(timeline, *row);
     write_bins(plot, timeline);
-    sink_printf(&plot->script,
-                "from = %" PRIu64 "e-3; to = %" PRIu64 "e-3; set xrange [from:to]; set yrange [0:1<*]\n"
-                "set format y '%%.1s%%c'; set xlabel 'seconds since the start'; set tics front\n"
-                "set key outside right top Left reverse samplen 1.5 font font(' Mono', 10)\n"
-                "plot for [n = series:1:-1] data index rows using (from + $1 * (to - from) / %d):(column(n + 1)) \\\n"
-                "    with filledcurves x1 lc rgb colour(n == series ? 11 : n) title names[n]\n",
-                timeline->first_ms, timeline->last_ms, TIMELINE_BINS);
+    sink_printf(
+        &plot->script,
+        "from = %" PRIu64 "e-3; to = %" PRIu64 "e-3; set xrange [from:to]; set yrange [0:1<*]\n"
+        "set format y '%%.1s%%c'; set xlabel 'seconds since the start'; set tics front\n"
+        "set key outside right top Left reverse samplen 1.5 font font(' Mono', 10)\n"
+        "plot for [n = series:1:-1] data index rows using (from + $1 * (to - from) / %d):(column(n + 1)) \\\n"
+        "    with filledcurves x1 lc rgb colour(n == series ? 11 : n) title names[n]\n",
+        timeline->first_ms, timeline->last_ms, TIMELINE_BINS);
 }
 
 void plot_timeline(struct plot *plot, const struct table *table)
@@ -198,7 +203,8 @@ void plot_timeline(struct plot *plot, const struct table *table)
         timeline->table = table;
         timeline->start = table_column(table, "start_ms");
         timeline->end = table_column(table, "end_ms");
-        timeline->first_ms = table->order.count ? (uint64_t)column_number(timeline->start, table->order.at[0]) : 0;
+        timeline->first_ms =
+            table->order.count ? (uint64_t)column_number(timeline->start, table->order.at[0]) : 0;
         array_each (row, &table->order)
             if (column_number(timeline->end, *row) > timeline->last_ms)
                 timeline->last_ms = (uint64_t)column_number(timeline->end, *row);

@@ -142,14 +142,15 @@ void frame_begin(struct plot *plot, const struct chart *chart, bool estimates, u
                 "set output folder . '",
                 height, plot->datasets, PLOT_WIDTH);
     write_file_name(script, chart->file);
-    sink_printf(script,
-                ".' . (svg ? 'svg' : 'png')\n"
-                "eval prepare\n"
-                "stats data index heading using (what = strcol(2), who = strcol(3), unit = strcol(4), 0) nooutput\n"
-                "set label what at screen 0.015, 1 - 22 / height font font(':Bold', 14)\n"
-                "set label who%s at screen 0.015, 1 - 46 / height textcolor rgb '#666666'\n"
-                "set tmargin at screen 1 - 70 / height\n",
-                *plot->unit ? " . '   (unit: ' . unit . ')'" : "");
+    sink_printf(
+        script,
+        ".' . (svg ? 'svg' : 'png')\n"
+        "eval prepare\n"
+        "stats data index heading using (what = strcol(2), who = strcol(3), unit = strcol(4), 0) nooutput\n"
+        "set label what at screen 0.015, 1 - 22 / height font font(':Bold', 14)\n"
+        "set label who%s at screen 0.015, 1 - 46 / height textcolor rgb '#666666'\n"
+        "set tmargin at screen 1 - 70 / height\n",
+        *plot->unit ? " . '   (unit: ' . unit . ')'" : "");
     if (plot->incomplete || estimates)
         sink_printf(script,
                     "set label '%s%s' at screen 0.985, 1 - 22 / height right textcolor rgb '#c8272f' "
