@@ -172,7 +172,7 @@ static void add_extras(const struct query *query, struct subject *subject)
 
 static void evaluate_counters(const struct query *query, struct subject *subjects, uint32_t count)
 {
-    const struct profile *profiles[MOST_SUBJECTS];
+    const struct profile *profiles[MOST_SUBJECTS] = {0};
     struct counter_values values[MOST_SUBJECTS] = {0};
     struct error error;
 

@@ -32,15 +32,29 @@ static void add_shape_estimates(const struct view *view, struct table *table, co
 
 /* ---- Blocks ---- */
 
-static void add_offsets(const struct profile *profile, struct table *table)
+/* Has labels show the offset in place of the numbers of the block and its shape. */
+static void label_by_offset(struct table *table, struct column *offset)
+{
+    table_column(table, "block")->flags |= COLUMN_DETAIL;
+    table_column(table, "shape")->flags |= COLUMN_DETAIL;
+    column_enclose(offset, "+", NULL)->flags = COLUMN_KEY | COLUMN_OFFSET;
+}
+
+static bool has_offsets(const struct profile *profile)
+{
+    array_each (block, &profile->blocks)
+        if (block->offset != NONE)
+            return true;
+    return false;
+}
+
+static struct column *add_offsets(const struct profile *profile, struct table *table)
 {
     struct column *offset = table_add_column(table, "offset", COLUMN_NUMBER, COLUMN_DETAIL);
 
     for (uint32_t i = 0; i < profile->blocks.count; i++)
-        if (profile->blocks.at[i].offset == NONE)
-            column_set_mark(offset, i, MARK_BLANK);
-        else
-            column_add(offset, i, profile->blocks.at[i].offset);
+        column_set_index(offset, i, profile->blocks.at[i].offset);
+    return offset;
 }
 
 static void add_lines(const struct profile *profile, struct table *table)
@@ -59,18 +73,12 @@ static void add_lines(const struct profile *profile, struct table *table)
     }
 }
 
-static void add_places(const struct profile *profile, struct table *table)
+static bool has_lines(const struct profile *profile)
 {
-    bool offsets = false, lines = false;
-
-    array_each (block, &profile->blocks) {
-        offsets |= block->offset != NONE;
-        lines |= block->line != 0;
-    }
-    if (offsets)
-        add_offsets(profile, table);
-    if (lines)
-        add_lines(profile, table);
+    array_each (block, &profile->blocks)
+        if (block->line)
+            return true;
+    return false;
 }
 
 static void add_block_time(const struct view *view, struct table *table, const struct column *runs,
@@ -158,10 +166,16 @@ void view_blocks(const struct view *view, struct table *table)
     }
     runs->total = view->totals.all.block_runs;
     instructions->total = view->totals.all.instructions;
+
+    struct column *offset = has_offsets(profile) ? add_offsets(profile, table) : NULL;
+
     add_shapes(view, table, shape_of);
+    if (offset && view->fragments && !table->out_of_memory)
+        label_by_offset(table, offset);
     add_block_time(view, table, runs, instructions);
     add_block_extras(view, table, shape_of);
-    add_places(profile, table);
+    if (has_lines(profile))
+        add_lines(profile, table);
     table_sort(table, runs);
     table_sort(table, instructions);
 }

@@ -28,10 +28,14 @@ static void add_hottest_blocks(const struct view *view, struct table *table)
     struct column *number = table_add_column(table, "hottest_block", COLUMN_NUMBER, COLUMN_DETAIL);
     struct column *runs = table_add_column(table, "hottest_block_runs", COLUMN_NUMBER, COLUMN_DETAIL);
     struct column *shape = table_add_column(table, "hottest_block_shape", COLUMN_NUMBER, COLUMN_DETAIL);
+    struct column *offset =
+        view->fragments ? table_add_column(table, "hottest_block_offset", COLUMN_NUMBER, COLUMN_DETAIL)
+                        : NULL;
 
     for (uint32_t i = 0; i < profile->methods.count; i++) {
         uint32_t hottest = view->totals.methods[i].hottest_block;
 
+        column_set_index(offset, i, hottest == NONE ? NONE : profile->blocks.at[hottest].offset);
         if (hottest == NONE) {
             column_set_mark(number, i, MARK_BLANK);
             column_set_mark(shape, i, MARK_BLANK);

@@ -185,6 +185,15 @@ static inline void column_add(struct column *column, uint32_t row, cost amount)
     column->total += amount;
 }
 
+/* Sets a new cell, or makes it blank for NONE. */
+static inline void column_set_index(struct column *column, uint32_t row, uint32_t index)
+{
+    if (index == NONE)
+        column_set_mark(column, row, MARK_BLANK);
+    else
+        column_add(column, row, index);
+}
+
 /* Sets a cell of a COLUMN_HUNDREDTHS, rounded; blank if the divisor is 0. */
 void column_set_ratio(struct column *column, uint32_t row, cost dividend, cost divisor);
 

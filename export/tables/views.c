@@ -59,11 +59,21 @@ static uint64_t shape_method_rank(uint32_t shape, const void *context)
     return view->method_rank[view->profile->shapes.at[shape].method];
 }
 
-static int compare_shapes(const void *a, const void *b, void *context)
+static uint64_t fragment_offset(const struct profile *profile, const struct profile_shape *shape)
 {
-    const struct profile_shape *shapes = context;
+    return shape->flags & SHAPE_FRAGMENT && shape->blocks.count
+               ? profile->blocks.at[shape->blocks.first].offset + 1UL
+               : 0;
+}
 
-    return profile_shape_order(&shapes[*(const uint32_t *)a], &shapes[*(const uint32_t *)b]);
+static int compare_shapes(const void *left, const void *right, void *context)
+{
+    const struct profile *profile = context;
+    const struct profile_shape *a = &profile->shapes.at[*(const uint32_t *)left];
+    const struct profile_shape *b = &profile->shapes.at[*(const uint32_t *)right];
+    int order = COMPARE(fragment_offset(profile, a), fragment_offset(profile, b));
+
+    return order ? order : profile_shape_order(a, b);
 }
 
 static bool order_shapes(struct view *view)
@@ -71,15 +81,17 @@ static bool order_shapes(struct view *view)
     struct profile_shape *shapes = view->profile->shapes.at;
     uint32_t count = view->profile->shapes.count, *order = view->shapes;
 
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         order[i] = i;
+        view->fragments |= shapes[i].flags & SHAPE_FRAGMENT;
+    }
     if (!sort_indexes(order, count, shape_method_rank, view))
         return false;
     for (uint32_t first = 0, end = 0; first < count; first = end) {
         while (end < count && shapes[order[end]].method == shapes[order[first]].method)
             end++;
         if (end - first > 1)
-            qsort_r(order + first, end - first, sizeof *order, compare_shapes, shapes);
+            qsort_r(order + first, end - first, sizeof *order, compare_shapes, (void *)view->profile);
         for (uint32_t i = first; i < end; i++)
             view->shape_number[order[i]] = i - first;
     }

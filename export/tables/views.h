@@ -20,6 +20,7 @@ struct view {
     uint32_t *methods;      /* Every method, in an order that depends only on their identities. */
     uint32_t *method_rank;  /* Its inverse, and one more entry, for no method. */
     uint32_t *shapes;       /* Every shape: by method in that order, then by identity. */
+    bool fragments;         /* Some shapes start in mid-method, so people know a block by its offset. */
     uint32_t *shape_number; /* Each shape's place among those of its method, from 0. */
 
     /* Optional; set them after view_open(). */
