@@ -58,11 +58,13 @@ static void copy_row(const struct merger *merger, enum table_id table, uint32_t 
 
 static bool merge_methods(const struct merger *merger)
 {
+    const text_id *texts = merger->numbers.of[HOLDS_TEXT];
+
     for (uint32_t i = 0; i < merger->part->methods.count; i++) {
-        struct profile_method method;
-
-        copy_row(merger, TABLE_METHODS, i, &method);
-
+        const struct profile_method *row = &merger->part->methods.at[i];
+        struct profile_method method = {row->kind,        texts[row->module], texts[row->name],
+                                        texts[row->tier], texts[row->source], texts[row->tags],
+                                        row->file_address};
         uint32_t index = place_row(merger, TABLE_METHODS, i, &method);
 
         if (index == NONE)
@@ -165,25 +167,50 @@ static bool thread_overflows(const struct merger *merger, const struct profile_t
                       profile_text(merger->part, thread->name));
 }
 
+static struct profile_cell cell_in_sum(const struct merger *merger, struct profile_cell cell)
+{
+    cell.index = merger->numbers.of[cell_table(cell.kind)][cell.index];
+    return cell;
+}
+
+/* Adds the first cells for as long as both threads list the same ones, and returns how many that was. */
+static uint32_t merge_cells_in_step(const struct merger *merger, struct profile_thread *known,
+                                    const struct profile_thread *thread)
+{
+    uint32_t count = known->cells.count < thread->cells.count ? known->cells.count : thread->cells.count;
+    struct profile_cell *cells = known->cells.at;
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct profile_cell cell = cell_in_sum(merger, thread->cells.at[i]);
+
+        if (cells[i].index != cell.index || cells[i].kind != cell.kind ||
+            !profile_count_add(&cell.count, cells[i].count))
+            return i;
+        cells[i].count = cell.count;
+    }
+    return count;
+}
+
 static bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread)
 {
     struct profile_thread *known = &merger->sum->threads.at[index];
-    bool all_new = !known->cells.count;
-    uint32_t place = 0;
+    uint32_t done = merge_cells_in_step(merger, known, thread);
 
-    if (all_new && !array_reserve(&known->cells, thread->cells.count))
+    if (done == known->cells.count) {
+        if (!array_reserve(&known->cells, thread->cells.count - done))
+            return fail_memory(merger->error);
+        for (; done < thread->cells.count; done++)
+            known->cells.at[known->cells.count++] = cell_in_sum(merger, thread->cells.at[done]);
+    }
+    if (done < thread->cells.count && !index_enter_cells(merger->sum, index))
         return fail_memory(merger->error);
-    array_each (cell, &thread->cells) {
-        uint32_t row = merger->numbers.of[cell_table(cell->kind)][cell->index];
+    for (; done < thread->cells.count; done++) {
+        struct profile_cell cell = cell_in_sum(merger, thread->cells.at[done]);
+        uint32_t place = index_find_cell(merger->sum, index, cell.kind, cell.index);
 
-        if (all_new)
-            known->cells.at[known->cells.count++] = (struct profile_cell){cell->kind, row, 0};
-        else if (place == known->cells.count || known->cells.at[place].index != row ||
-                 known->cells.at[place].kind != cell->kind)
-            place = index_find_cell(merger->sum, index, cell->kind, row);
         if (place == NONE)
             return fail_memory(merger->error);
-        if (!profile_count_add(&known->cells.at[place++].count, cell->count))
+        if (!profile_count_add(&known->cells.at[place].count, cell.count))
             return thread_overflows(merger, thread);
     }
     return true;

@@ -1,19 +1,9 @@
 #include "export/formats/native_coding.h"
 
-#include <endian.h>
-
 enum {
     MOST_NUMBER_BYTES = 10,
     MOST_PACKED_BITS = 56 /* Wider values could straddle two words, so they take a whole one. */
 };
-
-uint64_t native_word_get(const void *bytes)
-{
-    uint64_t word;
-
-    memcpy(&word, bytes, sizeof word);
-    return le64toh(word);
-}
 
 void native_word_set(void *bytes, uint64_t word)
 {
@@ -100,23 +90,21 @@ void group_put(struct sink *out, const uint64_t *values, uint32_t count)
     }
 }
 
-uint64_t group_take(struct cursor *in, uint64_t *values, uint32_t count)
+bool group_take(struct cursor *in, struct group *group, uint32_t count, uint64_t most)
 {
-    uint64_t least = number_take(in), bits = number_take(in), most = 0;
+    uint64_t least = number_take(in), bits = number_take(in);
 
-    if (bits > MOST_PACKED_BITS && bits != 64)
+    if (least > most || (bits > MOST_PACKED_BITS && bits != 64))
         fail(in);
 
     const uint8_t *bytes = bytes_take(in, (count * bits + 7) / 8);
 
-    if (!bytes || !bits) {
+    if (!bytes)
+        return false;
+    *group = (struct group){bytes, least, bits ? UINT64_MAX >> (64 - bits) : 0, bits};
+    if (group->mask > most - least)
         for (uint32_t i = 0; i < count; i++)
-            values[i] = bytes ? least : 0;
-        return bytes ? least : 0;
-    }
-    for (uint64_t i = 0, bit = 0, mask = UINT64_MAX >> (64 - bits); i < count; i++, bit += bits) {
-        values[i] = least + (native_word_get(bytes + bit / 8) >> bit % 8 & mask);
-        most = values[i] > most ? values[i] : most;
-    }
-    return most;
+            if (group_value(group, i) - least > most - least)
+                return false;
+    return true;
 }

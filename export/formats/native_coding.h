@@ -4,6 +4,8 @@
 
 #include "export/base/sink.h"
 
+#include <endian.h>
+
 #define NATIVE_MAGIC "\x89IPROF\r\n"
 
 enum {
@@ -19,7 +21,14 @@ struct cursor {
     bool failed; /* Sticky: from then on, everything reads as zero. */
 };
 
-uint64_t native_word_get(const void *bytes);
+static inline uint64_t native_word_get(const void *bytes)
+{
+    uint64_t word;
+
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
 void native_word_set(void *bytes, uint64_t word);
 
 void number_put(struct sink *out, uint64_t number);
@@ -31,8 +40,20 @@ const void *bytes_take(struct cursor *in, uint64_t size);
 /* From 1 to GROUP_VALUES values, each in as few bits as their range needs. */
 void group_put(struct sink *out, const uint64_t *values, uint32_t count);
 
-/* Returns the largest. */
-uint64_t group_take(struct cursor *in, uint64_t *values, uint32_t count);
+struct group {
+    const uint8_t *bytes;
+    uint64_t least, mask, bits;
+};
+
+/* False if it is malformed, or holds a value above `most`. */
+bool group_take(struct cursor *in, struct group *group, uint32_t count, uint64_t most);
+
+static inline uint64_t group_value(const struct group *group, size_t index)
+{
+    size_t bit = index * group->bits;
+
+    return group->least + (native_word_get(group->bytes + bit / 8) >> bit % 8 & group->mask);
+}
 
 /* How many of `count` values the group that starts at `first` holds. */
 static inline uint32_t group_size(uint64_t first, uint64_t count)

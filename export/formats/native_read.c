@@ -17,7 +17,7 @@ struct reader {
     struct profile *profile;
     struct cursor in;
     const char *broken; /* The rule, if it is more than that a value is in range. */
-    uint64_t values[GROUP_VALUES];
+    struct group group; /* The last one taken. */
 };
 
 static bool obeys(struct reader *reader, const char *broken)
@@ -41,7 +41,7 @@ static bool could_hold(const struct reader *reader, uint64_t values)
 
 static bool take_values(struct reader *reader, uint32_t count, uint64_t most)
 {
-    return group_take(&reader->in, reader->values, count) <= most && !reader->in.failed;
+    return group_take(&reader->in, &reader->group, count, most);
 }
 
 static bool take_text(struct reader *reader, text_id *text)
@@ -77,7 +77,7 @@ static bool read_list(struct reader *reader, uint64_t count, uint64_t most,
         if (!take_values(reader, group_size(first, count), most))
             return false;
         for (uint32_t i = 0; i < group_size(first, count); i++)
-            if (!add(reader->profile, reader->values[i]))
+            if (!add(reader->profile, group_value(&reader->group, i)))
                 return false;
     }
     return true;
@@ -165,14 +165,28 @@ static bool read_costs(struct reader *reader, enum table_id table, struct span r
         if (!take_values(reader, rows.count, UINT64_MAX))
             return false;
         for (size_t i = 0; i < rows.count; i++)
-            costs[i * events] = reader->values[i];
+            costs[i * events] = group_value(&reader->group, i);
         if (!take_values(reader, rows.count, 1))
             return false;
         for (size_t i = 0; i < rows.count; i++)
-            if (reader->values[i])
+            if (group_value(&reader->group, i))
                 costs[i * events] = -costs[i * events];
     }
     return true;
+}
+
+/* This is most of the time that reading takes, so the usual size has its own loop. The rows start zeroed. */
+static void unpack(struct group group, struct field field, char *row, size_t row_size, uint32_t count)
+{
+    group.least -= field.optional;
+    if (!group.bits && !group.least)
+        return;
+    if (field.size == sizeof(uint32_t))
+        for (size_t i = 0; i < count; i++, row += row_size)
+            *(uint32_t *)(row + field.offset) = (uint32_t)group_value(&group, i);
+    else
+        for (size_t i = 0; i < count; i++, row += row_size)
+            field_set(&field, row, group_value(&group, i));
 }
 
 static bool read_rows(struct reader *reader, enum table_id table, struct span rows)
@@ -180,13 +194,10 @@ static bool read_rows(struct reader *reader, enum table_id table, struct span ro
     size_t row_size = schemas[table].row_size;
     char *first = memset(schema_row(reader->profile, table, rows.first), 0, rows.count * row_size);
 
-    for (const struct field *shared = schemas[table].fields; shared->size; shared++) {
-        const struct field field = *shared; /* A copy, which the stores below cannot alias. */
-
-        if (!take_field(reader, &field, rows.count))
+    for (const struct field *field = schemas[table].fields; field->size; field++) {
+        if (!take_field(reader, field, rows.count))
             return false;
-        for (uint32_t i = 0; i < rows.count; i++)
-            field_set(&field, first + i * row_size, reader->values[i] - field.optional);
+        unpack(reader->group, *field, first, row_size, rows.count);
     }
     return !schemas[table].costs_offset || read_costs(reader, table, rows);
 }
@@ -266,8 +277,7 @@ static bool add_cell(struct reader *reader, struct counters *counters, struct pr
 
 static bool read_cells(struct reader *reader, struct counters *counters, struct profile_thread *thread)
 {
-    uint64_t count = number_take(&reader->in), end = counters->first[CELL_KINDS], next = 0,
-             gaps[GROUP_VALUES];
+    uint64_t count = number_take(&reader->in), end = counters->first[CELL_KINDS], next = 0;
 
     if (!could_hold(reader, count) || !has_memory(reader, array_reserve(&thread->cells, count)))
         return false;
@@ -276,13 +286,18 @@ static bool read_cells(struct reader *reader, struct counters *counters, struct 
     if (count && !has_memory(reader, counters->claimed))
         return false;
     for (uint64_t first = 0; first < count; first += GROUP_VALUES) {
-        group_take(&reader->in, gaps, group_size(first, count));
-        if (!take_values(reader, group_size(first, count), UINT64_MAX))
+        uint32_t size = group_size(first, count);
+        struct group gaps;
+
+        if (!group_take(&reader->in, &gaps, size, UINT64_MAX) || !take_values(reader, size, UINT64_MAX))
             return false;
-        for (uint32_t i = 0; i < group_size(first, count); i++, next++)
-            if (gaps[i] >= end - next ||
-                !add_cell(reader, counters, thread, next += gaps[i], reader->values[i]))
+        for (uint32_t i = 0; i < size; i++, next++) {
+            uint64_t gap = group_value(&gaps, i);
+
+            if (gap >= end - next ||
+                !add_cell(reader, counters, thread, next += gap, group_value(&reader->group, i)))
                 return false;
+        }
     }
     return true;
 }
@@ -293,13 +308,14 @@ static bool imply_cells(struct reader *reader, const struct counters *counters, 
     if (!has_memory(reader, array_reserve(&thread->cells, counters->first[CELL_KINDS] + 1)))
         return false;
 
+    const struct profile copy = *reader->profile; /* Which the stores below cannot alias. */
     struct profile_cell *next = thread->cells.at;
 
     for (enum cell_kind kind = 0; kind < CELL_KINDS; kind++) {
         const uint64_t *claimed = counters->claimed ? counters->claimed + counters->first[kind] : NULL;
 
         for (uint32_t i = 0, count = schema_rows(reader->profile, cell_table(kind))->count; i < count; i++) {
-            uint64_t rest = cell_total(reader->profile, kind, i) - (claimed ? claimed[i] : 0);
+            uint64_t rest = cell_total(&copy, kind, i) - (claimed ? claimed[i] : 0);
 
             *next = (struct profile_cell){kind, i, rest};
             next += rest != 0;

@@ -13,35 +13,51 @@ static uint32_t find_page(struct cell_finder *finder, uint64_t key)
     return finder->pages.count++;
 }
 
-/* Where the cell's place is noted. A place is only believed if that cell is found there. */
-static uint32_t *place_of(struct cell_finder *finder, uint32_t thread, enum cell_kind kind, uint32_t index)
+__attribute__((noinline)) static bool turn_to_page(struct cell_finder *finder, uint64_t key)
+{
+    uint32_t page = finder->pages.count ? finder->pages.at[finder->last_page].next : NONE;
+
+    if (page == NONE || finder->pages.at[page].key != key)
+        page = find_page(finder, key);
+    if (page == NONE)
+        return false;
+    finder->pages.at[finder->last_page].next = page;
+    finder->last_page = page;
+    return true;
+}
+
+/* Where the cell's place is noted: one more than its index, or 0. */
+static inline uint32_t *place_of(struct cell_finder *finder, uint32_t thread, enum cell_kind kind,
+                                 uint32_t index)
 {
     uint64_t key = (uint64_t)thread << 32 | (index / PAGE_CELLS * CELL_KINDS + kind);
 
-    if (finder->last_page >= finder->pages.count || finder->pages.at[finder->last_page].key != key)
-        finder->last_page = find_page(finder, key);
-    return finder->last_page == NONE ? NULL : &finder->pages.at[finder->last_page].cells[index % PAGE_CELLS];
+    if ((!finder->pages.count || finder->pages.at[finder->last_page].key != key) &&
+        !turn_to_page(finder, key))
+        return NULL;
+    return &finder->pages.at[finder->last_page].cells[index % PAGE_CELLS];
 }
 
-static bool enter_cells(struct cell_finder *finder, const struct profile *profile, uint32_t thread)
+bool index_enter_cells(struct profile *profile, uint32_t thread)
 {
     const struct profile_thread *owner = &profile->threads.at[thread];
+    struct cell_finder *finder = index_of(profile) ? &profile->index->cell_finder : NULL;
 
-    if (thread >= finder->entered.count &&
-        !array_append(&finder->entered, NULL, thread + 1 - finder->entered.count))
+    if (!finder || (thread >= finder->entered.count &&
+                    !array_append(&finder->entered, NULL, thread + 1 - finder->entered.count)))
         return false;
 
     uint32_t *entered = &finder->entered.at[thread];
 
-    if (*entered > owner->cells.count)
+    if (*entered > owner->cells.count) /* Its cells were dropped, as pooling does. */
         *entered = 0;
-    for (; *entered < owner->cells.count; ++*entered) {
-        uint32_t *place =
-            place_of(finder, thread, owner->cells.at[*entered].kind, owner->cells.at[*entered].index);
+    while (*entered < owner->cells.count) {
+        const struct profile_cell *cell = &owner->cells.at[*entered];
+        uint32_t *place = place_of(finder, thread, cell->kind, cell->index);
 
         if (!place)
             return false;
-        *place = *entered;
+        *place = ++*entered;
     }
     return true;
 }
@@ -49,16 +65,19 @@ static bool enter_cells(struct cell_finder *finder, const struct profile *profil
 uint32_t index_find_cell(struct profile *profile, uint32_t thread, enum cell_kind kind, uint32_t index)
 {
     struct profile_thread *owner = &profile->threads.at[thread];
-    struct cell_finder *finder = index_of(profile) ? &profile->index->cell_finder : NULL;
-    uint32_t *place =
-        finder && enter_cells(finder, profile, thread) ? place_of(finder, thread, kind, index) : NULL;
+    struct cell_finder *finder = &profile->index->cell_finder;
+    uint32_t *place = place_of(finder, thread, kind, index);
 
     if (!place)
-        return index_fail(profile);
-    if (*place < owner->cells.count && owner->cells.at[*place].kind == kind &&
-        owner->cells.at[*place].index == index)
-        return *place;
+        return NONE;
+
+    uint32_t cell = *place - 1;
+
+    if (cell < owner->cells.count && owner->cells.at[cell].kind == kind &&
+        owner->cells.at[cell].index == index)
+        return cell;
     if (!array_push(&owner->cells, (struct profile_cell){kind, index, 0}))
-        return index_fail(profile);
+        return NONE;
+    *place = finder->entered.at[thread] = owner->cells.count;
     return owner->cells.count - 1;
 }

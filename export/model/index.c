@@ -75,17 +75,18 @@ text_id index_add_text(struct profile *profile, const char *bytes, size_t size)
     return 0;
 }
 
+bool finder_enter(struct finder *finder, uint64_t hash)
+{
+    while (lookup_next(&finder->lookup, &hash) != NONE)
+        continue;
+    return lookup_add(&finder->lookup, hash, finder->entered);
+}
+
 static bool enter_texts(struct profile_index *index)
 {
-    for (struct finder *finder = &index->text_finder; finder->entered < index->texts.count;
-         finder->entered++) {
-        uint64_t hash = index->texts.at[finder->entered].hash;
-
-        while (lookup_next(&finder->lookup, &hash) != NONE)
-            continue;
-        if (!lookup_add(&finder->lookup, hash, finder->entered))
+    for (struct finder *finder = &index->text_finder; finder->entered < index->texts.count; finder->entered++)
+        if (!finder_enter(finder, index->texts.at[finder->entered].hash))
             return false;
-    }
     return true;
 }
 

@@ -16,15 +16,21 @@ struct text {
 struct finder {
     struct lookup lookup;
     uint32_t entered;
+    uint32_t measured;             /* Rows that `largest` covers. */
+    uint64_t largest[MOST_FIELDS]; /* Of each field of the key. */
 };
 
+/* Enters the next row under this hash. False if memory ran out. */
+bool finder_enter(struct finder *finder, uint64_t hash);
+
 enum {
-    PAGE_CELLS = 16
+    PAGE_CELLS = 64
 };
 
 /* Where one thread keeps the cells of some neighbouring rows, which then share one search. */
 struct cell_page {
     uint64_t key;
+    uint32_t next; /* The page that was wanted after this one last time. */
     uint32_t cells[PAGE_CELLS];
 };
 
@@ -62,7 +68,10 @@ text_id index_declare_opcode(struct profile *profile, text_id text);
 /* Gives a known method the source, tags and address of `method`, where those are chosen. */
 void index_describe_method(struct profile *profile, uint32_t index, const struct profile_method *method);
 
-/* Finds a thread's cell, or adds it with a count of 0 for the caller to raise. NONE if memory ran out. */
+/* Brings the thread's pages up to date, so that index_find_cell() may follow. False if memory ran out. */
+bool index_enter_cells(struct profile *profile, uint32_t thread);
+
+/* Finds a cell, or adds it with a count of 0 for the caller to raise. NONE if memory ran out. */
 uint32_t index_find_cell(struct profile *profile, uint32_t thread, enum cell_kind kind, uint32_t index);
 
 static inline uint32_t index_text_count(const struct profile *profile)

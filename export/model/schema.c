@@ -107,33 +107,47 @@ static uint64_t key_hash(const struct profile *profile, enum table_id table, con
     return hash_bytes(words, count * sizeof *words, 0);
 }
 
-/* The table's lookup, with every row in it. */
-static struct lookup *lookup_of(struct profile *profile, enum table_id table)
+/* A new row usually refers to a newer text or row than any before it, and then needs no search. */
+static bool is_beyond_rows(const struct profile *profile, struct finder *finder, enum table_id table,
+                           const void *key)
 {
-    if (!index_of(profile))
-        return NULL;
+    const struct field *fields = schemas[table].fields;
+    int count = key_count(profile, table, key);
 
-    struct finder *finder = &profile->index->finders[table];
+    for (; finder->measured < schema_rows(profile, table)->count; finder->measured++) {
+        for (int i = 0; i < schemas[table].key_count; i++) {
+            uint64_t rank =
+                field_rank(&fields[i], field_get(&fields[i], schema_row(profile, table, finder->measured)));
 
-    for (; finder->entered < schema_rows(profile, table)->count; finder->entered++) {
-        uint64_t hash = key_hash(profile, table, schema_row(profile, table, finder->entered));
-
-        while (lookup_next(&finder->lookup, &hash) != NONE)
-            continue;
-        if (!lookup_add(&finder->lookup, hash, finder->entered))
-            return NULL;
+            finder->largest[i] = rank > finder->largest[i] ? rank : finder->largest[i];
+        }
     }
-    return &finder->lookup;
+    for (int i = 0; i < count; i++)
+        if (field_rank(&fields[i], field_get(&fields[i], key)) > finder->largest[i])
+            return true;
+    return false;
+}
+
+static bool enter_rows(const struct profile *profile, struct finder *finder, enum table_id table)
+{
+    for (; finder->entered < schema_rows(profile, table)->count; finder->entered++)
+        if (!finder_enter(finder, key_hash(profile, table, schema_row(profile, table, finder->entered))))
+            return false;
+    return true;
 }
 
 uint32_t schema_find(struct profile *profile, enum table_id table, const void *key)
 {
-    const struct lookup *lookup = lookup_of(profile, table);
+    struct finder *finder = index_of(profile) ? &profile->index->finders[table] : NULL;
+
+    if (!finder || is_beyond_rows(profile, finder, table, key))
+        return NONE;
+    if (!enter_rows(profile, finder, table))
+        return index_fail(profile);
+
     uint64_t hash = key_hash(profile, table, key);
 
-    if (!lookup)
-        return index_fail(profile);
-    for (uint32_t row; (row = lookup_next(lookup, &hash)) != NONE;)
+    for (uint32_t row; (row = lookup_next(&finder->lookup, &hash)) != NONE;)
         if (schema_compare(profile, table, schema_row(profile, table, row), key) == 0)
             return row;
     return NONE;

@@ -14,9 +14,9 @@ static uint64_t text_word(const struct profile *profile, text_id text)
     return htole64(index_text_hash(profile, text));
 }
 
-static size_t count_words(const struct profile *profile, const struct profile_shape *shape)
+static size_t most_words(const struct profile *profile, const struct profile_shape *shape)
 {
-    size_t count = 4 + 3UL * shape->blocks.count + 2UL * shape->exits.count + 5UL * shape->sites.count +
+    size_t count = 4 + 4UL * shape->blocks.count + 2UL * shape->exits.count + 5UL * shape->sites.count +
                    shape->edges.count + 2UL * shape->codes.count;
 
     if (profile->opcodes.count)
@@ -32,14 +32,26 @@ static uint64_t *describe_blocks(const struct profile *profile, struct span bloc
 
         *word++ = pair(block->instructions, block->offset);
         *word++ = pair(block->line, block->opcodes.count);
-        *word++ = text_word(profile, block->source);
         span_each (opcode, block->opcodes)
             *word++ = text_word(profile, profile->opcodes.at[opcode]);
     }
     return word;
 }
 
-static void describe_parts(const struct profile *profile, const struct profile_shape *shape, uint64_t *word)
+/* Few blocks have a source of their own, so those come last and the rest cost nothing. */
+static uint64_t *describe_sources(const struct profile *profile, struct span blocks, uint64_t *word)
+{
+    span_each (i, blocks) {
+        if (profile->blocks.at[i].source) {
+            *word++ = pair(i - blocks.first, 0);
+            *word++ = text_word(profile, profile->blocks.at[i].source);
+        }
+    }
+    return word;
+}
+
+static uint64_t *describe_parts(const struct profile *profile, const struct profile_shape *shape,
+                                uint64_t *word)
 {
     uint32_t entry = shape->blocks.first;
 
@@ -62,24 +74,27 @@ static void describe_parts(const struct profile *profile, const struct profile_s
         *word++ = pair(profile->codes.at[i].block - entry, profile->codes.at[i].isa);
         *word++ = pair(profile->codes.at[i].bytes.count, 0);
     }
+    return word;
 }
 
 bool shape_identify(struct profile *profile, struct profile_shape *shape)
 {
     struct profile_index *index = index_of(profile);
-    size_t count = count_words(profile, shape);
+    size_t room = most_words(profile, shape);
 
-    if (!index || !array_reserve(&index->words, count))
+    if (!index || !array_reserve(&index->words, room))
         return false;
 
-    uint64_t *words = index->words.at;
+    uint64_t *word = index->words.at;
 
-    words[0] = pair(shape->bytecode_size, shape->blocks.count);
-    words[1] = pair(shape->exits.count, shape->sites.count);
-    words[2] = pair(shape->edges.count, shape->codes.count);
-    words[3] = pair(shape->flags & SHAPE_FRAGMENT, 0);
-    describe_parts(profile, shape, describe_blocks(profile, shape->blocks, words + 4));
-    shape->digest = hash_digest(words, count * sizeof *words);
+    *word++ = pair(shape->bytecode_size, shape->blocks.count);
+    *word++ = pair(shape->exits.count, shape->sites.count);
+    *word++ = pair(shape->edges.count, shape->codes.count);
+    *word++ = pair(shape->flags & SHAPE_FRAGMENT, 0);
+    word = describe_blocks(profile, shape->blocks, word);
+    word = describe_parts(profile, shape, word);
+    word = describe_sources(profile, shape->blocks, word);
+    shape->digest = hash_digest(index->words.at, (size_t)(word - index->words.at) * sizeof *word);
     return true;
 }
 

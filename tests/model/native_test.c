@@ -132,7 +132,8 @@ static void test_empty_profile_and_serials(void **state)
 
 static void test_groups_of_every_width(void **state)
 {
-    uint64_t seed = 1, values[GROUP_VALUES], read[GROUP_VALUES];
+    uint64_t seed = 1, values[GROUP_VALUES];
+    struct group group;
 
     for (unsigned bits = 0; bits <= 64; bits++) {
         for (uint32_t count = 1; count <= GROUP_VALUES; count += 1 + count / 8) {
@@ -145,9 +146,9 @@ static void test_groups_of_every_width(void **state)
 
             struct cursor in = {(uint8_t *)out.bytes, (uint8_t *)out.bytes + out.size - WORD_BYTES, false};
 
-            group_take(&in, read, count);
-            assert_true(!in.failed && in.at == in.end);
-            assert_memory_equal(read, values, count * sizeof *read);
+            assert_true(group_take(&in, &group, count, UINT64_MAX) && in.at == in.end);
+            for (uint32_t i = 0; i < count; i++)
+                assert_int_equal(group_value(&group, i), values[i]);
             sink_finish(&out);
         }
     }
