@@ -240,6 +240,10 @@ uint32_t profile_add_method(struct profile *profile, const struct profile_method
 /* Finds or adds the thread, with nothing counted. A thread found by serial takes the new name. */
 uint32_t profile_add_thread(struct profile *profile, text_id name, uint64_t serial);
 
+/* Makes threads' names unique in order of serial ("vm", "vm#2", "vm#3"), and clears the serials. No row
+ * moves. */
+void profile_name_threads(struct profile *profile);
+
 /*
  * To add a compilation: begin, push its rows onto blocks, exits, sites, edges, codes, opcodes and
  * code_bytes, then end. If the method has that shape already, the counts are added to it and the new rows

@@ -54,6 +54,22 @@ static void test_identity_of_methods_and_threads(void **state)
     (void)state;
 }
 
+static void test_threads_get_unique_names(void **state)
+{
+    static const char *const given[] = {"vm", "vm#2", "vm", "gc", "vm"}, *const expected[] = {"vm#4", "vm#2",
+                                                                                              "vm#3", "gc",
+                                                                                              "vm"};
+    struct profile profile = {0};
+
+    for (uint32_t i = 0; i < COUNT_OF(given); i++)
+        profile_add_thread(&profile, profile_intern(&profile, given[i]), 10 - i);
+    profile_name_threads(&profile);
+    for (uint32_t i = 0; i < COUNT_OF(given); i++)
+        assert_int_equal(profile_add_thread(&profile, profile_intern(&profile, expected[i]), 0), i);
+    profile_free(&profile);
+    (void)state;
+}
+
 static void test_callgrind_functions_differ_by_source(void **state)
 {
     struct profile profile = {0};
@@ -185,6 +201,7 @@ int main(void)
         cmocka_unit_test(test_callgrind_functions_differ_by_source),
         cmocka_unit_test(test_what_tells_shapes_apart),
         cmocka_unit_test(test_totals),
+        cmocka_unit_test(test_threads_get_unique_names),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
