@@ -1,5 +1,6 @@
 #include "export/cli/query.h"
 
+#include "export/cli/input.h"
 #include "export/cli/names.h"
 #include "export/cli/percent.h"
 #include "export/formats/tsv.h"
@@ -75,6 +76,8 @@ void query_open(struct query *query, const struct cli_arguments *arguments)
     query->narrows = query->by == BY_THREAD || is_mix(query->by);
     read_counters(query);
     check_combination(query);
+    if (query->by != BY_BLOCK && !query->output)
+        input_skip_lines();
 }
 
 void query_close(struct query *query)

@@ -112,17 +112,17 @@ static int numbers_width(const struct layout *layout)
 
 static bool is_crowded(const struct layout *layout)
 {
-    int width = layout->terminal->width, wish = larger(LEAST_NAME_COLUMNS, width * 2 / 5);
+    int width = layout->terminal->width, wish = larger(LEAST_NAME_COLUMNS, width * 3 / 10);
 
     return width && numbers_width(layout) + (layout->name_width < wish ? layout->name_width : wish) > width;
 }
 
-static void drop_slots(struct layout *layout, unsigned unless_flags)
+static void drop_slots(struct layout *layout, unsigned mask, unsigned flags)
 {
     for (uint32_t i = layout->slots.count; i-- > 0;) {
         struct slot *slot = &layout->slots.at[i];
 
-        if (slot->column != layout->table->main && !(slot->column->flags & unless_flags) &&
+        if (slot->column != layout->table->main && (slot->column->flags & mask) == flags &&
             is_crowded(layout))
             slot->dropped = true;
     }
@@ -149,11 +149,12 @@ static void lay_out(struct layout *layout)
 
     measure_rows(layout);
     add_slots(layout);
-    drop_slots(layout, COLUMN_WANTED);
+    drop_slots(layout, COLUMN_WANTED | COLUMN_MINOR, COLUMN_MINOR);
+    drop_slots(layout, COLUMN_WANTED, 0);
     layout->bars &= !is_crowded(layout);
     if (layout->name_width > LEAST_NAME_COLUMNS / 2)
         layout->name_width = LEAST_NAME_COLUMNS / 2;
-    drop_slots(layout, 0);
+    drop_slots(layout, 0, 0);
     layout->name_width = width ? larger(width - numbers_width(layout), 1) : INT_MAX;
 }
 
@@ -188,10 +189,22 @@ static void end_line(struct terminal *terminal)
     sink_char(&terminal->out, '\n');
 }
 
+static const char *name_heading(const struct table *table)
+{
+    const char *first_key = "";
+
+    array_each (column, &table->columns) {
+        if ((*column)->flags & COLUMN_SYMBOL)
+            return (*column)->name;
+        if (!*first_key && (*column)->flags & COLUMN_KEY)
+            first_key = (*column)->name;
+    }
+    return first_key;
+}
+
 static void print_heading(const struct layout *layout)
 {
     struct terminal *terminal = layout->terminal;
-    const char *name = "";
 
     terminal_style(terminal, STYLE_BOLD);
     print_share(layout, "share");
@@ -208,10 +221,7 @@ static void print_heading(const struct layout *layout)
                    slot->column->type == COLUMN_TEXT ? slot->width : terminal_text_width(slot->column->name),
                    true);
     }
-    array_each (column, &layout->table->columns)
-        if (!*name && (*column)->flags & COLUMN_KEY)
-            name = (*column)->name;
-    print_name(layout, name, false);
+    print_name(layout, name_heading(layout->table), false);
     end_line(terminal);
 }
 

@@ -8,8 +8,8 @@ static struct column *add_measure(const struct view *view, const struct callgrap
     unsigned flags = COLUMN_OVERLAPS | (measure ? 0 : COLUMN_WANTED);
 
     flags |= callgraph_is_estimate(graph, measure) ? COLUMN_ESTIMATED : 0;
-    flags |= native && measure == MEASURE_CPU_NS ? COLUMN_SAMPLED | COLUMN_DURATION | COLUMN_WANTED : 0;
-    flags |= native && measure == MEASURE_SAMPLES ? COLUMN_SAMPLED : 0;
+    flags |= native && measure == MEASURE_CPU_NS ? COLUMN_SAMPLED | COLUMN_DURATION : 0;
+    flags |= native && measure == MEASURE_SAMPLES ? COLUMN_SAMPLED | COLUMN_MINOR : 0;
     return table_add_column(table,
                             table_keep(table, "%s_inclusive", callgraph_measure_name(view->profile, measure)),
                             COLUMN_COUNT, flags);
@@ -48,8 +48,10 @@ void view_add_inclusive(const struct view *view, const struct callgraph *graph, 
         column->total = graph->total[measure];
     }
     list_estimates(table);
-    if (table->main && view->graph)
+    if (table->main && view->graph) {
+        table->main->flags |= COLUMN_WANTED;
         table_sort(table, table_column(table, table_keep(table, "%s_inclusive", table->main->name)));
+    }
 }
 
 static bool has_measure(const struct profile *profile, uint32_t measure)
@@ -91,7 +93,10 @@ static void view_arcs(const struct view *view, const struct callgraph *graph, st
     list_estimates(table);
     table_sort_by_keys(table);
     table_sort(table, calls);
-    table_sort(table, first);
+    if (table_sum(table, first)) /* A helper has no instructions. */
+        table_sort(table, first);
+    else if (first)
+        first->flags &= ~(unsigned)COLUMN_WANTED;
 }
 
 void view_callers(const struct view *view, uint32_t method, struct table *table)

@@ -51,7 +51,7 @@ char *number_duration(char text[NUMBER_TEXT_BYTES], cost ns)
     for (; unit + 1 < COUNT_OF(units) && magnitude >= 1000 * scale; unit++)
         scale *= 1000;
     if (!unit)
-        return append(number_count(text, ns), ns ? units[0] : "");
+        return append(number_count(text, ns), units[0]);
     return append(write_decimal(text, number_divide(100 * ns, scale), 2), units[unit]);
 }
 

@@ -129,6 +129,8 @@ void view_opcodes_per_method(const struct view *view, struct table *table)
         }
     }
     view_mix_rows(view, rows.at, rows.count, "opcode", table);
+    if (table->main)
+        table->main->total = view->totals.all.instructions;
     table->out_of_memory |= !sound;
     array_free(&rows);
     table_free(&scratch);

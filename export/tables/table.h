@@ -44,6 +44,7 @@ enum column_flag {
     COLUMN_CHANGE = 1024,   /* A difference, shown with its sign. */
     COLUMN_OFFSET = 2048,   /* Hexadecimal in a label. */
     COLUMN_OVERLAPS = 4096, /* Rows share some of their counts, so their sum means nothing. */
+    COLUMN_MINOR = 8192, /* A narrow terminal drops it first. */
 };
 
 enum mark {

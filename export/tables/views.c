@@ -205,7 +205,7 @@ struct time_columns view_add_time(const struct view *view, struct table *table)
     if (view->profile->flags & PROFILE_TIMED) {
         columns.cpu_ns =
             table_add_column(table, "cpu_ns", COLUMN_COUNT, COLUMN_SAMPLED | COLUMN_DURATION | COLUMN_WANTED);
-        columns.samples = table_add_column(table, "samples", COLUMN_COUNT, COLUMN_SAMPLED);
+        columns.samples = table_add_column(table, "samples", COLUMN_COUNT, COLUMN_SAMPLED | COLUMN_MINOR);
     }
     return columns;
 }

@@ -49,7 +49,7 @@ static void begin(struct plot *plot, const struct chart *chart, uint32_t rows, u
     }
     frame_begin_rows(plot, series);
     sink_printf(&plot->script,
-                "set border 2; unset xtics; set ytics scale 0 font font(' Mono', 10)\n"
+                "set border 2; unset xtics; set ytics scale 0 font mono\n"
                 "set yrange [%" PRIu32 ".5:0.5]; set bmargin at screen %" PRIu32 " / height\n"
                 "set rmargin at screen 0.8\n",
                 rows, bottom + 25);
@@ -115,7 +115,7 @@ static void draw_bars(struct plot *plot, const struct chart *chart, bool as_shar
               "    with boxxyerror lc rgb colour(n) title names[n], \\\n"
               "  for [n = 1:series] data index rows using (column(2 * n + 1) > 0 ? column(2 * n + 1) : 0):"
               "(middle($1, n)):(strcol(2 * n + 2)) \\\n"
-              "    with labels left offset 0.6, 0 font font('', 9) notitle\n");
+              "    with labels left offset 0.6, 0 font small notitle\n");
 }
 
 void plot_bars(struct plot *plot, const struct chart *chart)
@@ -157,6 +157,6 @@ void plot_stacks(struct plot *plot, const struct chart *chart)
         "plot for [n = 1:series] data index rows using (0):1:(edge(n - 1)):(edge(n)):($1 - 0.38):($1 + 0.38):"
         "ytic(2) \\\n"
         "    with boxxyerror lc rgb colour(n) title names[n], \\\n"
-        "  data index rows using (1):1:(strcol(3)) with labels left offset 0.6, 0 font font('', 9) "
+        "  data index rows using (1):1:(strcol(3)) with labels left offset 0.6, 0 font small "
         "notitle\n");
 }

@@ -189,7 +189,7 @@ static void draw_timeline(struct plot *plot, struct timeline *timeline)
         &plot->script,
         "from = %" PRIu64 "e-3; to = %" PRIu64 "e-3; set xrange [from:to]; set yrange [0:1<*]\n"
         "set format y '%%.1s%%c'; set xlabel 'seconds since the start'; set tics front\n"
-        "set key outside right top Left reverse samplen 1.5 font font(' Mono', 10)\n"
+        "set key outside right top Left reverse samplen 1.5 font mono\n"
         "plot for [n = series:1:-1] data index rows using (from + $1 * (to - from) / %d):(column(n + 1)) \\\n"
         "    with filledcurves x1 lc rgb colour(n == series ? 11 : n) title names[n]\n",
         timeline->first_ms, timeline->last_ms, TIMELINE_BINS);

@@ -21,7 +21,8 @@ static const char preamble[] =
     "if (folder[1:1] ne '/') { folder = './' . folder }\n"
     "data = folder . '" PLOT_DATA_NAME "'\n"
     "set encoding utf8\n"
-    "font(face, size) = sprintf('DejaVu Sans%s,%d', face, svg ? size * 4 / 3 : size)\n"
+    "face(style, size) = sprintf('DejaVu Sans%s,%d', style, svg ? size * 4 / 3 : size)\n"
+    "mono = face(' Mono', 10); small = face('', 9); bold = face(':Bold', 10); large = face(':Bold', 14)\n"
     "colour(n) = word('#3b6fb6 #e8853a #4c9f70 #c8474f #8b6bb7 #4fb3c4 #d9b43c #d27fb2 #8c6d52 #9bbf4e "
     "#a6adb5', n)\n"
     "prepare = \"reset; set datafile separator tab; set style fill solid noborder; unset key;\" . \\\n"
@@ -138,7 +139,7 @@ void frame_begin(struct plot *plot, const struct chart *chart, bool estimates, u
     sink_printf(script,
                 "\nheight = %" PRIu32 ".0; heading = %" PRIu32 "; rows = heading + 1\n"
                 "eval sprintf('set terminal %%s size %d,%%d noenhanced background \"white\" font \"%%s\"', "
-                "svg ? 'svg' : 'pngcairo', height, font('', 10))\n"
+                "svg ? 'svg' : 'pngcairo', height, face('', 10))\n"
                 "set output folder . '",
                 height, plot->datasets, PLOT_WIDTH);
     write_file_name(script, chart->file);
@@ -147,14 +148,14 @@ void frame_begin(struct plot *plot, const struct chart *chart, bool estimates, u
         ".' . (svg ? 'svg' : 'png')\n"
         "eval prepare\n"
         "stats data index heading using (what = strcol(2), who = strcol(3), unit = strcol(4), 0) nooutput\n"
-        "set label what at screen 0.015, 1 - 22 / height font font(':Bold', 14)\n"
+        "set label what at screen 0.015, 1 - 22 / height font large\n"
         "set label who%s at screen 0.015, 1 - 46 / height textcolor rgb '#666666'\n"
         "set tmargin at screen 1 - 70 / height\n",
         *plot->unit ? " . '   (unit: ' . unit . ')'" : "");
     if (plot->incomplete || estimates)
         sink_printf(script,
                     "set label '%s%s' at screen 0.985, 1 - 22 / height right textcolor rgb '#c8272f' "
-                    "font font(':Bold', 10)\n",
+                    "font bold\n",
                     plot->incomplete ? "INCOMPLETE: counts may be missing.  " : "",
                     estimates ? "Includes estimates (~)." : "");
     plot->datasets += 2;
