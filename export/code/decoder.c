@@ -24,8 +24,9 @@ struct engine {
     const struct isa *isa;
     csh handle;
     cs_insn *insn;
-    uint32_t shadow;  /* Instructions left in a Thumb IT block, which Capstone remembers too. */
-    uint32_t *traits; /* By Capstone's instruction id. */
+    uint32_t shadow; /* Instructions left in a Thumb IT block, which Capstone remembers too. */
+
+    ARRAY(uint32_t) traits; /* By mnemonic; 0 until worked out. */
     struct register_names *registers;
     struct cache_entry cache[1 << CACHE_BITS];
 };
@@ -59,9 +60,9 @@ static bool open_capstone(struct engine *engine, struct error *error)
 static bool open_engine(struct engine *engine, const struct isa *isa, struct error *error)
 {
     engine->isa = isa;
-    engine->traits = calloc(isa->id_limit, sizeof *engine->traits);
+
     engine->registers = calloc(isa->register_limit, sizeof *engine->registers);
-    if (!engine->traits || !engine->registers)
+    if (!engine->registers)
         return fail_memory(error);
     if (!open_capstone(engine, error))
         return false;
@@ -98,40 +99,60 @@ static bool disassemble(struct engine *engine, const uint8_t *bytes, size_t size
     if (!cs_disasm_iter(engine->handle, &bytes, &size, &at, engine->insn))
         return false;
     engine->shadow -= engine->shadow > 0;
-    return engine->insn->id && engine->insn->id < engine->isa->id_limit;
+    return true;
 }
 
-static uint32_t traits_of(struct engine *engine, unsigned id, const char *name)
+static uint32_t add_word(struct decoder *decoder, const struct word *word)
 {
-    if (!engine->traits[id]) {
-        engine->traits[id] = TRAITS_KNOWN;
-        for (const struct isa_rule *rule = engine->isa->rules; rule->patterns; rule++)
-            if (word_listed(name, rule->patterns))
-                engine->traits[id] |= rule->traits;
-    }
-    return engine->traits[id];
+    return words_add(&decoder->mnemonics, word->text, strlen(word->text));
 }
 
-static void describe(struct engine *engine, struct decoding *decoding, const uint8_t *bytes, size_t size)
+static uint32_t traits_of(struct decoder *decoder, struct engine *engine, uint32_t mnemonic)
+{
+    if (decoder->mnemonics.out_of_memory ||
+        (mnemonic >= engine->traits.count &&
+         !array_append(&engine->traits, NULL, mnemonic + 1 - engine->traits.count))) {
+        decoder->mnemonics.out_of_memory = true;
+        return 0;
+    }
+
+    uint32_t *traits = &engine->traits.at[mnemonic];
+
+    if (!*traits) {
+        *traits = TRAITS_KNOWN;
+        for (const struct isa_rule *rule = engine->isa->rules; rule->patterns; rule++)
+            if (word_listed(decoder_word(decoder, mnemonic), rule->patterns))
+                *traits |= rule->traits;
+    }
+    return *traits;
+}
+
+static void describe(struct decoder *decoder, struct engine *engine, struct decoding *decoding,
+                     const uint8_t *bytes, size_t size)
 {
     const struct isa *isa = engine->isa;
+    struct instruction *instruction = &decoding->instruction;
 
     if (disassemble(engine, bytes, size, 0)) {
         decoding->insn = engine->insn;
-        decoding->name = cs_insn_name(engine->handle, engine->insn->id);
-        decoding->traits = traits_of(engine, engine->insn->id, decoding->name);
+        isa->name_instruction(engine->handle, decoding);
+        instruction->mnemonic = add_word(decoder, &decoding->mnemonic);
+        decoding->traits = traits_of(decoder, engine, instruction->mnemonic);
         decoding->size = decoding->stem = engine->insn->size;
         add_classes(decoding, decoding->traits);
         isa->describe(isa, decoding);
         engine->shadow += decoding->shadow;
     } else {
         isa->salvage(isa, decoding, bytes, size);
+        if (!decoding->mnemonic.text[0]) {
+            word_set(&decoding->mnemonic, class_names[CLASS_UNKNOWN]);
+            add_classes(decoding, BIT(CLASS_UNKNOWN));
+        }
+        instruction->mnemonic = add_word(decoder, &decoding->mnemonic);
     }
-    if (!decoding->mnemonic.text[0]) {
-        word_set(&decoding->mnemonic, class_names[CLASS_UNKNOWN]);
-        add_classes(decoding, BIT(CLASS_UNKNOWN));
-    }
-    instruction_finish(isa, &decoding->instruction);
+    instruction->spelling =
+        decoding->spelling.text[0] ? add_word(decoder, &decoding->spelling) : instruction->mnemonic;
+    instruction_finish(isa, instruction);
 }
 
 static size_t used_size(const struct instruction *instruction)
@@ -170,11 +191,6 @@ static uint32_t intern(struct decoder *decoder, const struct instruction *instru
     return known.frameless == NONE ? NONE : index;
 }
 
-static uint32_t add_word(struct decoder *decoder, const struct word *word)
-{
-    return words_add(&decoder->mnemonics, word->text, strlen(word->text));
-}
-
 static uint64_t stem_key(uint64_t window, uint32_t stem)
 {
     return (window & ((UINT64_C(1) << 8 * stem) - 1)) | (uint64_t)stem << 56;
@@ -193,10 +209,7 @@ static struct decoded decode(struct decoder *decoder, uint32_t isa, const uint8_
     struct instruction *instruction = &decoding.instruction;
     bool in_shadow = engine->shadow;
 
-    describe(engine, &decoding, bytes, size);
-    instruction->mnemonic = instruction->spelling = add_word(decoder, &decoding.mnemonic);
-    if (decoding.spelling.text[0])
-        instruction->spelling = add_word(decoder, &decoding.spelling);
+    describe(decoder, engine, &decoding, bytes, size);
 
     struct decoded decoded = {decoder->mnemonics.out_of_memory ? NONE : intern(decoder, instruction),
                               (uint8_t)decoding.size, decoding.size_is_guess};
@@ -316,7 +329,7 @@ void decoder_free(struct decoder *decoder)
 
         if (engine) {
             close_capstone(engine);
-            free(engine->traits);
+            array_free(&engine->traits);
             free(engine->registers);
             free(engine);
         }

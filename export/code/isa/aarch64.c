@@ -17,7 +17,7 @@ enum {
 
 static const struct isa_rule rules[] = {
     {BIT(CLASS_BRANCH) | READS_FIRST, "b br bra[ab]*"},
-    {BIT(CLASS_BRANCH) | BIT(CLASS_CONDITIONAL) | READS_FIRST, "cbz cbnz tbz tbnz"},
+    {BIT(CLASS_BRANCH) | BIT(CLASS_CONDITIONAL) | READS_FIRST, "b.* cbz cbnz tbz tbnz"},
     {BIT(CLASS_BRANCH) | BIT(CLASS_RETURN) | READS_FIRST, "ret* eret*"},
     {BIT(CLASS_CALL) | READS_FIRST, "bl blr*"},
     {BIT(CLASS_INDIRECT), "br bra[ab]* blr*"},
@@ -32,7 +32,7 @@ static const struct isa_rule rules[] = {
     {PREFETCHES, "prfm prfum"},
     {READS_FIRST, "cm[pn] tst ccm[pn] fcmp* fccmp* msr sys [di]c at tlbi"},
     {UPDATES_FIRST, "movk bf[im] bfxil bi[ft] bsl ins ml[as] fml[as] *ml[as]l* [su]aba* [su]adalp s[lr]i "
-                    "[su]sra [su]rsra tbx aes[de] sha1[cmp] sha*su? sha256h* *n2"},
+                    "[su]sra [su]rsra tbx aes[de] sha1[cmp] sha*su? sha256h* *hn2 *shrn2 *xtn2 *un2 fcvt*n2"},
     {INTEGER,
      "ad[cd] ad[cd]s adr adrp and ands asr* bf* bic bics cl[sz] cm[pn] ccm[pn] crc32* cinc cinv cneg "
      "csinc csinv csneg eo[nr] extr ls[lr]* *madd* *msub* *mneg* *mul* mvn neg* ngc* or[nr] rbit "
@@ -89,9 +89,12 @@ static void describe(const struct isa *isa, struct decoding *decoding)
     for (unsigned n = 0; n < arm64->op_count; n++) {
         const cs_arm64_op *op = &arm64->operands[n];
         bool immediate = op->type == ARM64_OP_IMM || op->type == ARM64_OP_FP;
+        /* In a list of registers, Capstone gives the lane only with the last. */
+        bool one_lane =
+            arm64->operands[traits & LOADS && before_memory ? before_memory - 1 : n].vector_index >= 0;
 
         if (op->type == ARM64_OP_REG) {
-            add_register(decoding, op->reg, register_role(traits, n, before_memory, op->vector_index >= 0));
+            add_register(decoding, op->reg, register_role(traits, n, before_memory, one_lane));
             classes |= register_classes(op, traits);
         } else if (op->type == ARM64_OP_MEM) {
             add_memory(isa, decoding, op->mem.base, op->mem.index, memory_role(traits));
@@ -104,10 +107,7 @@ static void describe(const struct isa *isa, struct decoding *decoding)
     end_named_operands(decoding);
     if (!classes && traits & INTEGER)
         classes = BIT(CLASS_ARITHMETIC);
-    if (!strncmp(decoding->insn->mnemonic, "b.", 2))
-        classes |= BIT(CLASS_CONDITIONAL);
     add_classes(decoding, classes);
-    word_set(&decoding->mnemonic, decoding->insn->mnemonic);
 }
 
 static unsigned general_register(unsigned number, bool wide)
@@ -193,6 +193,7 @@ const struct isa isa_aarch64 = {
     .frame_pointer = ARM64_REG_X29,
     .frame_pointer_low = ARM64_REG_W29,
     .rules = rules,
+    .name_instruction = name_as_printed,
     .describe = describe,
     .salvage = salvage,
     .name_register = name_register,

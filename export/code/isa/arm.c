@@ -14,10 +14,11 @@ enum {
     PREFETCHES = TRAIT(9),
     EXTENSION = TRAIT(10), /* VFP or NEON. */
     NEON_ONLY = TRAIT(11),
+    SHIFTS = TRAIT(12),
 };
 
 static const struct isa_rule rules[] = {
-    {BIT(CLASS_BRANCH) | READS_FIRST, "b bx bxj"},
+    {BIT(CLASS_BRANCH) | READS_FIRST, "b beq bne bh[is] bl[eost] bmi bpl bv[cs] bg[et] bx bxj"},
     {BIT(CLASS_BRANCH) | BIT(CLASS_CONDITIONAL) | READS_FIRST, "cbz cbnz"},
     {BIT(CLASS_BRANCH) | BIT(CLASS_INDIRECT), "tb[bh]"},
     {BIT(CLASS_BRANCH) | BIT(CLASS_RETURN), "eret"},
@@ -38,6 +39,7 @@ static const struct isa_rule rules[] = {
      "v*sra vpadal vqdml* vtbx vswp vtrn vuzp vzip aes[de]"},
     {WRITES_TWO, "[su]mull [su]mlal* smlsld* umaal vswp vtrn vuzp vzip"},
     {BINARY, "ad[cd] and asr bic eor ls[lr] mul orr ror sbc sub"},
+    {SHIFTS, "asr ls[lr] ror"},
     {STATUS_FIRST, "strex* stlex*"},
     {PREFETCHES, "pl[di]*"},
     {EXTENSION, "v* fldm* fstm*"},
@@ -95,6 +97,9 @@ static void add_operands(const struct isa *isa, struct decoding *decoding, const
             add_plain(decoding,
                       op->type == ARM_OP_IMM || op->type == ARM_OP_FP ? KIND_IMMEDIATE : KIND_OTHER);
     }
+    /* Capstone folds the amount in "lsl r0, r1, #2" into the operand before it. */
+    if (decoding->traits & SHIFTS && arm->op_count == 2 && arm->operands[1].shift.type)
+        add_plain(decoding, KIND_IMMEDIATE);
     end_named_operands(decoding);
     if (decoding->traits & LIST_ON_STACK)
         add_memory(isa, decoding, ARM_REG_SP, 0, role);
@@ -149,27 +154,38 @@ static uint32_t extension_classes(const struct decoding *decoding, const cs_arm 
     return BIT(CLASS_VECTOR) | (floating ? BIT(CLASS_FLOAT) : 0);
 }
 
-static void describe(const struct isa *isa, struct decoding *decoding)
+/* Conditions and other suffixes go in the spelling, except that each conditional branch is a mnemonic. */
+static void name_instruction(csh handle, struct decoding *decoding)
 {
     const cs_insn *insn = decoding->insn;
-    const cs_arm *arm = &insn->detail->arm;
+    const char *base = insn->id == ARM_INS_B ? NULL : cs_insn_name(handle, insn->id);
     size_t length = strlen(insn->mnemonic);
+
+    word_set(&decoding->spelling, insn->mnemonic);
+    if (length > 2 && !strcmp(insn->mnemonic + length - 2, ".w"))
+        decoding->spelling.text[length - 2] = '\0';
+    word_set(&decoding->mnemonic, base ? base : decoding->spelling.text);
+}
+
+static void describe(const struct isa *isa, struct decoding *decoding)
+{
+    const cs_arm *arm = &decoding->insn->detail->arm;
 
     add_operands(isa, decoding, arm);
     add_classes(decoding, flow_classes(decoding, arm));
     if (decoding->traits & EXTENSION)
         add_classes(decoding, extension_classes(decoding, arm));
-    word_set(&decoding->spelling, insn->mnemonic);
-    if (length > 2 && !strcmp(insn->mnemonic + length - 2, ".w"))
-        decoding->spelling.text[length - 2] = '\0';
-    word_set(&decoding->mnemonic, insn->id == ARM_INS_B ? decoding->spelling.text : decoding->name);
-    if (insn->id == ARM_INS_IT)
-        decoding->shadow = (uint32_t)length - 1;
+    if (decoding->insn->id == ARM_INS_IT)
+        decoding->shadow = (uint32_t)strlen(decoding->insn->mnemonic) - 1;
+    /* In Thumb only a short branch holds its own condition. After a malformed IT block, others may seem to.
+     */
+    if (isa->mode & CS_MODE_THUMB && arm->cc != ARM_CC_AL && decoding->insn->bytes[1] >> 4 != 0xd)
+        decoding->stem = 0;
 }
 
 static void salvage(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes, size_t size)
 {
-    uint32_t whole = isa->mode == CS_MODE_THUMB && (size < 2 || bytes[1] < 0xe8) ? 2 : 4;
+    uint32_t whole = isa->mode & CS_MODE_THUMB && (size < 2 || bytes[1] < 0xe8) ? 2 : 4;
 
     decoding->size = size < whole ? (uint32_t)size : whole;
 }
@@ -191,15 +207,16 @@ static void add_mnemonics(struct words *words)
     words_add_forms(words, "b", "eq ne hs lo mi pl vs vc hi ls ge lt gt le");
 }
 
-#define ARM_FAMILY                                                                                    \
-    .arch = CS_ARCH_ARM, .id_limit = ARM_INS_ENDING, .register_limit = ARM_REG_ENDING,                \
-    .stack_pointer = ARM_REG_SP, .program_counter = ARM_REG_PC, .rules = rules, .describe = describe, \
-    .salvage = salvage, .name_register = name_register, .add_mnemonics = add_mnemonics
+#define ARM_FAMILY                                                                     \
+    .arch = CS_ARCH_ARM, .id_limit = ARM_INS_ENDING, .register_limit = ARM_REG_ENDING, \
+    .stack_pointer = ARM_REG_SP, .program_counter = ARM_REG_PC, .rules = rules,        \
+    .name_instruction = name_instruction, .describe = describe, .salvage = salvage,    \
+    .name_register = name_register, .add_mnemonics = add_mnemonics
 
 const struct isa isa_arm = {
     ARM_FAMILY,
     .name = "ARM",
-    .mode = CS_MODE_ARM,
+    .mode = CS_MODE_ARM | CS_MODE_V8,
     .alignment = 4,
     .frame_pointer = ARM_REG_R11,
     .frame_pointer_low = ARM_REG_R11,
@@ -208,7 +225,7 @@ const struct isa isa_arm = {
 const struct isa isa_thumb = {
     ARM_FAMILY,
     .name = "Thumb",
-    .mode = CS_MODE_THUMB,
+    .mode = CS_MODE_THUMB | CS_MODE_V8,
     .alignment = 2,
     .frame_pointer = ARM_REG_R7,
     .frame_pointer_low = ARM_REG_R7,

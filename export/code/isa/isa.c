@@ -8,6 +8,14 @@ void word_set(struct word *word, const char *text)
     word->text[length] = '\0';
 }
 
+void name_as_printed(csh handle, struct decoding *decoding)
+{
+    const char *printed = decoding->insn->mnemonic, *after_prefixes = strrchr(printed, ' ');
+
+    (void)handle;
+    word_set(&decoding->mnemonic, after_prefixes ? after_prefixes + 1 : printed);
+}
+
 static struct operand *add(struct decoding *decoding, struct operand operand)
 {
     struct instruction *instruction = &decoding->instruction;

@@ -14,7 +14,7 @@
 #define TRAIT(number) BIT(CLASSES + (number))
 #define CLASS_BITS (BIT(CLASSES) - 1)
 
-/* An instruction has the traits of every rule that lists Capstone's name for it. */
+/* An instruction has the traits of every rule that lists its mnemonic. */
 struct isa_rule {
     uint32_t traits;
     const char *patterns;
@@ -23,13 +23,12 @@ struct isa_rule {
 /* One instruction on its way to being described. */
 struct decoding {
     const cs_insn *insn; /* NULL if Capstone could not decode it. */
-    const char *name;    /* Capstone's name for it, without suffixes. */
     uint32_t traits;
 
     struct instruction instruction;
     struct word mnemonic, spelling; /* The spelling may be left empty. */
     uint32_t size;
-    uint32_t stem;      /* This many of its first bytes decide all of the above. */
+    uint32_t stem;      /* This many of its first bytes decide all of the above; 0 if none do. */
     uint32_t shadow;    /* This many instructions after it decode differently because of it. */
     bool size_is_guess; /* So what follows may be misread. */
 };
@@ -50,6 +49,9 @@ struct isa {
     uint16_t frame_pointer, frame_pointer_low; /* The second is its lower half, where that has a name. */
     const struct isa_rule *rules;              /* Ends with a zeroed one. */
 
+    /* Sets the mnemonic and spelling. */
+    void (*name_instruction)(csh handle, struct decoding *decoding);
+
     /* Fills in operands, and any classes that `traits` does not give. */
     void (*describe)(const struct isa *isa, struct decoding *decoding);
 
@@ -66,6 +68,10 @@ struct isa {
 extern const struct isa isa_x86, isa_x86_64, isa_arm, isa_thumb, isa_aarch64;
 
 void word_set(struct word *word, const char *text);
+
+/* The printed mnemonic without its prefixes. Capstone's ids are wrong for some that depend on an immediate.
+ */
+void name_as_printed(csh handle, struct decoding *decoding);
 
 void add_register(struct decoding *decoding, unsigned reg, unsigned role);
 void add_plain(struct decoding *decoding, enum operand_kind kind);

@@ -32,7 +32,7 @@ static const struct isa_rule rules[] = {
      "xadd xor cbw cwd cwde cdq cdqe cqo"},
     {BIT(CLASS_VECTOR), "vzero* emms femms"},
     {READS_FIRST,
-     "cmp cmps[bwq] scas* test bt bound mul div idiv out* *comis[sd] ptest vptest vtestp[sd] "
+     "nop cmp cmps[bwq] scas* test bt bound mul div idiv out* *comis[sd] ptest vptest vtestp[sd] "
      "k*test* *pcmp?str? *ldmxcsr *rstor* ver[rw] wr?sbase l[gil]dt lmsw ltr inv* vmptrld vmwrite "
      "vmclear vmxon"},
     {READS_FIRST | PUSHES, "push* enter"},
@@ -74,10 +74,12 @@ static unsigned x87_first_role(const struct decoding *decoding, const cs_x86 *x8
         return ROLE_WRITTEN;
     if (x86->operands[0].type == X86_OP_MEM)
         return ROLE_READ;
-    if (word_listed(decoding->name, "f*com*"))
+    if (word_listed(decoding->mnemonic.text, "f*com*"))
         return ROLE_READ;
     /* A lone register is the source for st(0), except in the forms that pop. */
-    return x86->op_count > 1 || decoding->name[strlen(decoding->name) - 1] == 'p' ? ROLE_BOTH : ROLE_READ;
+    return x86->op_count > 1 || decoding->mnemonic.text[strlen(decoding->mnemonic.text) - 1] == 'p'
+               ? ROLE_BOTH
+               : ROLE_READ;
 }
 
 static unsigned first_role(const struct decoding *decoding, const cs_x86 *x86)
@@ -148,7 +150,7 @@ static uint32_t operand_classes(const struct decoding *decoding, const cs_x86 *x
         memory |= x86->operands[n].type == X86_OP_MEM;
     if (names_vector_register(x86))
         classes |= vector_classes(decoding->traits);
-    else if (!strncmp(decoding->name, "cvt", 3) || !strncmp(decoding->name, "vcvt", 4))
+    else if (!strncmp(decoding->mnemonic.text, "cvt", 3) || !strncmp(decoding->mnemonic.text, "vcvt", 4))
         classes |= BIT(CLASS_FLOAT);
     if (memory && (decoding->insn->id == X86_INS_XCHG || x86->prefix[0] == X86_PREFIX_LOCK ||
                    strstr(decoding->insn->mnemonic, "lock ")))
@@ -164,6 +166,8 @@ static uint32_t stem_of(const struct decoding *decoding, const cs_x86 *x86)
 {
     uint32_t displacement = x86->encoding.disp_offset, immediate = x86->encoding.imm_offset;
 
+    if (decoding->insn->id == X86_INS_AAM || decoding->insn->id == X86_INS_AAD)
+        return decoding->size; /* Their immediate is an operand only if it is not 10. */
     if (names_vector_register(x86)) {
         uint32_t rest = decoding->size - displacement;
 
@@ -175,9 +179,7 @@ static uint32_t stem_of(const struct decoding *decoding, const cs_x86 *x86)
 static void describe(const struct isa *isa, struct decoding *decoding)
 {
     const cs_x86 *x86 = &decoding->insn->detail->x86;
-    const char *printed = decoding->insn->mnemonic, *after_prefixes = strrchr(printed, ' ');
 
-    word_set(&decoding->mnemonic, after_prefixes ? after_prefixes + 1 : printed);
     for (unsigned n = 0; n < x86->op_count; n++)
         add_operand(isa, decoding, &x86->operands[n], role_of(decoding, x86, n));
     end_named_operands(decoding);
@@ -243,8 +245,8 @@ static void name_register(const struct isa *isa, struct register_names *names)
 
 #define X86_FAMILY                                                                                     \
     .arch = CS_ARCH_X86, .id_limit = X86_INS_ENDING, .register_limit = X86_REG_ENDING, .alignment = 1, \
-    .frame_pointer_low = X86_REG_EBP, .rules = rules, .describe = describe, .salvage = salvage,        \
-    .name_register = name_register
+    .frame_pointer_low = X86_REG_EBP, .rules = rules, .name_instruction = name_as_printed,             \
+    .describe = describe, .salvage = salvage, .name_register = name_register
 
 const struct isa isa_x86 = {
     X86_FAMILY,
