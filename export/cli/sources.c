@@ -100,12 +100,24 @@ static char *join(const char *folder, const char *name)
 
 static void add_source(struct sources *sources, const char *name, struct source source)
 {
-    if (!(source.name = strdup(name)) || !array_push(&sources->list, source))
+    if (!array_push(&sources->list, source) ||
+        !(sources->list.at[sources->list.count - 1].name = strdup(name)))
         cli_die("out of memory");
+}
+
+/* Callgrind's --separate-threads leaves an empty NAME beside NAME-01 and the rest. */
+static bool is_placeholder(const char *path, const struct stat *status)
+{
+    char first[PATH_MAX];
+
+    return S_ISREG(status->st_mode) && !status->st_size &&
+           snprintf(first, sizeof first, "%s-01", path) < PATH_MAX && access(first, F_OK) == 0;
 }
 
 static void add_file(struct sources *sources, const char *path, const struct stat *status, bool found)
 {
+    if (is_placeholder(path, status))
+        return;
     if (S_ISREG(status->st_mode) || (S_ISFIFO(status->st_mode) && !found))
         add_source(sources, path,
                    (struct source){.found = found,

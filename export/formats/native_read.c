@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#define REMEDY "; get a sound copy, or leave it out"
+
 enum {
     KNOWN_FLAGS =
         PROFILE_INCOMPLETE | PROFILE_ABNORMAL | PROFILE_LIVE | PROFILE_DUMP | PROFILE_TIMED | PROFILE_STACKS,
@@ -366,7 +368,7 @@ static bool check_envelope(const uint8_t *bytes, size_t size, struct error *erro
     if (!native_recognize(bytes, size))
         return fail_input(error, "not a profile.iprof");
     if (size < HEADER_BYTES + WORD_BYTES)
-        return fail_input(error, "damaged: it is cut short at %zu bytes", size);
+        return fail_input(error, "damaged: it is cut short at %zu bytes" REMEDY, size);
 
     uint64_t version = native_word_get(bytes + WORD_BYTES),
              stated_size = native_word_get(bytes + 2 * WORD_BYTES);
@@ -378,9 +380,10 @@ static bool check_envelope(const uint8_t *bytes, size_t size, struct error *erro
             error, "%sin format version %" PRIu64 ", which is newer than this iprof's %d; upgrade iprof",
             intact ? "" : "damaged, or ", version, NATIVE_VERSION);
     if (has_magic && stated_size != size)
-        return fail_input(error, "damaged: it has %zu bytes but should have %" PRIu64, size, stated_size);
+        return fail_input(error, "damaged: it has %zu bytes but should have %" PRIu64 REMEDY, size,
+                          stated_size);
     if (!has_magic || !intact || version != NATIVE_VERSION)
-        return fail_input(error, "damaged: its checksum does not match");
+        return fail_input(error, "damaged: its checksum does not match" REMEDY);
     return true;
 }
 
@@ -398,7 +401,7 @@ bool native_read(struct profile *profile, const void *bytes, size_t size, struct
     if (profile->out_of_memory)
         error_no_memory(error);
     else
-        error_format(error, 0, "damaged: %s",
+        error_format(error, 0, "damaged: %s" REMEDY,
                      reader.broken ? reader.broken : "a value is missing or out of range");
     profile_free(profile);
     return false;

@@ -3,6 +3,9 @@
 #include "export/analysis/merge.h"
 #include "export/analysis/totals.h"
 #include "export/formats/native_coding.h"
+#include "export/formats/tsv.h"
+#include "export/formats/viewers/viewers.h"
+#include "export/tables/views.h"
 
 static void must(bool holds)
 {
@@ -26,6 +29,44 @@ static void check_round_trip(const struct profile *profile)
     profile_free(&copy);
 }
 
+static void show_tables(const struct profile *profile)
+{
+    void (*const makers[])(const struct view *, struct table *) = {view_methods, view_blocks,  view_helpers,
+                                                                   view_threads, view_opcodes, view_edges,
+                                                                   view_calls,   view_time,    view_timeline};
+    struct sink out = SINK_IN_MEMORY;
+    struct error error;
+    struct view view;
+
+    must(view_open(&view, profile, &error));
+    for (size_t i = 0; i < COUNT_OF(makers); i++) {
+        struct table table;
+
+        makers[i](&view, &table);
+        if (table_check(&table, &error))
+            tsv_write(&table, &out);
+        table_free(&table);
+    }
+    view_close(&view);
+    sink_finish(&out);
+}
+
+static void export_all(const struct profile *profile)
+{
+    struct sink out = SINK_IN_MEMORY;
+    struct subject subject;
+    struct error error;
+    bool estimate;
+
+    if (subject_open(&subject, profile, strdup, &error)) {
+        callgrind_write(&subject, &out, &error);
+        folded_write(&subject, &out, &estimate, &error);
+        dot_write(&subject, 3, &out, &error);
+    }
+    subject_close(&subject);
+    sink_finish(&out);
+}
+
 static void use(const void *bytes, size_t size)
 {
     struct profile profile = {0}, sum = {0};
@@ -33,7 +74,10 @@ static void use(const void *bytes, size_t size)
 
     if (!native_read(&profile, bytes, size, &error))
         return;
-    totals_check(&profile, &error);
+    if (totals_check(&profile, &error)) {
+        show_tables(&profile);
+        export_all(&profile);
+    }
     check_round_trip(&profile);
     must(profile_merge(&sum, &profile, &error));
     if (profile_merge(&sum, &profile, &error))

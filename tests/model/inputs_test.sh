@@ -80,7 +80,8 @@ same "$(instructions /dev/stdin <iprof-out/vm.1/profile.iprof)" "$a"
 # Callgrind's files, whose events are matched by name.
 mkdir valgrind
 printf 'events: Ir Dr\nfn=f\n1 10 1\n' >valgrind/callgrind.out.1
-printf 'events: Dr Ir\nfn=f\n1 2 20\n' >valgrind/callgrind.out.2
+printf 'events: Dr Ir\nfn=f\n1 2 20\n' >valgrind/callgrind.out.2-01
+touch valgrind/callgrind.out.2
 iprof merge -o events valgrind
 same "$(cells events/methods.tsv Ir method f) $(cells events/methods.tsv Dr method f)" "30 3"
 
