@@ -204,10 +204,12 @@ static bool merge_cells(const struct merger *merger, uint32_t index, const struc
     }
     if (done < thread->cells.count && !index_enter_cells(merger->sum, index))
         return fail_memory(merger->error);
-    for (; done < thread->cells.count; done++) {
+    for (uint32_t place = done; done < thread->cells.count; done++, place++) {
         struct profile_cell cell = cell_in_sum(merger, thread->cells.at[done]);
-        uint32_t place = index_find_cell(merger->sum, index, cell.kind, cell.index);
 
+        if (place >= known->cells.count || known->cells.at[place].index != cell.index ||
+            known->cells.at[place].kind != cell.kind)
+            place = index_find_cell(merger->sum, index, cell.kind, cell.index);
         if (place == NONE)
             return fail_memory(merger->error);
         if (!profile_count_add(&known->cells.at[place].count, cell.count))

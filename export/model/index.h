@@ -24,7 +24,7 @@ struct finder {
 bool finder_enter(struct finder *finder, uint64_t hash);
 
 enum {
-    PAGE_CELLS = 64
+    PAGE_CELLS = 32
 };
 
 /* Where one thread keeps the cells of some neighbouring rows, which then share one search. */
