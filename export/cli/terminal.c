@@ -104,9 +104,14 @@ static int write_head(struct terminal *terminal, const char *text, int width)
     return used;
 }
 
+const char *terminal_gap(const struct terminal *terminal)
+{
+    return terminal->unicode ? "\u2026" : "..";
+}
+
 int terminal_fit(struct terminal *terminal, const char *text, int width)
 {
-    const char *gap = terminal->unicode ? "\u2026" : "..";
+    const char *gap = terminal_gap(terminal);
     int left = terminal_text_width(text), room = width - terminal_text_width(gap);
 
     if (left <= width || room < 2)

@@ -31,6 +31,9 @@ void terminal_style(struct terminal *terminal, enum style style);
 /* The columns that text_write_printable() fills with this text. */
 int terminal_text_width(const char *text);
 
+/* What stands for the part of a text that was cut out. */
+const char *terminal_gap(const struct terminal *terminal);
+
 /* Writes users' text inertly in at most `width` columns, cutting out its middle. Returns the columns used. */
 int terminal_fit(struct terminal *terminal, const char *text, int width);
 

@@ -3,6 +3,7 @@
 #include "export/cli/names.h"
 #include "export/cli/terminal.h"
 #include "export/tables/label.h"
+#include "export/tables/shorten.h"
 
 #include <limits.h>
 
@@ -178,9 +179,13 @@ static void print_share(const struct layout *layout, const char *text)
 
 static void print_name(const struct layout *layout, const char *name, bool estimate)
 {
+    struct sink shortened = SINK_IN_MEMORY;
+
     if (layout->estimates)
         sink_text(&layout->terminal->out, estimate ? "~ " : "  ");
-    terminal_fit(layout->terminal, name, layout->name_width);
+    shorten_name(&shortened, name, (size_t)layout->name_width, terminal_gap(layout->terminal));
+    terminal_fit(layout->terminal, shortened.error ? name : shortened.bytes, layout->name_width);
+    sink_finish(&shortened);
 }
 
 static void end_line(struct terminal *terminal)

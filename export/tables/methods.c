@@ -185,6 +185,9 @@ void view_time(const struct view *view, struct table *table)
         if (row->method == NONE && row->callee == NONE)
             time_columns_add(&time, unnamed, row->cpu_ns, row->samples);
     column_set_mark(calls, unnamed, MARK_BLANK);
+    for (uint32_t i = 0; i <= unnamed; i++)
+        if (i == unnamed || view->profile->methods.at[i].kind != METHOD_GENERATED)
+            column_set_mark(instructions, i, MARK_BLANK);
     view_add_time_per(table, "ns_per_call", time.cpu_ns, calls);
     view_add_time_per(table, "ns_per_instruction", time.cpu_ns, instructions);
     view_add_method_estimate(view, table);

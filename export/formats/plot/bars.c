@@ -111,10 +111,10 @@ static void draw_bars(struct plot *plot, const struct chart *chart, bool as_shar
               "thick = 0.76 / series; middle(row, n) = row - 0.38 + thick * (n - 0.5); set xrange [*<0:1<*] "
               "noextend\n"
               "plot for [n = 1:series] data index rows using (0):1:(0):(column(2 * n + 1)):"
-              "(middle($1, n) - thick / 2):(middle($1, n) + thick / 2):ytic(2) \\\n"
+              "(middle($1, n) - thick / 2):(middle($1, n) + thick / 2):ytic(text(2)) \\\n"
               "    with boxxyerror lc rgb colour(n) title names[n], \\\n"
               "  for [n = 1:series] data index rows using (column(2 * n + 1) > 0 ? column(2 * n + 1) : 0):"
-              "(middle($1, n)):(strcol(2 * n + 2)) \\\n"
+              "(middle($1, n)):(text(2 * n + 2)) \\\n"
               "    with labels left offset 0.6, 0 font small notitle\n");
 }
 
@@ -155,8 +155,8 @@ void plot_stacks(struct plot *plot, const struct chart *chart)
         &plot->script,
         "edge(n) = column(4 + n) / column(4 + series); set xrange [0:1]\n"
         "plot for [n = 1:series] data index rows using (0):1:(edge(n - 1)):(edge(n)):($1 - 0.38):($1 + 0.38):"
-        "ytic(2) \\\n"
+        "ytic(text(2)) \\\n"
         "    with boxxyerror lc rgb colour(n) title names[n], \\\n"
-        "  data index rows using (1):1:(strcol(3)) with labels left offset 0.6, 0 font small "
+        "  data index rows using (1):1:(text(3)) with labels left offset 0.6, 0 font small "
         "notitle\n");
 }

@@ -2,6 +2,7 @@
 
 #include "export/base/cell.h"
 #include "export/base/text.h"
+#include "export/tables/shorten.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,6 +24,8 @@ static const char preamble[] =
     "set encoding utf8\n"
     "face(style, size) = sprintf('DejaVu Sans%s,%d', style, svg ? size * 4 / 3 : size)\n"
     "mono = face(' Mono', 10); small = face('', 9); bold = face(':Bold', 10); large = face(':Bold', 14)\n"
+    "form(both, cut) = cut == 0 ? both : svg ? both[cut + 1:] : both[1:cut - 1]\n"
+    "text(n) = form(strcol(n), strstrt(strcol(n), \"\\001\"))\n"
     "colour(n) = word('#3b6fb6 #e8853a #4c9f70 #c8474f #8b6bb7 #4fb3c4 #d9b43c #d27fb2 #8c6d52 #9bbf4e "
     "#a6adb5', n)\n"
     "prepare = \"reset; set datafile separator tab; set style fill solid noborder; unset key;\" . \\\n"
@@ -66,42 +69,59 @@ void frame_number(struct plot *plot, cost number)
         sink_printf(&plot->data, "e%d", exponent);
 }
 
-static size_t character_size(const char *text)
+/* What DejaVu Sans has of the scripts that names are commonly written in. */
+static bool is_in_font(uint32_t point)
 {
-    size_t length = text_printable_length(text);
+    static const uint32_t ranges[][2] = {{0x20, 0x2e9},    {0x300, 0x34f},   {0x38e, 0x3a1},  {0x3a3, 0x525},
+                                         {0x1e00, 0x1efb}, {0x2000, 0x2064}, {0x20a0, 0x20b5}, {0x2190, 0x2311}};
 
-    return length ? length : 1;
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (point >= ranges[i][0] && point <= ranges[i][1])
+            return true;
+    return false;
 }
 
-/* Controls and bad bytes would corrupt an SVG file, so they become U+FFFD. A long text loses its middle. */
-static void write_drawable(struct sink *out, const char *text, size_t most)
+/*
+ * Controls and bad bytes would corrupt an SVG file, so they become U+FFFD. In a PNG, gnuplot draws a character
+ * that no font has as a box larger than the chart, so those that may be missing are spelt out.
+ */
+static void write_drawable(struct sink *out, const char *text, size_t most, bool for_png)
 {
-    size_t count = 0, head = most * 2 / 3, tail = most - head - 1;
+    struct sink whole = SINK_IN_MEMORY;
 
-    for (const char *at = text; *at; at += character_size(at))
-        count++;
-    for (size_t i = 0; *text; i++, text += character_size(text)) {
-        if (count > most && i >= head && i < count - tail)
-            sink_text(out, i == head ? "\u2026" : "");
-        else if (text_printable_length(text))
-            sink_bytes(out, text, character_size(text));
+    for (size_t length; *text; text += length ? length : 1) {
+        uint32_t point;
+
+        if (!(length = text_decode(text, &point)))
+            sink_text(&whole, "\ufffd");
+        else if (for_png && !is_in_font(point))
+            sink_printf(&whole, "\\u%04" PRIx32, point);
         else
-            sink_text(out, "\ufffd");
+            sink_bytes(&whole, text, length);
     }
-    sink_char(out, '\0');
+    sink_char(&whole, '\0');
+    shorten_name(out, whole.error ? "" : whole.bytes, most, "\u2026");
+    sink_finish(&whole);
 }
 
+/* Where the two forms differ, the cell holds both, with a control character between. */
 void frame_text(struct plot *plot, const char *text, size_t most_characters)
 {
-    struct sink drawable = SINK_IN_MEMORY;
+    struct sink png = SINK_IN_MEMORY, svg = SINK_IN_MEMORY;
 
-    write_drawable(&drawable, *text ? text : " ", most_characters);
+    write_drawable(&png, *text ? text : " ", most_characters, true);
+    write_drawable(&svg, *text ? text : " ", most_characters, false);
+    if (!png.error && !svg.error && strcmp(png.bytes, svg.bytes) != 0) {
+        png.bytes[png.size - 1] = '\001';
+        sink_bytes(&png, svg.bytes, svg.size);
+    }
     sink_char(&plot->data, '\t');
-    if (drawable.error)
+    if (png.error || svg.error)
         plot->data.error = ENOMEM;
     else
-        cell_write(&plot->data, drawable.bytes);
-    sink_finish(&drawable);
+        cell_write(&plot->data, png.bytes);
+    sink_finish(&png);
+    sink_finish(&svg);
 }
 
 bool frame_has_estimates(const struct table *table, uint32_t rows)
@@ -147,7 +167,7 @@ void frame_begin(struct plot *plot, const struct chart *chart, bool estimates, u
         script,
         ".' . (svg ? 'svg' : 'png')\n"
         "eval prepare\n"
-        "stats data index heading using (what = strcol(2), who = strcol(3), unit = strcol(4), 0) nooutput\n"
+        "stats data index heading using (what = text(2), who = text(3), unit = text(4), 0) nooutput\n"
         "set label what at screen 0.015, 1 - 22 / height font large\n"
         "set label who%s at screen 0.015, 1 - 46 / height textcolor rgb '#666666'\n"
         "set tmargin at screen 1 - 70 / height\n",
@@ -166,7 +186,7 @@ void frame_begin_rows(struct plot *plot, uint32_t series)
     sink_text(&plot->data, "\n\n");
     sink_printf(&plot->script,
                 "series = %" PRIu32 "; array names[series]\n"
-                "do for [n = 1:series] { stats data index heading using (name = strcol(4 + n), 0) nooutput; "
+                "do for [n = 1:series] { stats data index heading using (name = text(4 + n), 0) nooutput; "
                 "names[n] = name }\n",
                 series);
 }

@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# iprof report, against figures worked out in shop.txt.
+# shellcheck source=tests/report/common.sh
+. "$ROOT/tests/report/common.sh"
+
+tsv() {
+    iprof report --tsv "$@"
+}
+
+total=_ZN4shop5totalEi
+shop shop
+
+# Every kind of row, and the same table as the run's own file.
+same "$(tsv shop | rows method tier entries block_runs instructions helper_calls hottest_block hottest_block_runs)" \
+    "$total,jit,50,400,7100,12,1,350 parse,,400,400,1880,360,0,400 main,,1,101,1004,0,1,100 $total,baseline,2,2,16,0,0,2"
+same "$(tsv --by block --name main shop | rows block runs instructions)" "1,100,1000 0,1,4 2,0,0"
+same "$(tsv --by helper shop | rows helper method calls wall_ns)" "alloc,parse,360,90000000 lock,$total,7,0 alloc,$total,5,0"
+same "$(tsv --by thread shop | rows thread instructions)" "worker-10,5060 worker-1,3466 main,1474"
+same "$(tsv --by opcode shop | rows opcode instructions)" "load,800 jump,361 store,361 add,360 const,2"
+same "$(tsv --by edge shop | rows from to taken bias_percent)" "1,1,99,99.00 0,1,1,100.00 1,2,0,0.00"
+same "$(tsv --by call shop | rows caller callee calls)" "main,parse,100"
+same "$(tsv --by timeline --name parse shop | rows start_ms end_ms instructions)" "0,100,880 100,200,1000"
+same "$(tsv --by time -n 5 shop | rows kind method cpu_ns ns_per_call)" \
+    "helper,alloc,40000000,109589.04 method,$total,25000000,500000.00 method,parse,20000000,50000.00 method,main,10000000,10000000.00 [native],memcpy,5000000,"
+for file in methods blocks helpers threads opcodes edges calls time timeline; do
+    tsv --by "${file^^}" shop | cmp - "shop/$file.tsv"
+done
+
+# Sorting and filters.
+same "$(tsv --sort helper_calls --top 2 shop | rows helper_calls)" "360 12"
+same "$(tsv --sort METHOD shop | rows method)" "$total $total main parse"
+same "$(tsv --threshold 10.04 shop | rows instructions)" "7100 1880 1004"
+same "$(tsv --threshold 10.0400001% shop | rows instructions)" "7100 1880"
+same "$(tsv --name SHOP::TOTAL --name 'p*e' shop | rows instructions)" "7100 1880 16"
+same "$(tsv --module cart --by thread shop | rows thread instructions helper_calls)" "worker-10,5060,7 worker-1,2056,5 main,0,0"
+same "$(tsv --name parse --by thread shop | rows thread instructions)" "worker-1,1410 main,470 worker-10,0"
+same "$(tsv --name lock --by helper shop | rows helper calls)" "lock,7"
+same "$(tsv --name main --by opcode -n 3 shop | rows opcode instructions)" "const,2 jump,1 store,1"
+same "$(tsv --thread worker-1 shop | rows instructions)" "2040 1410 16 0"
+same "$(tsv --thread worker shop | rows instructions)" "7100 1410 16 0"
+same "$(tsv --thread main --by opcode --per-method -n 2 shop | rows method opcode instructions)" "parse,load,200 parse,add,90"
+
+# A quarter of parse's calls come from main, and the rest from no method.
+same "$(tsv --inclusive --name main shop | rows instructions instructions_inclusive)" "1004,1474"
+contains "$(tsv --inclusive shop | rows estimated_columns)" instructions_inclusive
+contains "$(iprof report --inclusive shop)" "~instructions_inclusive"
+same "$(tsv --callers alloc shop | rows method calls)" "parse,360 $total,5"
+same "$(tsv --callees 'shop::total(int) [jit]' shop | rows method calls)" "lock,7 alloc,5"
+refused "shop::total(int) [baseline] (cart)" iprof report --callees total shop
+refused "no method is named 'nothing'" iprof report --callers nothing shop
+
+# Counters and machine code.
+printf 'adds: mnemonic=add\r\n' >counters
+same "$(tsv --counters counters -c 'jumps: mnemonic=jmp' shop 2>err | rows adds jumps)" "350,0 0,0 100,100 0,0"
+contains "$(cat err)" "leave out 116 instructions"
+same "$(tsv --counters counters --by thread shop | rows adds)" "250 100 100"
+same "$(tsv --counters counters --by block --sort adds -n 2 shop | rows method block adds)" "$total,1,350 main,1,100"
+same "$(tsv --by mnemonic --name main shop | rows mnemonic instructions)" "add,100 jmp,100 mov,100 push,1"
+same "$(tsv --by class --module cart -n 1 shop | rows class instructions)" "arithmetic,350"
+same "$(tsv --by class --per-method --name main shop | rows machine_instructions machine_per_instruction load)" "301,0.30,100"
+refused "already has a column 'entries'" iprof report -c 'entries: mnemonic=add' shop
+
+# Estimates and lost detail are never silent.
+shop rough 's/^method\tparse$/&\t\t\t1/; s/^thread\tworker-10$/&\tpooled/'
+for by in method block helper time; do
+    same "$(tsv --by $by --name parse rough | rows estimate)" 1
+done
+same "$(tsv --name main rough | rows estimate)" 0
+contains "$(tsv --by opcode rough | rows opcode estimate)" "add,1 const,0"
+contains "$(tsv --by thread rough | rows thread estimate)" "main,1"
+contains "$(iprof report rough)" "~ parse"
+contains "$(iprof report --thread worker-10 rough 2>&1)" "'worker-10') were pooled"
+lacks "$(iprof report --thread worker-1 rough 2>&1)" pooled
+same "$(tsv --by thread --thread worker-10 rough | rows instructions pooled)" "5060,1"
+
+# A simulator's blocks are known by their offsets.
+fixture guest 'thread|t' 'method|f|||4' 'block|2|9' 'offset|28' 'method|f' 'block|3|1' 'offset|0'
+same "$(tsv guest | rows entries hottest_block_offset)" "1,28"
+contains "$(iprof report --by block guest)" "f+0x1c"
+
+# Callgrind files: two functions share a name, and threads share a position.
+printf '%s\n' 'events: Ir Dr' 'thread: 1' 'fl=/a/one.c' 'fn=init' '3 10 1' 'fl=/a/two.c' 'fn=init' '4 7 2' >1.callgrind
+printf '%s\n' 'events: Ir Dr' 'thread: 2' 'fl=/a/one.c' 'fn=init' '3 5 0' >2.callgrind
+same "$(tsv ./?.callgrind | rows method method_source Ir Dr)" "init,/a/one.c,15,1 init,/a/two.c,7,2"
+same "$(tsv --by block ./?.callgrind | rows line Ir)" "3,15 4,7"
+same "$(tsv --by thread ./?.callgrind | rows Ir)" "17 5"
+contains "$(iprof report --callers 'init in two.c' 1.callgrind)" "Callers of init in /a/two.c"
+
+# The terminal.
+report=$(iprof report shop)
+contains "$report" "shop: 10,000 instructions (bytecode), 100.00 ms of CPU time (sampled)"
+contains "$report" "shop::total(int) [jit] (cart)"
+contains "$report" "[native] memcpy"
+lacks "$report" $'\e'
+lacks "$(LC_ALL=C iprof report shop)" "█"
+sed 's/^/method\t/; s/$/&日本語日本語日本語日本語日本語日本語日本語日本語\nblock\t1\t1/; 1i thread\tt' "$ROOT/tests/report/names.txt" | report_fixture names
+lacks "$(iprof report -n 0 names)" $'\e'
+for width in 40 80 120; do
+    for profile in shop names; do
+        (($(COLUMNS=$width iprof report -n 0 $profile | wc -L) <= width)) || die "$profile is wider than $width"
+    done
+done
+contains "$(TERM=xterm script -qec 'iprof report shop' /dev/null)" $'\e['
+lacks "$(NO_COLOR=1 TERM=xterm script -qec 'iprof report shop' /dev/null)" $'\e['
+
+# Mistakes.
+refused "--by takes method, block" iprof report --by function shop
+refused "--sort takes method" iprof report --sort speed shop
+refused "no thread is named 'gc'" iprof report --thread gc shop
+refused "no method matches --name 'zz'" iprof report --name zz shop
+refused "--inclusive goes with" iprof report --inclusive --by block shop
+refused "IPROF_TIME=1" iprof report --by time guest
+refused "no machine code" iprof report --by class guest
+refused "new or empty folder" iprof report -o shop shop
+exits 2 iprof report shop >/dev/full
