@@ -121,7 +121,7 @@ static void print_all_time(const struct query *query, struct subject *subject, s
         !(subject->profile.flags & PROFILE_TIMED))
         return;
     query_table(query, subject, BY_TIME, &table);
-    sink_text(&terminal->out, "\nCPU time in methods, helpers and native code:\n");
+    sink_text(&terminal->out, "\nWhere all the CPU time went:\n");
     query_print(query, &table, terminal);
     table_free(&table);
 }

@@ -76,9 +76,9 @@ static void add_extras(const struct view *view, struct table *table)
 {
     view_add_extras(view, table, method_values);
     view_add_method_estimate(view, table);
-    for (const struct extra_column *extra = view->extras; extra != view->extras + view->extra_count; extra++)
-        for (uint32_t i = 0; extra->estimate && i < table->row_count; i++)
-            table_mark_estimate(table, i, extra->method_estimates[i]);
+    for (uint32_t extra = 0; extra < view->extra_count; extra++)
+        for (uint32_t i = 0; i < table->row_count; i++)
+            table_mark_estimate(table, i, view->extras[extra].method_estimates[i]);
 }
 
 static void fill_from_positions(const struct view *view, struct table *table)

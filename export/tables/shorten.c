@@ -43,13 +43,15 @@ static bool ends_a_word(char character)
 }
 
 /* Empties the brackets that follow a word, so not those of "Foo.<init>" or " (module)". */
-static const char *collapse(struct sink *out, const char *name, size_t most, const char *brackets, const char *gap)
+static const char *collapse(struct sink *out, const char *name, size_t most, const char *brackets,
+                            const char *gap)
 {
     const char *copied = name, *closer;
 
     if (count_characters(name) <= most)
         return name;
-    for (const char *at = name; (at = strchr(at, brackets[0])) && (closer = find_closer(at, brackets)); at = closer) {
+    for (const char *at = name; (at = strchr(at, brackets[0])) && (closer = find_closer(at, brackets));
+         at = closer) {
         if (at > name && ends_a_word(at[-1]) && closer - at > 4) {
             sink_bytes(out, copied, (size_t)(at + 1 - copied));
             sink_text(out, gap);

@@ -6,4 +6,4 @@ $(BUILD)/bin/report_fixture: $(call objects,tests/report/fixture.c) $(EXPORT_ARC
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBRARY_LIBS) -o $@
 
-$(BUILD)/tests/report/folder_test: TEST_LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+$(BUILD)/tests/report/folder_test: TEST_LIBS = $(FAILING_ALLOCATOR)

@@ -16,8 +16,9 @@ enum {
 
 typedef void table_maker(const struct view *, struct table *);
 
-static table_maker *const makers[] = {view_methods, view_blocks,   view_helpers,           view_threads, view_opcodes,
-                                      view_edges,   view_timeline, view_opcodes_per_method, view_calls,  view_time};
+static table_maker *const makers[] = {view_methods, view_blocks, view_helpers,  view_threads,
+                                      view_opcodes, view_edges,  view_timeline, view_opcodes_per_method,
+                                      view_calls,   view_time};
 
 static void make(const struct profile *profile, table_maker *maker, struct table *table)
 {
@@ -156,7 +157,8 @@ static void every_table_accounts_for_the_same_work(void **state)
         assert_int_equal(sum_of(&profile, view_blocks, "instructions"), executed(&profile, false));
         assert_int_equal(sum_of(&profile, view_opcodes, "instructions"), executed(&profile, true));
         assert_int_equal(sum_of(&profile, view_opcodes_per_method, "instructions"), executed(&profile, true));
-        assert_int_equal(sum_of(&profile, view_helpers, "calls"), sum_of(&profile, view_methods, "helper_calls"));
+        assert_int_equal(sum_of(&profile, view_helpers, "calls"),
+                         sum_of(&profile, view_methods, "helper_calls"));
         assert_int_equal(sum_of(&profile, view_time, "cpu_ns"), cpu_ns);
         profile_free(&profile);
     }

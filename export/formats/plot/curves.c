@@ -63,7 +63,8 @@ void plot_coverage(struct plot *plot, const struct table *methods, const struct 
         return;
 
     uint32_t series = rows_that_ran(blocks) ? 2 : 1;
-    uint32_t most = rows_that_ran(blocks) > rows_that_ran(methods) ? rows_that_ran(blocks) : rows_that_ran(methods);
+    uint32_t most =
+        rows_that_ran(blocks) > rows_that_ran(methods) ? rows_that_ran(blocks) : rows_that_ran(methods);
 
     frame_begin(plot, &(struct chart){"coverage", .title = "Cumulative coverage"},
                 frame_has_estimates(methods, methods->order.count), CURVE_PIXELS);
@@ -76,14 +77,14 @@ void plot_coverage(struct plot *plot, const struct table *methods, const struct 
         write_curve(plot, blocks, 2);
     sink_printf(
         &plot->script,
-        "set logscale x; set xrange [1:%" PRIu32 "]; set yrange [0:102]; set format y '%%g%%%%'; set format x "
+        "set logscale x; set xrange [1:%" PRIu32
+        "]; set yrange [0:102]; set format y '%%g%%%%'; set format x "
         "'%%.0f'\n"
         "set grid lc rgb '#dddddd' lt 1; set key bottom right Left reverse; set rmargin at screen 0.96\n"
         "set xlabel 'how many of the hottest'; set ylabel 'share of all ' . names[3]\n"
         "plot for [n = 1:%" PRIu32 "] data index rows using ($1 == n ? $2 : NaN):($3 / 1000) \\\n"
         "    with linespoints lw 2 pt 7 ps 1.1 - 0.35 * n lc rgb colour(n) title names[n]\n",
-                most > 10 ? most : 10,
-        series);
+        most > 10 ? most : 10, series);
 }
 
 /* ---- The timeline ---- */

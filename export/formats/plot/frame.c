@@ -72,8 +72,9 @@ void frame_number(struct plot *plot, cost number)
 /* What DejaVu Sans has of the scripts that names are commonly written in. */
 static bool is_in_font(uint32_t point)
 {
-    static const uint32_t ranges[][2] = {{0x20, 0x2e9},    {0x300, 0x34f},   {0x38e, 0x3a1},  {0x3a3, 0x525},
-                                         {0x1e00, 0x1efb}, {0x2000, 0x2064}, {0x20a0, 0x20b5}, {0x2190, 0x2311}};
+    static const uint32_t ranges[][2] = {{0x20, 0x2e9},    {0x300, 0x34f},   {0x38e, 0x3a1},
+                                         {0x3a3, 0x525},   {0x1e00, 0x1efb}, {0x2000, 0x2064},
+                                         {0x20a0, 0x20b5}, {0x2190, 0x2311}};
 
     for (size_t i = 0; i < COUNT_OF(ranges); i++)
         if (point >= ranges[i][0] && point <= ranges[i][1])
@@ -82,8 +83,8 @@ static bool is_in_font(uint32_t point)
 }
 
 /*
- * Controls and bad bytes would corrupt an SVG file, so they become U+FFFD. In a PNG, gnuplot draws a character
- * that no font has as a box larger than the chart, so those that may be missing are spelt out.
+ * Controls and bad bytes would corrupt an SVG file, so they become U+FFFD. In a PNG, gnuplot draws a
+ * character that no font has as a box larger than the chart, so those that may be missing are spelt out.
  */
 static void write_drawable(struct sink *out, const char *text, size_t most, bool for_png)
 {
@@ -104,6 +105,17 @@ static void write_drawable(struct sink *out, const char *text, size_t most, bool
     sink_finish(&whole);
 }
 
+/* gnuplot copies "&#x" into an SVG file as markup. */
+static void write_for_svg(struct sink *out, const char *text)
+{
+    for (; *text; text++) {
+        sink_char(out, *text);
+        if (strncmp(text, "&#x", 3) == 0)
+            sink_text(out, "#x26;");
+    }
+    sink_char(out, '\0');
+}
+
 /* Where the two forms differ, the cell holds both, with a control character between. */
 void frame_text(struct plot *plot, const char *text, size_t most_characters)
 {
@@ -111,9 +123,9 @@ void frame_text(struct plot *plot, const char *text, size_t most_characters)
 
     write_drawable(&png, *text ? text : " ", most_characters, true);
     write_drawable(&svg, *text ? text : " ", most_characters, false);
-    if (!png.error && !svg.error && strcmp(png.bytes, svg.bytes) != 0) {
+    if (!png.error && !svg.error && (strcmp(png.bytes, svg.bytes) != 0 || strstr(svg.bytes, "&#x"))) {
         png.bytes[png.size - 1] = '\001';
-        sink_bytes(&png, svg.bytes, svg.size);
+        write_for_svg(&png, svg.bytes);
     }
     sink_char(&plot->data, '\t');
     if (png.error || svg.error)
@@ -163,15 +175,14 @@ void frame_begin(struct plot *plot, const struct chart *chart, bool estimates, u
                 "set output folder . '",
                 height, plot->datasets, PLOT_WIDTH);
     write_file_name(script, chart->file);
-    sink_printf(
-        script,
-        ".' . (svg ? 'svg' : 'png')\n"
-        "eval prepare\n"
-        "stats data index heading using (what = text(2), who = text(3), unit = text(4), 0) nooutput\n"
-        "set label what at screen 0.015, 1 - 22 / height font large\n"
-        "set label who%s at screen 0.015, 1 - 46 / height textcolor rgb '#666666'\n"
-        "set tmargin at screen 1 - 70 / height\n",
-        *plot->unit ? " . '   (unit: ' . unit . ')'" : "");
+    sink_printf(script,
+                ".' . (svg ? 'svg' : 'png')\n"
+                "eval prepare\n"
+                "stats data index heading using (what = text(2), who = text(3), unit = text(4), 0) nooutput\n"
+                "set label what at screen 0.015, 1 - 22 / height font large\n"
+                "set label who%s at screen 0.015, 1 - 46 / height textcolor rgb '#666666'\n"
+                "set tmargin at screen 1 - 70 / height\n",
+                *plot->unit ? " . '   (unit: ' . unit . ')'" : "");
     if (plot->incomplete || estimates)
         sink_printf(script,
                     "set label '%s%s' at screen 0.985, 1 - 22 / height right textcolor rgb '#c8272f' "
