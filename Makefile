@@ -16,8 +16,15 @@ CFLAGS  ?= -O2 -g
 OBJCOPY ?= objcopy
 PKG_CONFIG ?= pkg-config
 
+PREFIX     ?= /usr/local
+BINDIR     ?= $(PREFIX)/bin
+LIBDIR     ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR    ?= $(PREFIX)/share
+
 WARNINGS    := -Wall -Wextra -Wconversion
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -Iinclude -isystem $(BUILD)/generated $(CPPFLAGS)
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -Iinclude -isystem $(BUILD)/generated \
+               -DINSTALLED_COMMAND='"$(BINDIR)/iprof"' $(CPPFLAGS)
 SANITIZERS  := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE      = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden $(SANITIZERS) $(CFLAGS)
 LINK         = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread

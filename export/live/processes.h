@@ -1,13 +1,21 @@
-/* Finding the stores of running, or just ended, processes. */
+/* Finding the stores of running, or just ended, processes. The kernel shows them only to their user or root.
+ */
 #ifndef EXPORT_LIVE_PROCESSES_H
 #define EXPORT_LIVE_PROCESSES_H
 
-#include "export/model/profile.h"
+#include "export/store/store.h"
 
-#include <sys/types.h>
+/* Opens a running process's store, through its keeper if it has closed its own descriptor. */
+bool process_open_store(struct store *store, pid_t pid, struct error *error);
+
+/* Whether the process that the store belongs to still has it. */
+bool process_is_running(const struct store *store, pid_t pid);
 
 /* Fills an empty profile with a running process's counts so far. */
 bool process_read_profile(struct profile *profile, pid_t pid, struct error *error);
+
+/* Calls `visit` for each running process that is being profiled, in order of PID. */
+void processes_each(void (*visit)(pid_t pid, struct store *store, void *data), void *data);
 
 /* Waits until keepers have written the profile of every process that has ended. */
 void processes_await_profiles(void);

@@ -2,6 +2,7 @@
 #ifndef EXPORT_STORE_LOG_H
 #define EXPORT_STORE_LOG_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* An id's top two bits say what it names. */
@@ -25,6 +26,7 @@ enum log_type {
     LOG_TAGS,          /* method or helper; text */
     LOG_BYTECODE_SIZE, /* method; a: bytes */
     LOG_FILE_ADDRESS,  /* method; a, b: the low and high halves */
+    LOG_FRAGMENT,      /* method */
     LOG_RETIRE,        /* method; a: 1 if its compilation is in the archives, and only its name is left */
     LOG_PLAN,          /* method; struct log_flow[] */
     LOG_BLOCK,         /* new counter; a: method, b: instructions */
@@ -37,9 +39,8 @@ enum log_type {
     LOG_EXIT,          /* new counter; a: block, b: instructions executed */
     LOG_EXIT_ADDRESS,  /* exit; a, b: the low and high halves */
     LOG_EDGE,          /* new counter; a, b: blocks */
-    LOG_UNIT,          /* text */
     LOG_NOTE,          /* text: why counts are inexact */
-    LOG_ENDED,         /* a ledger's row: the last counts of a thread or context */
+    LOG_ENDED,         /* row_write() of a thread's last counts; a long row takes several records */
     LOG_OBJECT,        /* a loaded ELF file, for naming time samples; see tallies.h */
 };
 
@@ -52,13 +53,29 @@ struct log_record {
 
 #define LOG_PAYLOAD_LIMIT ((1U << 27) - 1)
 
+static inline uint64_t log_record_wide(const struct log_record *record)
+{
+    return (uint64_t)record->b << 32 | record->a;
+}
+
+static inline size_t log_record_bytes(size_t payload_bytes)
+{
+    return sizeof(struct log_record) + (payload_bytes + 3) / 4 * 4;
+}
+
+enum flow_kind {
+    FLOW_EDGE,   /* From the bottom of `from` to the top of `to`. */
+    FLOW_BLOCK,  /* The runs of `from`, which is also `to`. Each block has one. */
+    FLOW_HIDDEN, /* Like an edge, but only an aid to solving, and not reported. */
+};
+
 /*
  * One arc of a method's flow graph, in which what enters a block equals its runs, and so does what leaves.
  * The arcs without a counter must form no cycle, ignoring direction; the rest then decide them.
  */
 struct log_flow {
     uint32_t from, to; /* Blocks, or 0 for outside the method. Arcs between blocks are the method's edges. */
-    uint32_t through;  /* 1: this arc is the runs of `from`, which is also `to`. Each block has one. */
+    uint32_t through;  /* An enum flow_kind. */
     uint32_t counter;  /* 0 if derived. For a block's runs it may be the block's own. */
 };
 

@@ -87,6 +87,12 @@ IPROF_API void iprof_method_set_tier(iprof_method_id method, const char *tier);
 IPROF_API void iprof_method_set_source(iprof_method_id method, const char *file);
 IPROF_API void iprof_method_set_bytecode_size(iprof_method_id method, uint32_t size_bytes);
 
+/**
+ * This compilation starts in mid-method, as a trace, an on-stack replacement or an emulator's translation
+ * block may. Runs of its first block are then not counted as entries.
+ */
+IPROF_API void iprof_method_set_fragment(iprof_method_id method);
+
 /** Words for instruction filters to match, separated by spaces: "static synchronized". */
 IPROF_API void iprof_method_set_tags(iprof_method_id method, const char *tags);
 

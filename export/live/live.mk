@@ -1,0 +1,1 @@
+COMMAND_ONLY += $(wildcard export/live/*.c)

@@ -1,0 +1,253 @@
+#include "export/store/account.h"
+
+#include "export/analysis/merge.h"
+#include "export/formats/native.h"
+#include "export/store/tallies.h"
+
+static bool is_shared(const struct row *row)
+{
+    return row->shared || row->serial == SERIAL_SHARED;
+}
+
+static bool is_shared_and_ended(const struct row *row)
+{
+    return row->shared && row->ended;
+}
+
+static bool loses_detail(const struct row *row)
+{
+    return row->ended > THREAD_DETAIL_LIMIT && !row->shared;
+}
+
+/* The account's counts that are not in its archive. */
+static bool open_counts(struct ledger *counts, const struct account *account, const struct look *look)
+{
+    return ledger_add(counts, &account->adjustment, 1) &&
+           account_add_now(account, look->books.paused, counts, &look->now, 1);
+}
+
+static bool add_archive(struct profile *profile, const struct account *account, struct error *error)
+{
+    struct profile archive = {0};
+    bool ok = !account->archive.count ||
+              (native_read(&archive, account->archive.at, account->archive.count, error) &&
+               profile_merge(&archive, profile, error));
+
+    if (ok && account->archive.count) { /* In this order, so that threads take their latest names. */
+        profile_free(profile);
+        *profile = archive;
+    } else {
+        profile_free(&archive);
+    }
+    return ok;
+}
+
+/* In sharded mode, the spare shard has a row only if something was counted in it. */
+static bool gather_spare(struct ledger *counts, bool atomic)
+{
+    if (!ledger_pool(counts, is_shared, SERIAL_SPARE))
+        return false;
+    if (!atomic && counts->rows.count && counts->rows.at[0].serial == SERIAL_SPARE &&
+        !counts->rows.at[0].entries.count) {
+        row_free(counts->rows.at);
+        memmove(counts->rows.at, counts->rows.at + 1, --counts->rows.count * sizeof *counts->rows.at);
+    }
+    return true;
+}
+
+static void note_loss(struct profile *profile, const char *why)
+{
+    profile->flags |= PROFILE_INCOMPLETE;
+    profile_note(profile, why);
+}
+
+static void describe_run(struct profile *profile, const struct store *store, const struct look *look)
+{
+    const struct store_header *header = store->header;
+    char text[sizeof header->program];
+
+    profile->program = profile_intern(profile, store_text(text, header->program));
+    profile->unit = profile_intern(profile, store_text(text, header->unit));
+    profile->runs = 1;
+    profile->whole = hash_bytes(&look->books.zeroings, sizeof look->books.zeroings, header->run) | 1;
+    profile->flags =
+        (header->settings.time ? PROFILE_TIMED : 0) | (header->settings.calls ? PROFILE_STACKS : 0);
+    for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+        if (header->losses & 1U << loss)
+            note_loss(profile, loss_text(loss));
+    array_each (remark, &store->catalog.remarks)
+        note_loss(profile, catalog_text(&store->catalog, *remark));
+    array_each (thread, &profile->threads) {
+        if (thread->serial != SERIAL_SPARE)
+            continue;
+        thread->name = profile_intern(profile, header->settings.atomic ? "(all)" : "(unattached)");
+        if (!header->settings.atomic)
+            note_loss(profile,
+                      "code ran on threads that were not attached, which share counters and can lose counts");
+    }
+    profile_name_threads(profile);
+}
+
+bool account_profile(struct profile *profile, struct store *store, const struct look *look,
+                     const struct account *account, struct row *counters, struct error *error)
+{
+    struct ledger counts = {0};
+    bool ok =
+        (open_counts(&counts, account, look) && gather_spare(&counts, store->header->settings.atomic)) ||
+        fail_memory(error);
+
+    ok = ok && build_profile(profile, &store->catalog, &counts,
+                             account->only_serial ? SCOPE_TOUCHED : SCOPE_ALL, counters, error);
+    ledger_free(&counts);
+    ok = ok && add_archive(profile, account, error);
+    if (ok)
+        describe_run(profile, store, look);
+    ok = ok && (!profile->out_of_memory || fail_memory(error));
+    if (!ok)
+        profile_free(profile);
+    return ok;
+}
+
+bool store_profile(struct profile *profile, struct store *store, struct row *counters, struct error *error)
+{
+    struct look look;
+
+    if (!store_look(store, &look, error))
+        return false;
+
+    bool ok = account_profile(profile, store, &look, &look.books.accounts[ACCOUNT_WHOLE], counters, error);
+
+    look_free(&look);
+    return ok;
+}
+
+/* ---- Compaction ---- */
+
+static bool is_settled(const struct catalog *catalog, const struct entry *entry)
+{
+    if (entry->kind != ENTRY_COUNTER)
+        return !tally_needs_live_shape(catalog, entry);
+
+    uint32_t item = catalog_item(catalog, entry->id);
+
+    return !item || catalog_method_of(catalog, item)->retired;
+}
+
+/* Keeps either the settled entries or the others. */
+static void sift(struct row *row, const struct catalog *catalog, bool settled)
+{
+    uint32_t kept = 0;
+
+    array_each (entry, &row->entries)
+        if (is_settled(catalog, entry) == settled)
+            row->entries.at[kept++] = *entry;
+    row->entries.count = kept;
+}
+
+static bool pool(struct ledger *ledger)
+{
+    return ledger_pool(ledger, is_shared_and_ended, SERIAL_SHARED) &&
+           ledger_pool(ledger, loses_detail, SERIAL_POOL);
+}
+
+bool compact_counters(struct ledger *after, const struct catalog *catalog, const struct ledger *now)
+{
+    if (!ledger_add(after, now, 1) || !pool(after))
+        return false;
+    array_each (row, &after->rows) {
+        row->ended |= row->serial == SERIAL_SHARED || row->serial == SERIAL_POOL;
+        if (row->ended && catalog->retired_count)
+            sift(row, catalog, false);
+    }
+    return true;
+}
+
+static bool archive_totals(struct profile *archive, const struct profile *pooled)
+{
+    array_each (thread, &pooled->threads) {
+        bool own_row = archive->threads.count < THREAD_ROW_LIMIT;
+        text_id name = profile_intern(archive, own_row ? profile_text(pooled, thread->name) : "(others)");
+        uint32_t index = profile_add_thread(archive, name, own_row ? thread->serial : SERIAL_OTHERS);
+
+        if (index == NONE)
+            return false;
+
+        struct profile_thread *row = &archive->threads.at[index];
+
+        row->pooled = true;
+        row->block_runs += thread->block_runs;
+        row->instructions += thread->instructions;
+        row->helper_calls += thread->helper_calls;
+        array_free(&row->cells);
+    }
+    return true;
+}
+
+static bool archive_threads(struct profile *archive, const struct catalog *catalog,
+                            const struct ledger *counts, struct error *error)
+{
+    struct ledger chosen = {0}; /* It borrows its rows. */
+    struct profile pooled = {0};
+    bool ok = true;
+
+    array_each (row, &counts->rows)
+        ok = ok && (!loses_detail(row) || array_push(&chosen.rows, *row) || fail_memory(error));
+    ok = ok && build_profile(&pooled, catalog, &chosen, SCOPE_NONE, NULL, error) &&
+         (archive_totals(archive, &pooled) || fail_memory(error));
+    array_free(&chosen.rows);
+    profile_free(&pooled);
+    return ok;
+}
+
+static bool archive_retired(struct profile *archive, const struct catalog *catalog, struct ledger *counts,
+                            enum scope scope, struct error *error)
+{
+    struct ledger settled = {0};
+    struct profile part = {0};
+    bool ok = ledger_add(&settled, counts, 1) && ledger_pool(&settled, is_shared, SERIAL_SPARE);
+    uint32_t kept = 0;
+
+    array_each (row, &counts->rows)
+        sift(row, catalog, false);
+    array_each (row, &settled.rows) {
+        sift(row, catalog, true);
+        if (row->entries.count)
+            settled.rows.at[kept++] = *row;
+        else
+            row_free(row);
+    }
+    settled.rows.count = kept;
+    ok = (ok || fail_memory(error)) && build_profile(&part, catalog, &settled, scope, NULL, error) &&
+         profile_merge(archive, &part, error);
+    ledger_free(&settled);
+    profile_free(&part);
+    return ok;
+}
+
+bool compact_account(struct account *compacted, const struct account *account, const struct catalog *catalog,
+                     const struct look *look, const struct ledger *after, struct error *error)
+{
+    struct ledger *counts = &compacted->adjustment;
+    struct profile archive = {0};
+    struct sink bytes = SINK_IN_MEMORY;
+
+    *compacted = (struct account){.only_serial = account->only_serial};
+
+    bool ok = (open_counts(counts, account, look) || fail_memory(error)) &&
+              add_archive(&archive, account, error) && archive_threads(&archive, catalog, counts, error) &&
+              (pool(counts) || fail_memory(error));
+
+    if (ok && catalog->retired_count)
+        ok = archive_retired(&archive, catalog, counts, account->only_serial ? SCOPE_TOUCHED : SCOPE_RETIRED,
+                             error);
+    if (ok) {
+        native_write(&archive, &bytes);
+        ok = (!bytes.error && !archive.out_of_memory &&
+              array_append(&compacted->archive, bytes.bytes, bytes.size) &&
+              account_add_now(account, look->books.paused, counts, after, -1)) ||
+             fail_memory(error);
+    }
+    sink_finish(&bytes);
+    profile_free(&archive);
+    return ok;
+}

@@ -1,0 +1,185 @@
+#include "export/store/build.h"
+
+static uint64_t code_address(const struct log_record *record)
+{
+    uint64_t address;
+
+    memcpy(&address, record + 1, sizeof address);
+    return address;
+}
+
+static int compare_offsets_as_places(const void *a, const void *b)
+{
+    return COMPARE(((const struct profile_code *)a)->offset, ((const struct profile_code *)b)->offset);
+}
+
+/* Notes are listed latest first, so the pieces hold their log place in `offset` until they are in order. */
+static bool fill_codes(struct building *building, uint32_t first, uint64_t origin)
+{
+    struct profile *profile = building->profile;
+
+    if (profile->codes.count > first + 1)
+        qsort(profile->codes.at + first, profile->codes.count - first, sizeof *profile->codes.at,
+              compare_offsets_as_places);
+    for (uint32_t i = first; i < profile->codes.count; i++) {
+        struct profile_code *code = &profile->codes.at[i];
+        const struct log_record *record = catalog_record(building->catalog, (log_place)code->offset);
+
+        code->isa = record->a;
+        code->offset = (int64_t)(code_address(record) - origin);
+        code->bytes = (struct span){profile->code_bytes.count, record->size - (uint32_t)sizeof(uint64_t)};
+        if (!array_append(&profile->code_bytes, (const char *)(record + 1) + sizeof(uint64_t),
+                          code->bytes.count))
+            return false;
+    }
+    return true;
+}
+
+static bool fill_opcodes(struct building *building, struct profile_block *block,
+                         const struct log_record *record)
+{
+    const uint32_t *ids = (const uint32_t *)(record + 1);
+    uint32_t count = record->size / sizeof *ids;
+
+    block->opcodes = (struct span){building->profile->opcodes.count,
+                                   count < block->instructions ? count : block->instructions};
+    for (uint32_t i = 0; i < block->opcodes.count; i++) {
+        text_id text = build_opcode(building, ids[i]);
+
+        if (!array_push(&building->profile->opcodes, text))
+            return false;
+    }
+    return true;
+}
+
+static bool add_block(struct building *building, uint32_t index, uint64_t origin)
+{
+    const struct catalog *catalog = building->catalog;
+    const struct item *item = &catalog->items.at[index];
+    struct profile *profile = building->profile;
+    struct profile_block block = {.instructions = catalog_record(catalog, item->record)->b,
+                                  .offset = item->block.offset,
+                                  .line = item->block.line,
+                                  .runs = building->reckoning.totals[index]};
+    uint32_t first_code = profile->codes.count;
+    bool ok = true;
+
+    block_each_note (note, catalog, index) {
+        const struct log_record *record = catalog_record(catalog, note->record);
+
+        if (record->type == LOG_SOURCE && !block.source)
+            block.source = profile_intern(profile, catalog_text(catalog, note->record));
+        else if (record->type == LOG_OPCODES && !block.opcodes.count)
+            ok = ok && fill_opcodes(building, &block, record);
+        else if (record->type == LOG_CODE)
+            ok = ok && array_push(&profile->codes, (struct profile_code){.block = profile->blocks.count,
+                                                                         .offset = note->record});
+    }
+    return ok && fill_codes(building, first_code, origin) && array_push(&profile->blocks, block);
+}
+
+/* Counts the pieces up to the one that holds the exit's address or, if that was cut out, those below it. */
+static uint32_t code_before_exit(const struct catalog *catalog, const struct item *exit)
+{
+    uint64_t below = 0, up_to = 0;
+    bool has_code = false, found = false;
+
+    if (!exit->exit.address)
+        return NONE;
+
+    uint64_t address = log_record_wide(catalog_record(catalog, exit->exit.address));
+
+    block_each_note (note, catalog, exit->exit.block) {
+        const struct log_record *record = catalog_record(catalog, note->record);
+
+        if (record->type != LOG_CODE)
+            continue;
+
+        uint64_t start = code_address(record), size = record->size - sizeof(uint64_t);
+
+        has_code = true;
+        below += start < address ? size : 0;
+        up_to += found ? size : 0;
+        if (!found && address - start < size) {
+            found = true;
+            up_to = address - start;
+        }
+    }
+    return !has_code ? NONE : (uint32_t)(found ? up_to : below);
+}
+
+static bool add_item(struct building *building, uint32_t index, const struct profile_shape *shape,
+                     uint64_t origin)
+{
+    const struct item *items = building->catalog->items.at, *item = &items[index];
+    const struct log_record *record = catalog_record(building->catalog, item->record);
+    struct profile *profile = building->profile;
+    uint64_t count = building->reckoning.totals[index];
+    uint32_t entry = shape->blocks.first, callee;
+
+    switch (item->kind) {
+    case ITEM_BLOCK:
+        return add_block(building, index, origin);
+    case ITEM_EXIT:
+        return array_push(&profile->exits,
+                          (struct profile_exit){entry + items[item->exit.block].ordinal, record->b,
+                                                code_before_exit(building->catalog, item), count});
+    case ITEM_SITE:
+        callee = build_method(building, record->b);
+        return callee != NONE &&
+               array_push(&profile->sites,
+                          (struct profile_site){entry + items[item->site.block].ordinal, callee,
+                                                record->type == LOG_SITE ? NONE : record->a, count});
+    case ITEM_EDGE:
+        return array_push(&profile->edges,
+                          (struct profile_edge){entry + items[item->edge.from].ordinal,
+                                                entry + items[item->edge.to].ordinal, count});
+    default:
+        return true;
+    }
+}
+
+/* The address that code offsets count from. A fragment's count from the start of its method. */
+static uint64_t code_origin(const struct catalog *catalog, const struct named *method)
+{
+    uint32_t offset = catalog->items.at[method->first_item].block.offset;
+
+    if (!method->first_code)
+        return 0;
+    return code_address(catalog_record(catalog, method->first_code)) -
+           (method->fragment && offset != NONE ? offset : 0);
+}
+
+bool build_shape(struct building *building, uint32_t index)
+{
+    const struct item *items = building->catalog->items.at;
+    const struct named *method = &building->catalog->named[ID_METHOD].at[index];
+    struct profile *profile = building->profile;
+    struct profile_shape shape =
+        profile_shape_begin(profile, build_method(building, ID_MAKE(ID_METHOD, index)));
+    uint64_t origin = code_origin(building->catalog, method);
+
+    if (shape.method == NONE)
+        return fail_memory(building->error);
+    if (!method->item_counts[ITEM_BLOCK]) /* It was registered only to be called. */
+        return true;
+    shape.bytecode_size = method->bytecode_size;
+    shape.flags = (building->reckoning.marks[index] & MARK_ESTIMATE ? SHAPE_ESTIMATE : 0) |
+                  (method->fragment ? SHAPE_FRAGMENT : 0);
+    for (uint32_t item = method->first_item; item; item = items[item].next)
+        if (!add_item(building, item, &shape, origin))
+            return fail_memory(building->error);
+
+    uint32_t held = profile_shape_end(profile, &shape, building->error);
+
+    if (held == NONE)
+        return false;
+    shape = profile->shapes.at[held];
+
+    const uint32_t firsts[] = {shape.blocks.first, shape.exits.first, shape.sites.first, shape.edges.first};
+
+    for (uint32_t item = method->first_item; item; item = items[item].next)
+        if (items[item].kind != ITEM_HIDDEN)
+            building->row_of_item[item] = firsts[items[item].kind] + items[item].ordinal + 1;
+    return true;
+}

@@ -1,0 +1,283 @@
+#include "export/store/catalog.h"
+
+#include <errno.h>
+
+/* Each reader returns 0, ENOMEM, or EINVAL for a record that the runtime would not have written. */
+
+struct named *catalog_named(const struct catalog *catalog, uint32_t id)
+{
+    const __typeof__(catalog->named[0]) *list = &catalog->named[ID_CLASS(id)];
+
+    return ID_INDEX(id) < list->count && list->at[ID_INDEX(id)].name ? &list->at[ID_INDEX(id)] : NULL;
+}
+
+static uint32_t item_of_kind(const struct catalog *catalog, uint32_t counter, enum item_kind kind)
+{
+    uint32_t item = catalog_item(catalog, counter);
+
+    return catalog->items.at[item].kind == kind ? item : 0;
+}
+
+static bool is_callee(const struct catalog *catalog, uint32_t id)
+{
+    return ID_CLASS(id) != ID_OPCODE && catalog_named(catalog, id);
+}
+
+static int assign_counter(struct catalog *catalog, uint32_t counter, uint32_t item)
+{
+    uint32_t known = catalog->item_of_counter.count;
+
+    if (!counter)
+        return 0;
+    if (counter >= catalog->capacity)
+        return EINVAL;
+    if (counter >= known && !array_append(&catalog->item_of_counter, NULL, counter + 1 - known))
+        return ENOMEM;
+    catalog->item_of_counter.at[counter] = item;
+    return 0;
+}
+
+/* The new item is the last. */
+static int add_item(struct catalog *catalog, struct item item, uint32_t counter)
+{
+    struct named *method = &catalog->named[ID_METHOD].at[item.method];
+    uint32_t index = catalog->items.count;
+
+    item.ordinal = method->item_counts[item.kind]++ & 0x1fffffffU;
+    if (!array_push(&catalog->items, item))
+        return ENOMEM;
+    *(method->last_item ? &catalog->items.at[method->last_item].next : &method->first_item) = index;
+    method->last_item = index;
+    return assign_counter(catalog, counter, index);
+}
+
+static int add_note(struct catalog *catalog, uint32_t block, log_place record, uint32_t item)
+{
+    if (!array_push(&catalog->notes, (struct block_note){record, item, catalog->items.at[block].block.notes}))
+        return ENOMEM;
+    catalog->items.at[block].block.notes = catalog->notes.count - 1;
+    return 0;
+}
+
+static int read_flow(struct catalog *catalog, uint32_t method, const struct log_flow *flow, log_place place)
+{
+    uint32_t from = item_of_kind(catalog, flow->from, ITEM_BLOCK),
+             to = item_of_kind(catalog, flow->to, ITEM_BLOCK);
+    const struct item *items = catalog->items.at;
+    bool through = flow->through == FLOW_BLOCK, reported = flow->through == FLOW_EDGE && from && to;
+
+    if ((flow->from && (!from || items[from].method != method)) ||
+        (flow->to && (!to || items[to].method != method)) || (through && (!from || from != to)))
+        return EINVAL;
+
+    /* A block is two nodes, with its runs flowing from the first to the second. */
+    uint32_t leaving = from ? 2U * items[from].ordinal + 2 : 0,
+             entering = to ? 2U * items[to].ordinal + 1 : 0;
+    struct flow_arc arc =
+        through ? (struct flow_arc){entering, leaving, from, flow->counter != 0}
+                : (struct flow_arc){leaving, entering, catalog->items.count, flow->counter != 0};
+    struct item edge = {place, method, .kind = reported ? ITEM_EDGE : ITEM_HIDDEN, .edge = {from, to}};
+
+    if (!array_push(&catalog->arcs, arc))
+        return ENOMEM;
+    return through ? assign_counter(catalog, flow->counter, from) : add_item(catalog, edge, flow->counter);
+}
+
+static int read_plan(struct catalog *catalog, const struct log_record *record, log_place place)
+{
+    const struct log_flow *flows = (const struct log_flow *)(record + 1);
+    struct span arcs = {catalog->arcs.count, record->size / (uint32_t)sizeof *flows};
+    int problem = ID_CLASS(record->id) == ID_METHOD ? 0 : EINVAL;
+
+    for (uint32_t i = 0; i < arcs.count && !problem; i++)
+        problem = read_flow(catalog, ID_INDEX(record->id), &flows[i], place);
+    catalog_named(catalog, record->id)->arcs = arcs;
+    return problem;
+}
+
+static int read_name(struct catalog *catalog, const struct log_record *record, log_place place)
+{
+    __typeof__(catalog->named[0]) *list = &catalog->named[ID_CLASS(record->id)];
+    uint32_t index = ID_INDEX(record->id);
+
+    if (ID_CLASS(record->id) == ID_COUNTER || index >= catalog->capacity ||
+        catalog_named(catalog, record->id))
+        return EINVAL;
+    if (index >= list->count && !array_append(list, NULL, index + 1 - list->count))
+        return ENOMEM;
+    list->at[index].name = place;
+    return 0;
+}
+
+static int read_about_named(struct catalog *catalog, const struct log_record *record, log_place place)
+{
+    struct named *named = catalog_named(catalog, record->id);
+
+    if (!named)
+        return EINVAL;
+    switch (record->type) {
+    case LOG_MODULE:
+        named->module = place;
+        return 0;
+    case LOG_TIER:
+        named->tier = place;
+        return 0;
+    case LOG_SOURCE:
+        named->source = place;
+        return 0;
+    case LOG_TAGS:
+        named->tags = place;
+        return 0;
+    case LOG_BYTECODE_SIZE:
+        named->bytecode_size = record->a;
+        return 0;
+    case LOG_FILE_ADDRESS:
+        named->file_address = place;
+        return 0;
+    case LOG_FRAGMENT:
+        named->fragment = true;
+        return 0;
+    case LOG_RETIRE:
+        named->retired = true;
+        named->archived = record->a;
+        catalog->retired_count += !named->archived;
+        return 0;
+    case LOG_PLAN:
+        return read_plan(catalog, record, place);
+    default:
+        return EINVAL;
+    }
+}
+
+static int read_about_block(struct catalog *catalog, const struct log_record *record, log_place place)
+{
+    uint32_t block = item_of_kind(catalog, record->id, ITEM_BLOCK);
+    struct item *item = &catalog->items.at[block];
+
+    if (!block)
+        return EINVAL;
+    switch (record->type) {
+    case LOG_OFFSET:
+        item->block.offset = record->a;
+        return 0;
+    case LOG_LINE:
+        item->block.line = record->a;
+        return 0;
+    case LOG_CODE:
+        if (record->size < sizeof(uint64_t))
+            return EINVAL;
+        if (!catalog_method_of(catalog, block)->first_code)
+            catalog_method_of(catalog, block)->first_code = place;
+        return add_note(catalog, block, place, 0);
+    case LOG_SOURCE:
+    case LOG_OPCODES:
+        return add_note(catalog, block, place, 0);
+    case LOG_ALWAYS_CALLS:
+        if (!is_callee(catalog, record->b))
+            return EINVAL;
+        return add_note(catalog, block, place, catalog->items.count)
+                   ? ENOMEM
+                   : add_item(catalog, (struct item){place, item->method, .kind = ITEM_SITE, .site = {block}},
+                              0);
+    default:
+        return EINVAL;
+    }
+}
+
+/* A site, exit or edge. */
+static int read_within_block(struct catalog *catalog, const struct log_record *record, log_place place)
+{
+    uint32_t block = item_of_kind(catalog, record->a, ITEM_BLOCK), method = catalog->items.at[block].method;
+    struct item item = {place, method, .kind = ITEM_SITE, .site = {block}};
+
+    if (!block || (record->type == LOG_SITE && !is_callee(catalog, record->b)))
+        return EINVAL;
+    if (record->type == LOG_EXIT) {
+        item.kind = ITEM_EXIT;
+        if (record->b > catalog_record(catalog, catalog->items.at[block].record)->b)
+            return EINVAL;
+        if (add_note(catalog, block, place, catalog->items.count))
+            return ENOMEM;
+    } else if (record->type == LOG_EDGE) {
+        item.kind = ITEM_EDGE;
+        item.edge.to = item_of_kind(catalog, record->b, ITEM_BLOCK);
+        if (!item.edge.to || catalog->items.at[item.edge.to].method != method)
+            return EINVAL;
+    }
+    return add_item(catalog, item, record->id);
+}
+
+static int read_record(struct catalog *catalog, const struct log_record *record, log_place place)
+{
+    bool has_text = record->type <= LOG_TAGS || record->type == LOG_NOTE;
+    uint32_t exit;
+
+    if (has_text && (!record->size || catalog_text(catalog, place)[record->size - 1]))
+        return EINVAL;
+    switch (record->type) {
+    case LOG_NAME:
+        return read_name(catalog, record, place);
+    case LOG_BLOCK:
+        if (ID_CLASS(record->a) != ID_METHOD || !catalog_named(catalog, record->a))
+            return EINVAL;
+        return add_item(catalog,
+                        (struct item){place, ID_INDEX(record->a), .kind = ITEM_BLOCK, .block = {NONE}},
+                        record->id);
+    case LOG_SITE:
+    case LOG_EXIT:
+    case LOG_EDGE:
+        return read_within_block(catalog, record, place);
+    case LOG_EXIT_ADDRESS:
+        exit = item_of_kind(catalog, record->id, ITEM_EXIT);
+        catalog->items.at[exit].exit.address = place;
+        return exit ? 0 : EINVAL;
+    case LOG_NOTE:
+        return array_push(&catalog->remarks, place) ? 0 : ENOMEM;
+    case LOG_ENDED:
+        return array_push(&catalog->ended, place) ? 0 : ENOMEM;
+    case LOG_OBJECT:
+        return array_push(&catalog->objects, place) ? 0 : ENOMEM;
+    default:
+        return ID_CLASS(record->id) == ID_COUNTER ? read_about_block(catalog, record, place)
+                                                  : read_about_named(catalog, record, place);
+    }
+}
+
+bool catalog_extend(struct catalog *catalog, const char *log, size_t size, struct error *error)
+{
+    int problem = 0;
+
+    catalog->log = log;
+    if (!catalog->items.count && (!array_push(&catalog->items, (struct item){.kind = ITEM_HIDDEN}) ||
+                                  !array_append(&catalog->notes, NULL, 1)))
+        problem = ENOMEM;
+    while (!problem && catalog->read_bytes < size) {
+        log_place place = (log_place)(catalog->read_bytes / 4 + 1);
+        const struct log_record *record = catalog_record(catalog, place);
+        size_t left = size - catalog->read_bytes;
+
+        if (left < sizeof *record || left < log_record_bytes(record->size)) {
+            problem = EINVAL;
+        } else {
+            problem = read_record(catalog, record, place);
+            catalog->read_bytes += log_record_bytes(record->size);
+        }
+    }
+    if (problem == ENOMEM)
+        return fail_memory(error);
+    return !problem || fail_input(error, "the process has overwritten its profile's memory");
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    for (size_t i = 0; i < COUNT_OF(catalog->named); i++)
+        array_free(&catalog->named[i]);
+    array_free(&catalog->items);
+    array_free(&catalog->item_of_counter);
+    array_free(&catalog->notes);
+    array_free(&catalog->arcs);
+    array_free(&catalog->remarks);
+    array_free(&catalog->ended);
+    array_free(&catalog->objects);
+    *catalog = (struct catalog){.capacity = catalog->capacity};
+}

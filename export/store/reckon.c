@@ -1,0 +1,204 @@
+#include "export/store/reckon.h"
+
+/* One row at a time is spread over `values`, which is all zeros between rows. */
+struct desk {
+    struct reckoning *reckoning;
+    const struct catalog *catalog;
+    uint64_t *values; /* By item. */
+    uint64_t *strays; /* By exit: times it was taken by a thread that had not entered its block. */
+    ARRAY(uint32_t) used, unsolved;
+    bool failed;
+};
+
+static void use(struct desk *desk, uint32_t item)
+{
+    desk->failed |= !array_push(&desk->used, item);
+}
+
+static void mark(struct desk *desk, uint32_t item, enum method_mark mark)
+{
+    desk->reckoning->marks[desk->catalog->items.at[item].method] |= (uint8_t)mark;
+}
+
+static void spread(struct desk *desk, const struct entry *entry)
+{
+    uint32_t item = entry->kind == ENTRY_COUNTER ? catalog_item(desk->catalog, entry->id) : 0;
+
+    if (!item)
+        return;
+
+    uint32_t method = desk->catalog->items.at[item].method;
+    uint8_t marks = desk->reckoning->marks[method];
+
+    if (!(marks & MARK_TOUCHED))
+        desk->failed |= !array_push(&desk->reckoning->touched, method);
+    mark(desk, item, MARK_TOUCHED);
+    if (catalog_method_of(desk->catalog, item)->arcs.count) {
+        if (!(marks & MARK_UNSOLVED))
+            desk->failed |= !array_push(&desk->unsolved, method);
+        mark(desk, item, entry->moving ? MARK_UNSOLVED | MARK_ESTIMATE : MARK_UNSOLVED);
+    }
+    desk->values[item] += entry->value;
+    use(desk, item);
+}
+
+static void solve(struct desk *desk, uint32_t index)
+{
+    const struct named *method = &desk->catalog->named[ID_METHOD].at[index];
+    const struct flow_arc *arcs = desk->catalog->arcs.at;
+
+    desk->reckoning->marks[index] &= (uint8_t)~MARK_UNSOLVED;
+    desk->failed |= !flow_solve(arcs + method->arcs.first, method->arcs.count,
+                                2 * method->item_counts[ITEM_BLOCK] + 1, desk->values);
+    span_each (i, method->arcs) {
+        uint32_t item = arcs[i].value;
+
+        if (arcs[i].counted)
+            continue;
+        /* Arcs to the outside may be negative, after setjmp or fork. Others only in an unfinished pass. */
+        if ((int64_t)desk->values[item] < 0 && desk->catalog->items.at[item].kind != ITEM_HIDDEN) {
+            desk->values[item] = 0;
+            mark(desk, item, MARK_ESTIMATE);
+        }
+        use(desk, item);
+    }
+}
+
+/* Clears the desk into a row. */
+static void gather(struct desk *desk, struct reckoned_row *row)
+{
+    row->counts.count = 0;
+    desk->failed |= !array_reserve(&row->counts, desk->used.count);
+    array_each (item, &desk->used) {
+        if (desk->values[*item] && desk->catalog->items.at[*item].kind != ITEM_HIDDEN && !desk->failed)
+            row->counts.at[row->counts.count++] = (struct item_count){*item, desk->values[*item]};
+        desk->values[*item] = 0;
+    }
+    desk->used.count = 0;
+}
+
+static bool is_exit(const struct desk *desk, uint32_t item)
+{
+    return desk->catalog->items.at[item].kind == ITEM_EXIT;
+}
+
+/*
+ * A fiber may enter a block on one thread and take its exit on another. No thread may show more exits than
+ * runs, so the excess is set aside here, and adopt_strays() gives it to a thread that has the runs.
+ */
+static void set_strays_aside(struct desk *desk, uint32_t block)
+{
+    uint64_t runs = desk->values[block];
+
+    block_each_note (note, desk->catalog, block) {
+        uint64_t *taken = &desk->values[note->item];
+
+        if (!is_exit(desk, note->item))
+            continue;
+        if (*taken > runs) {
+            desk->strays[note->item] += *taken - runs;
+            *taken = runs;
+        }
+        runs -= *taken;
+    }
+}
+
+/* The block's runs that reached instruction `at`. */
+static uint64_t runs_reaching(const struct desk *desk, uint32_t block, uint32_t at)
+{
+    uint64_t runs = desk->values[block];
+
+    block_each_note (note, desk->catalog, block)
+        if (is_exit(desk, note->item) && catalog_record(desk->catalog, note->record)->b <= at)
+            runs -= desk->values[note->item];
+    return runs;
+}
+
+static void adopt_strays(struct desk *desk, uint32_t block)
+{
+    block_each_note (note, desk->catalog, block) {
+        if (!desk->strays[note->item])
+            continue;
+
+        uint64_t spare = runs_reaching(desk, block, UINT32_MAX);
+        uint64_t adopted = desk->strays[note->item] < spare ? desk->strays[note->item] : spare;
+
+        desk->strays[note->item] -= adopted;
+        desk->values[note->item] += adopted;
+        use(desk, note->item);
+    }
+}
+
+static void derive_calls(struct desk *desk, uint32_t block)
+{
+    block_each_note (note, desk->catalog, block) {
+        if (desk->catalog->items.at[note->item].kind == ITEM_SITE) {
+            desk->values[note->item] =
+                runs_reaching(desk, block, catalog_record(desk->catalog, note->record)->a);
+            use(desk, note->item);
+        }
+    }
+}
+
+static void read_counters(struct desk *desk, const struct row *from, struct reckoned_row *row)
+{
+    array_each (entry, &from->entries)
+        spread(desk, entry);
+    array_each (method, &desk->unsolved)
+        solve(desk, *method);
+    desk->unsolved.count = 0;
+    array_each (item, &desk->used)
+        if (is_exit(desk, *item))
+            set_strays_aside(desk, desk->catalog->items.at[*item].exit.block);
+    gather(desk, row);
+}
+
+static void finish_row(struct desk *desk, struct reckoned_row *row)
+{
+    array_each (count, &row->counts) {
+        desk->values[count->item] = count->count;
+        use(desk, count->item);
+    }
+    array_each (count, &row->counts) {
+        if (desk->catalog->items.at[count->item].kind == ITEM_BLOCK) {
+            adopt_strays(desk, count->item);
+            derive_calls(desk, count->item);
+        }
+    }
+    gather(desk, row);
+    array_each (count, &row->counts)
+        desk->reckoning->totals[count->item] += count->count;
+}
+
+bool reckon(struct reckoning *reckoning, const struct catalog *catalog, const struct ledger *ledger)
+{
+    struct desk desk = {reckoning, catalog, .values = calloc(catalog->items.count, sizeof *desk.values),
+                        .strays = calloc(catalog->items.count, sizeof *desk.strays)};
+
+    *reckoning = (struct reckoning){.rows = calloc(ledger->rows.count + 1UL, sizeof *reckoning->rows),
+                                    .totals = calloc(catalog->items.count, sizeof *reckoning->totals),
+                                    .marks = calloc(catalog->named[ID_METHOD].count + 1UL, 1)};
+    if (desk.values && desk.strays && reckoning->rows && reckoning->totals && reckoning->marks)
+        reckoning->row_count = ledger->rows.count;
+    else
+        desk.failed = true;
+    for (uint32_t i = 0; i < reckoning->row_count; i++)
+        read_counters(&desk, &ledger->rows.at[i], &reckoning->rows[i]);
+    for (uint32_t i = 0; i < reckoning->row_count; i++)
+        finish_row(&desk, &reckoning->rows[i]);
+    free(desk.values);
+    free(desk.strays);
+    array_free(&desk.used);
+    array_free(&desk.unsolved);
+    return !desk.failed;
+}
+
+void reckoning_free(struct reckoning *reckoning)
+{
+    for (uint32_t i = 0; i < reckoning->row_count; i++)
+        array_free(&reckoning->rows[i].counts);
+    free(reckoning->rows);
+    free(reckoning->totals);
+    free(reckoning->marks);
+    array_free(&reckoning->touched);
+}

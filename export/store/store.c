@@ -1,0 +1,252 @@
+#include "export/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_ATTEMPTS = 1000
+};
+
+const char *loss_text(enum loss loss)
+{
+    static const char *const texts[LOSS_COUNT] = {
+        [LOSS_COUNTERS] = "the limit on counters or methods was reached, so later code was not counted",
+        [LOSS_CONTEXTS] = "a thread or context could get no counters of its own (too many, or no memory)",
+        [LOSS_LOG] = "a registration was too large or found no memory, so some code was not counted",
+        [LOSS_TALLIES] = "a thread ran out of room for indirect calls, time samples or call stacks",
+        [LOSS_MEMORY] = "memory ran out, so some code was not counted",
+    };
+
+    return texts[loss];
+}
+
+static bool is_sound(const struct store_shape *shape, off_t file_bytes)
+{
+    const uint64_t most = (uint64_t)1 << 34; /* A log_place counts words in 32 bits. */
+
+    return shape->area_bytes && shape->area_bytes < most && shape->area_bytes % STORE_GRAIN == 0 &&
+           shape->tally_bytes && shape->tally_bytes < most && shape->tally_bytes % STORE_GRAIN == 0 &&
+           shape->capacity && shape->capacity < 1U << 28 &&
+           shape->capacity * sizeof(uint64_t) % STORE_GRAIN == 0 && shape->slot_limit <= 1U << 20 &&
+           shard_offset(shape, shape->slot_limit) <= (uint64_t)file_bytes;
+}
+
+static bool map_store(struct store *store, struct error *error)
+{
+    struct stat status;
+    int seals = fcntl(store->fd, F_GET_SEALS); /* If it could shrink, reading it could raise SIGBUS. */
+
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(store->fd, &status) != 0 ||
+        status.st_size < (off_t)STORE_GRAIN)
+        return fail_input(error, "not an iprof store");
+    store->device = status.st_dev;
+    store->inode = status.st_ino;
+    store->owner = status.st_uid;
+    store->header = store_map(NULL, STORE_GRAIN, PROT_READ | PROT_WRITE, store->fd, 0);
+    if (!store->header)
+        return fail_errno(error, errno, "cannot map the profile's memory");
+    store->shape = store->header->shape;
+    store->catalog.capacity = store->shape.capacity;
+    if (store->header->magic != STORE_MAGIC || !is_sound(&store->shape, status.st_size))
+        return fail_input(error, "the process uses another release of libiprof; use that release's command");
+    for (unsigned i = 0; i < AREA_COUNT; i++)
+        if (!area_open(&store->areas[i], store->fd, &store->shape, i))
+            return fail_errno(error, errno, "cannot map the profile's memory");
+    return true;
+}
+
+bool store_open(struct store *store, int fd, struct error *error)
+{
+    *store = (struct store){.fd = fd, .log_copy = SINK_IN_MEMORY};
+    if (map_store(store, error))
+        return true;
+    close(fd);
+    store->fd = -1;
+    store_close(store);
+    return false;
+}
+
+bool store_has_descriptor(const struct store *store)
+{
+    struct stat status;
+
+    return fstat(store->fd, &status) == 0 && status.st_ino == store->inode && status.st_dev == store->device;
+}
+
+void store_forget(struct store *store)
+{
+    catalog_free(&store->catalog);
+    sink_finish(&store->log_copy);
+    store->log_copy = SINK_IN_MEMORY;
+}
+
+void store_close(struct store *store)
+{
+    store_forget(store);
+    for (unsigned i = 0; i < AREA_COUNT; i++)
+        area_close(&store->areas[i]);
+    if (store->header)
+        munmap(store->header, STORE_GRAIN);
+    if (store_has_descriptor(store))
+        close(store->fd);
+    *store = (struct store){.fd = -1};
+}
+
+bool store_put_bytes(struct store *store, unsigned area, const struct sink *bytes)
+{
+    uint64_t *to = bytes->error ? NULL : area_reach(&store->areas[area], sizeof *to + bytes->size);
+
+    if (to) {
+        *to = bytes->size;
+        memcpy(to + 1, bytes->bytes, bytes->size);
+    }
+    return to;
+}
+
+bool store_get_bytes(struct store *store, unsigned area, struct sink *bytes)
+{
+    uint64_t size = *(volatile uint64_t *)store->areas[area].bytes;
+    const uint64_t *from =
+        size < store->shape.area_bytes ? area_reach(&store->areas[area], sizeof size + size) : NULL;
+
+    bytes->size = 0;
+    if (from)
+        sink_bytes(bytes, from + 1, size);
+    atomic_thread_fence(
+        memory_order_acquire); /* Before the caller checks the word that its writer released. */
+    return from && !bytes->error;
+}
+
+bool store_read_books(struct store *store, struct look *look, struct error *error)
+{
+    struct sink bytes = SINK_IN_MEMORY;
+    int attempts = MOST_ATTEMPTS;
+    bool ok;
+
+    *look = (struct look){.books = {.paused = store->header->settings.paused, .account_count = 1}};
+    do {
+        look->state = store->header->state;
+        ok = !look->state || store_get_bytes(store, AREA_BOOKS + STATE_BOOKS(look->state), &bytes);
+    } while (look->state != store->header->state && --attempts);
+    ok = ok && attempts && (!look->state || books_read(&look->books, bytes.bytes, bytes.size));
+    sink_finish(&bytes);
+    if (!ok)
+        look_free(look);
+    return ok || fail_errno(error, attempts ? ENOMEM : EBUSY, "cannot read the profile's memory");
+}
+
+bool store_commit(struct store *store, const struct look *look, bool next_log, struct error *error)
+{
+    unsigned first = store->shards ? 0 : 2, books = STATE_BOOKS(look->state) == first ? first + 1 : first;
+    uint64_t expected = look->state;
+    struct sink bytes = SINK_IN_MEMORY;
+
+    books_write(&look->books, &bytes);
+
+    bool written = store_put_bytes(store, AREA_BOOKS + books, &bytes);
+
+    sink_finish(&bytes);
+    if (!written)
+        return fail_memory(error);
+    return atomic_compare_exchange_strong(&store->header->state, &expected,
+                                          STATE_NEXT(expected, books) + (next_log ? STATE_NEXT_LOG : 0)) ||
+           fail_errno(error, EAGAIN, "the profile keeps changing");
+}
+
+static bool log_was_rewritten(const struct store *store, uint64_t state)
+{
+    atomic_thread_fence(memory_order_acquire); /* Pairs with the exchange in store_commit(). */
+    return STATE_LOG_EPOCH(store->header->state) != STATE_LOG_EPOCH(state);
+}
+
+bool store_read_log(struct store *store, uint64_t state, struct error *error)
+{
+    uint32_t epoch = STATE_LOG_EPOCH(state);
+    size_t size = store->header->log_bytes[epoch % 2];
+    const char *log = area_reach(&store->areas[AREA_LOG + epoch % 2], size);
+
+    if (epoch != store->catalog_epoch)
+        store_forget(store);
+    store->catalog_epoch = epoch;
+    if (log && !store->shards && size > store->log_copy.size)
+        sink_bytes(&store->log_copy, log + store->log_copy.size, size - store->log_copy.size);
+
+    bool ok = !log_was_rewritten(store, state) || fail_errno(error, EAGAIN, "the profile keeps changing");
+
+    ok = ok && ((log && !store->log_copy.error) || fail_memory(error));
+    ok = ok && catalog_extend(&store->catalog, store->shards ? log : store->log_copy.bytes, size, error);
+    if (!ok)
+        store_forget(store);
+    return ok;
+}
+
+bool store_read_slot(struct store *store, uint32_t index, struct ledger *now)
+{
+    const struct store_slot *slots = area_reach(&store->areas[AREA_SLOTS], (index + 1UL) * sizeof *slots);
+    struct row row = {0};
+    bool ok = slots && slot_read(store, &slots[index], index, &row);
+
+    if (ok && row.serial != SERIAL_FREE && (ok = array_push(&now->rows, row)))
+        return true;
+    row_free(&row);
+    return ok;
+}
+
+static bool read_slots(struct store *store, struct ledger *now)
+{
+    uint32_t count = store->header->slot_count;
+    bool ok = count <= store->shape.slot_limit;
+
+    for (uint32_t i = 0; ok && i < count; i++)
+        ok = store_read_slot(store, i, now);
+    return ok;
+}
+
+static bool read_ended_rows(const struct catalog *catalog, struct ledger *now)
+{
+    struct ledger ended = {0};
+    bool ok = true;
+
+    array_each (place, &catalog->ended) {
+        const struct log_record *record = catalog_record(catalog, *place);
+        const char *bytes = (const char *)(record + 1);
+
+        ok = ok && ledger_read_row(&ended, &bytes, bytes + record->size);
+    }
+    for (uint32_t i = 0, order = 0; i < ended.rows.count; i++)
+        ended.rows.at[i].ended = ended.rows.at[i].serial < SERIAL_FIRST ? 1 : ++order;
+    if (ok && (ok = array_append(&now->rows, ended.rows.at, ended.rows.count)))
+        ended.rows.count = 0;
+    ledger_free(&ended);
+    ledger_sort(now);
+    return ok;
+}
+
+/*
+ * Shards are read before the log. So each counter that moved is described, and if a thread ended while its
+ * shard was being read, its last counts are in the log and replace what was read.
+ */
+bool store_look(struct store *store, struct look *look, struct error *error)
+{
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        if (!store_read_books(store, look, error))
+            return false;
+        if ((read_slots(store, &look->now) || fail_memory(error)) &&
+            store_read_log(store, look->state, error) &&
+            (read_ended_rows(&store->catalog, &look->now) || fail_memory(error)))
+            return true;
+        look_free(look);
+        if (error->code != EAGAIN)
+            break;
+    }
+    return false;
+}
+
+void look_free(struct look *look)
+{
+    books_free(&look->books);
+    ledger_free(&look->now);
+}

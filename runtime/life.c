@@ -1,0 +1,233 @@
+#include "runtime/life.h"
+
+#include "export/store/publish.h"
+#include "runtime/ids.h"
+#include "runtime/keeper.h"
+#include "runtime/log.h"
+#include "runtime/memfd.h"
+#include "runtime/options.h"
+#include "runtime/regions.h"
+#include "runtime/threads.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A page that the kernel zeroes in every child. Our fork handler sets it again. */
+static _Atomic(volatile char *) birthmark;
+
+static pid_t first_pid;
+
+/* The child's store is made before the fork, while the parent can neither compact its log nor die. */
+static struct {
+    bool ready;
+    struct store store;
+    int keeper_lock;
+} heir;
+
+static __thread bool forking __attribute__((tls_model("initial-exec")));
+
+bool life_is_foreign_child(void)
+{
+    volatile char *mark = atomic_load_explicit(&birthmark, memory_order_acquire);
+
+    return mark && !*mark;
+}
+
+static bool make_heir(struct error *error)
+{
+    struct store *store = &heir.store;
+    struct log_writer writer = {.area = &store->areas[AREA_LOG]};
+    struct look look;
+
+    if (!memfd_make_store(store, &host.store.shape, error))
+        return false;
+    log_copy(&writer, NULL);
+    if (writer.failed || !shards_copy_slots(store) || !store_read_books(&host.store, &look, error)) {
+        store_close(store);
+        return fail_memory(error);
+    }
+    store->header->forked = true;
+    store->header->settings.paused = look.books.paused;
+    store->header->log_bytes[0] = writer.size;
+    store->header->planned = host.store.header->planned;
+    store->header->losses = host.store.header->losses;
+    store->header->pid = 0;
+    look_free(&look);
+    heir.keeper_lock = keeper_enlist(store);
+    return true;
+}
+
+static void before_fork(void)
+{
+    struct shield shield;
+    struct error error;
+
+    forking = host_lock(LOCK_READER | LOCK_WRITER);
+    if (!forking || host.stage != HOST_RUNNING)
+        return;
+    shield_raise(&shield);
+    heir.ready = make_heir(&error);
+    if (!heir.ready)
+        host_say("a forked child will not be profiled: %s", error.text);
+    shield_lower(&shield);
+}
+
+static void after_fork(void (*finish)(void))
+{
+    struct shield shield;
+
+    if (!forking)
+        return;
+    shield_raise(&shield);
+    finish();
+    heir.ready = false;
+    shield_lower(&shield);
+    host_leave();
+}
+
+static void let_heir_go(void)
+{
+    if (!heir.ready)
+        return;
+    store_close(&heir.store);
+    if (heir.keeper_lock >= 0)
+        close(heir.keeper_lock);
+}
+
+static void inherit(void)
+{
+    if (host.stage < HOST_RUNNING)
+        return;
+    *birthmark = true;
+    keeper_hold(heir.ready ? heir.keeper_lock : -1);
+    if (heir.ready) {
+        store_close(&host.store);
+        host.store = heir.store;
+        host.store.header->pid = getpid();
+    } else { /* Hooks may still mark losses there, and must not mark the parent's. */
+        (void)!mmap(host.store.header, STORE_GRAIN, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    }
+    if (!shards_remap(this_thread.own, heir.ready && log_open()))
+        host.stage = HOST_ENDED;
+    threads_after_fork();
+    regions_after_fork();
+}
+
+static void in_parent(void)
+{
+    after_fork(let_heir_go);
+}
+
+static void in_child(void)
+{
+    after_fork(inherit);
+}
+
+static bool mark_birth(struct error *error)
+{
+    char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (page == MAP_FAILED)
+        return fail_memory(error);
+    madvise(page, 1, MADV_WIPEONFORK);
+    *page = true;
+    birthmark = page;
+    return true;
+}
+
+void life_start(bool with_keeper)
+{
+    struct store_shape shape;
+    struct shield shield;
+    struct error error;
+
+    options_load();
+    if (!host.settings.enabled) {
+        host.stage = HOST_OFF;
+        return;
+    }
+
+    /* Call tracking needs each thread's own clock, so it counts apart even when it reports one row. */
+    host.atomic = host.settings.atomic && !host.settings.calls;
+    shield_raise(&shield);
+    if (memfd_choose_shape(&shape, &error) && memfd_make_store(&host.store, &shape, &error) &&
+        (log_open() || fail_memory(&error)) && ids_open(&error) && threads_open(&error) &&
+        mark_birth(&error) && shards_open(&error)) {
+        int lock = with_keeper ? keeper_enlist(&host.store) : -1;
+
+        keeper_hold(lock);
+        if (with_keeper && lock < 0 && host.settings.interval_ms)
+            host_say(
+                "IPROF_INTERVAL needs a keeper, and none could start: the timeline will be one interval");
+        host.store.header->forked = first_pid && first_pid != getpid();
+        host.stage = HOST_RUNNING;
+    } else {
+        host_say("profiling is off: %s", error.text);
+        store_close(&host.store);
+        host.spare = NULL;
+        host.stage = HOST_OFF;
+    }
+    shield_lower(&shield);
+}
+
+/* Relative to the working folder if it is within it, as users typed it. */
+static const char *shorten(const char *path)
+{
+    char here[PATH_MAX];
+    size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
+
+    return length > 1 && strncmp(path, here, length) == 0 && path[length] == '/' ? path + length + 1 : path;
+}
+
+static void write_profile(void)
+{
+    char path[PATH_MAX];
+    struct shield shield;
+    struct error error;
+    uint32_t flags;
+
+    shield_raise(&shield);
+    host.store.header->shut_down = true;
+    if (!publish_run(&host.store, path, &flags, &error))
+        host_say("the profile was not written: %s", error.text);
+    else if (*path)
+        host_say("%s profile is in %s; next: iprof report %s",
+                 flags & PROFILE_INCOMPLETE ? "an incomplete" : "the", shorten(path), shorten(path));
+    keeper_dismiss();
+    shield_lower(&shield);
+}
+
+/* From a signal that interrupted the library this does nothing, and the keeper writes the profile. */
+void iprof_shutdown(void)
+{
+    if (!options_enabled() || !host_lock(LOCK_READER | LOCK_WRITER))
+        return;
+    if (host.stage == HOST_UNDECIDED)
+        life_start(false);
+    host_leave();
+    if (!host_lock(LOCK_READER))
+        return;
+    if (host.stage == HOST_RUNNING && host.store.header->pid == getpid()) {
+        write_profile();
+        host.stage = HOST_ENDED;
+    }
+    host_leave();
+}
+
+/* The lowest priority: in a static link, before the host's constructors and after its destructors. */
+__attribute__((constructor(101))) static void at_load(void)
+{
+    int saved_errno = errno;
+
+    first_pid = getpid();
+    options_enabled();
+    pthread_atfork(before_fork, in_parent, in_child);
+    errno = saved_errno;
+}
+
+__attribute__((destructor(101))) static void at_exit(void)
+{
+    iprof_shutdown();
+}

@@ -1,0 +1,15 @@
+/* What the calls of <iprof/control.h> share. */
+#ifndef RUNTIME_SNAPSHOT_H
+#define RUNTIME_SNAPSHOT_H
+
+#include "runtime/host.h"
+
+#include <iprof/control.h>
+
+/* On IPROF_OK the caller holds LOCK_READER, and the profile is running. */
+iprof_status control_enter(void);
+
+/* The caller holds LOCK_READER. */
+iprof_status snapshot_make(iprof_snapshot **out, const struct look *look, const struct account *account);
+
+#endif
