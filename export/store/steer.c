@@ -49,7 +49,7 @@ static bool attempt(struct store *store, enum steering steering, const char *lab
     if (!ok)
         return false;
     if (steering == STEER_DUMP) {
-        ok = account_profile(&phase, store, &look, &look.books.accounts[view.books.account_count - 1], NULL,
+        ok = account_profile(&phase, store, &look, &look.books.accounts[look.books.account_count - 1], NULL,
                              error);
         phase.flags |= PROFILE_DUMP;
         phase.label = profile_intern(&phase, label);
