@@ -94,7 +94,7 @@ static void compact(void)
         garbage.bytes = garbage.counters = 0;
         garbage.archive_bytes = look.books.accounts[ACCOUNT_WHOLE].archive.count;
     }
-    ledger_free(&after);
+    ledger_clear(&after);
     look_free(&look);
 }
 

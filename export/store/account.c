@@ -98,7 +98,7 @@ bool account_profile(struct profile *profile, struct store *store, const struct 
 
     ok = ok && build_profile(profile, &store->catalog, &counts,
                              account->only_serial ? SCOPE_TOUCHED : SCOPE_ALL, counters, error);
-    ledger_free(&counts);
+    ledger_clear(&counts);
     ok = ok && add_archive(profile, account, error);
     if (ok)
         describe_run(profile, store, look);
@@ -219,7 +219,7 @@ static bool archive_retired(struct profile *archive, const struct catalog *catal
     settled.rows.count = kept;
     ok = (ok || fail_memory(error)) && build_profile(&part, catalog, &settled, scope, NULL, error) &&
          profile_merge(archive, &part, error);
-    ledger_free(&settled);
+    ledger_clear(&settled);
     profile_free(&part);
     return ok;
 }

@@ -9,7 +9,7 @@ struct books_head {
 void account_free(struct account *account)
 {
     array_free(&account->archive);
-    ledger_free(&account->adjustment);
+    ledger_clear(&account->adjustment);
 }
 
 bool account_add_now(const struct account *account, bool paused, struct ledger *to, const struct ledger *now,

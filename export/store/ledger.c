@@ -122,7 +122,7 @@ bool ledger_read_row(struct ledger *ledger, const char **bytes, const char *end)
     return row->name && array_append(&row->entries, name + head.name_bytes, head.entry_count);
 }
 
-void ledger_free(struct ledger *ledger)
+void ledger_clear(struct ledger *ledger)
 {
     array_each (row, &ledger->rows)
         row_free(row);

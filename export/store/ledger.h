@@ -34,7 +34,7 @@ void row_write(const struct row *row, struct sink *out);
 /* Appends what row_write() wrote, or continues the last row if it is that one. Steps *bytes past it. */
 bool ledger_read_row(struct ledger *ledger, const char **bytes, const char *end);
 
-void ledger_free(struct ledger *ledger);
+void ledger_clear(struct ledger *ledger);
 
 /* Restores the order of rows that were appended. Of two with one serial, the ended one stands. */
 void ledger_sort(struct ledger *ledger);

@@ -220,7 +220,7 @@ static bool read_ended_rows(const struct catalog *catalog, struct ledger *now)
         ended.rows.at[i].ended = ended.rows.at[i].serial < SERIAL_FIRST ? 1 : ++order;
     if (ok && (ok = array_append(&now->rows, ended.rows.at, ended.rows.count)))
         ended.rows.count = 0;
-    ledger_free(&ended);
+    ledger_clear(&ended);
     ledger_sort(now);
     return ok;
 }
@@ -248,5 +248,5 @@ bool store_look(struct store *store, struct look *look, struct error *error)
 void look_free(struct look *look)
 {
     books_free(&look->books);
-    ledger_free(&look->now);
+    ledger_clear(&look->now);
 }
