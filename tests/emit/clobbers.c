@@ -1,0 +1,185 @@
+/* Runs every form, and compares the whole machine before and after. */
+#include "tests/emit/checks.h"
+#include "tests/emit/machine.h"
+
+#include <iprof/context.h>
+#include <iprof/inline.h>
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/time.h>
+
+struct run {
+    struct machine before, after;
+    uint8_t code[IPROF_EMIT_MAX_BYTES];
+    size_t size;
+    uint32_t misalignment;
+    bool attached; /* Afterwards. */
+};
+
+static struct run run;
+
+/* The linker sends the slow paths here, so they are tested against the worst that C code may do. */
+void __real_iprof_thread_attach(void);
+
+void __wrap_iprof_thread_attach(void)
+{
+    __real_iprof_thread_attach();
+    machine_scramble();
+}
+
+static void *execute(void *unused)
+{
+    machine_run(&run.before, &run.after, run.code, run.size, run.misalignment);
+    run.attached = iprof_this_thread.attached;
+    return unused;
+}
+
+static void execute_on_new_thread(void)
+{
+    pthread_t thread;
+
+    assert_int_equal(pthread_create(&thread, NULL, execute, NULL), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+}
+
+/* Returns the registers that did change. */
+static uint32_t assert_changed_at_most(uint32_t registers, bool flags)
+{
+    uint32_t changed = 0;
+
+    for (uint32_t i = 0; i < MACHINE_REGISTERS; i++)
+        changed |= (uint32_t)(run.before.registers[i] != run.after.registers[i]) << i;
+    assert_int_equal(changed & ~registers, 0);
+    if (!flags)
+        assert_int_equal(run.before.flags, run.after.flags);
+    assert_true(memcmp(run.before.masks, run.after.masks, sizeof run.after.masks) == 0);
+    assert_true(memcmp(run.before.vectors, run.after.vectors, sizeof run.after.vectors) == 0);
+    assert_true(memcmp(run.before.stack, run.after.stack, sizeof run.after.stack) == 0);
+    return changed;
+}
+
+static uint32_t scratches(const iprof_emit_options *options)
+{
+    return options->scratch_registers ? options->scratch_registers : DEFAULT_SCRATCHES;
+}
+
+static bool may_change_flags(const iprof_emit_options *options)
+{
+    return ON_X86 && !options->preserve_flags;
+}
+
+static void count_once(const iprof_emit_options *options, const struct subject *subject)
+{
+    bool one_instruction = may_change_flags(options) && options->addressing != IPROF_THREAD_LOCAL;
+    uint64_t *base = iprof_context_base(NULL), count = base[subject->id], clock = base[0];
+
+    if (options->addressing == IPROF_PINNED)
+        run.before.registers[options->base_register] = (uintptr_t)base;
+    run.size = emitted(subject->emit(run.code, sizeof run.code, subject->id, options));
+    execute(NULL);
+    assert_int_equal(base[subject->id], count + 1);
+    assert_int_equal(base[0] - clock, layout.clock ? subject->instructions : 0);
+
+    uint32_t changed =
+        assert_changed_at_most(one_instruction ? 0 : scratches(options), may_change_flags(options));
+
+    if (options->addressing == IPROF_THREAD_LOCAL && !options->preserve_flags)
+        assert_int_equal(changed, scratches(options));
+}
+
+static void check_count(const iprof_emit_options *options, uint64_t *seed)
+{
+    machine_randomize(&run.before, seed);
+    run.misalignment = ON_X86 ? random_below(seed, 16) : 0;
+    for (int i = 0; i < 3; i++)
+        count_once(options, &subjects[random_below(seed, SUBJECTS)]);
+}
+
+static void counting_changes_only_what_is_documented(void **state)
+{
+    (void)state;
+    for_each_form(check_count);
+}
+
+static void every_combination_of_flags_survives(void **state)
+{
+    iprof_emit_options options = {.size = sizeof options, .base_register = 3, .preserve_flags = true};
+
+    (void)state;
+    run.misalignment = 0;
+    for (options.addressing = 0; options.addressing <= LAST_ADDRESSING; options.addressing++) {
+        run.before.flags = 0;
+        do {
+            count_once(&options, &subjects[0]);
+            run.before.flags = (run.before.flags - MACHINE_FLAG_BITS) & MACHINE_FLAG_BITS;
+        } while (run.before.flags);
+    }
+}
+
+static void check_thread_check(const iprof_emit_options *options, uint64_t *seed)
+{
+    uint32_t lowest = scratches(options) & -scratches(options);
+
+    if (options->addressing != IPROF_THREAD_LOCAL || options->no_signal_handlers)
+        return;
+    machine_randomize(&run.before, seed);
+    run.misalignment = random_below(seed, 16);
+    run.size = emitted(iprof_emit_thread_check(run.code, sizeof run.code, options));
+    execute_on_new_thread();
+    assert_true(run.attached);
+    assert_changed_at_most(lowest, may_change_flags(options));
+    execute(NULL);
+    assert_changed_at_most(lowest, may_change_flags(options));
+}
+
+static void the_thread_check_attaches_and_keeps_everything_else(void **state)
+{
+    (void)state;
+    for_each_form(check_thread_check);
+}
+
+static thunk *interrupted;
+static uint64_t *interrupted_base;
+static volatile sig_atomic_t interruptions;
+
+static void count_in_handler(int signal)
+{
+    (void)signal;
+    interrupted(interrupted_base);
+    interruptions++;
+}
+
+static void a_signal_handler_may_run_the_same_code(void **state)
+{
+    uint8_t *code = executable_memory(THUNK_BYTES);
+    uint32_t id = subjects[0].id;
+
+    (void)state;
+    interrupted_base = iprof_context_base(NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_in_handler}, NULL);
+    for (uint32_t form = 0; form < 2 * (LAST_ADDRESSING + 1); form++) {
+        iprof_emit_options options = {.addressing = form / 2, .preserve_flags = form & 1};
+        uint64_t expected = interrupted_base[id];
+
+        interrupted = make_thunk(code, iprof_emit_block_enter, id, options, false);
+        interruptions = 0;
+        setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+        for (; interruptions < 100; expected++)
+            interrupted(interrupted_base);
+        setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+        assert_int_equal(interrupted_base[id], expected + (uint64_t)interruptions);
+    }
+}
+
+int check_clobbers(void)
+{
+    const struct CMUnitTest clobbers[] = {
+        cmocka_unit_test(counting_changes_only_what_is_documented),
+        cmocka_unit_test(every_combination_of_flags_survives),
+        cmocka_unit_test(the_thread_check_attaches_and_keeps_everything_else),
+        cmocka_unit_test(a_signal_handler_may_run_the_same_code),
+    };
+
+    return cmocka_run_group_tests(clobbers, NULL, NULL);
+}
