@@ -64,6 +64,8 @@ static const char *total_text(char text[NUMBER_TEXT_BYTES], const struct table *
 
 static bool says_nothing(const struct table *table, const struct column *column)
 {
+    if (column_is_untouched(column))
+        return true;
     array_each (row, &table->order)
         if (column->type == COLUMN_TEXT ? *column_text(column, *row) : column_number(column, *row) != 0)
             return false;

@@ -1,18 +1,27 @@
+/*
+ * Sorted rows lie scattered in memory. So a batch of them is gathered a column at a time, which lets the
+ * processor wait for many cells at once, and only then written a row at a time.
+ */
 #include "export/formats/tsv.h"
 
 #include "export/base/cell.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
-    NUMBER_BYTES = 32,
-    ROWS_AHEAD = 16 /* Sorted rows lie scattered in memory, so their cells are fetched early. */
+    NUMBER_BYTES = 32, /* More than any number takes, with its separator. */
+    BATCH_ROWS = 64
 };
 
 struct field {
-    struct column column;
-    struct span *escaped; /* By group: its text in writer.names, once a row has needed it. */
+    const struct column *column;
+    bool untouched, marked;
+    size_t *ends; /* For texts that many rows share: where each group's escaped text ends in writer.names. */
+    union cell cells[BATCH_ROWS];
+    size_t sizes[BATCH_ROWS]; /* Of texts that are escaped already. */
+    uint8_t marks[BATCH_ROWS];
 };
 
 struct writer {
@@ -21,106 +30,141 @@ struct writer {
     ARRAY(struct field) fields;
 };
 
+/* ---- Preparing ---- */
+
+static bool escape_groups(struct writer *writer, struct field *field)
+{
+    const struct column *column = field->column;
+
+    if (!(field->ends = malloc((column->count + 1UL) * sizeof *field->ends)))
+        return false;
+    field->ends[0] = writer->names.size;
+    for (uint32_t i = 0; i < column->count; i++) {
+        if (column->cells[i].text)
+            cell_write(&writer->names, column->cells[i].text);
+        field->ends[i + 1] = writer->names.size;
+    }
+    return sink_reserve(&writer->names, 1);
+}
+
 static bool add_fields(struct writer *writer, const struct table *table, unsigned qualifier)
 {
     array_each (each, &table->columns) {
-        struct field field = {**each, NULL};
-        bool shared = field.column.type == COLUMN_TEXT && field.column.group_of;
+        const struct column *column = *each;
 
-        if ((field.column.flags & (COLUMN_QUALIFIER | COLUMN_HIDDEN)) != qualifier)
+        if ((column->flags & (COLUMN_QUALIFIER | COLUMN_HIDDEN)) != qualifier)
             continue;
-        if (!array_reserve(&writer->fields, 1) ||
-            (shared && !(field.escaped = calloc(field.column.count + 1UL, sizeof *field.escaped))))
+        if (!array_append(&writer->fields, NULL, 1))
             return false;
-        writer->fields.at[writer->fields.count++] = field;
+
+        struct field *field = &writer->fields.at[writer->fields.count - 1];
+
+        field->column = column;
+        field->untouched = column_is_untouched(column);
+        field->marked = column_has_marks(column);
+        if (column->type == COLUMN_TEXT && !field->untouched && table->order.count > column->count / 2 &&
+            column->group_of && !escape_groups(writer, field))
+            return false;
     }
     return true;
 }
 
-static void write_text(struct writer *writer, const struct field *field, uint32_t cell)
-{
-    const char *text = field->column.cells[cell].text;
-    struct span *escaped = field->escaped ? &field->escaped[cell] : NULL;
+/* ---- Gathering ---- */
 
-    if (!text)
-        return;
-    if (escaped && !escaped->count && writer->names.size < INT32_MAX) {
-        escaped->first = (uint32_t)writer->names.size;
-        cell_write(&writer->names, text);
-        escaped->count = (uint32_t)writer->names.size - escaped->first;
+static void gather_texts(const struct writer *writer, struct field *field, const uint32_t *cells,
+                         uint32_t count)
+{
+    for (uint32_t i = 0; field->ends && i < count; i++) {
+        field->cells[i].text = writer->names.bytes + field->ends[cells[i]];
+        field->sizes[i] = field->ends[cells[i] + 1] - field->ends[cells[i]];
     }
-    if (escaped && escaped->count && !writer->names.error)
-        sink_bytes(writer->out, writer->names.bytes + escaped->first, escaped->count);
-    else
-        cell_write(writer->out, text);
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(field->cells[i].text);
 }
 
-/* Most of a large export is spent here. */
-static inline void write_digits(struct sink *out, uint64_t number)
+static void gather(const struct writer *writer, struct field *field, const uint32_t *rows, uint32_t count)
 {
-    char digits[2 * NUMBER_BYTES], *end = digits + NUMBER_BYTES, *first = end;
-    char *to = sink_reserve(out, NUMBER_BYTES);
+    const struct column *column = field->column;
+    uint32_t groups[BATCH_ROWS];
+    const uint32_t *cells = column->group_of ? groups : rows;
 
-    if (!to)
-        return;
-    if (number < 10) {
-        *to = (char)('0' + number);
-        out->size++;
-        return;
-    }
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    memcpy(to, first, NUMBER_BYTES); /* A fixed size is two moves, not a call. */
-    out->size += (size_t)(end - first);
+    for (uint32_t i = 0; cells == groups && i < count; i++)
+        groups[i] = column->group_of[rows[i]];
+    for (uint32_t i = 0; !field->ends && i < count; i++)
+        field->cells[i] = column->cells[cells[i]];
+    for (uint32_t i = 0; field->marked && i < count; i++)
+        field->marks[i] = column->marks[cells[i]];
+    if (column->type == COLUMN_TEXT)
+        gather_texts(writer, field, cells, count);
 }
 
-static void write_number(struct sink *out, const struct column *column, uint32_t cell)
-{
-    uint64_t number = column->cells[cell].magnitude;
-    enum mark mark = column->marks[cell];
+/* ---- Writing. Each of the `put` functions gives the end of what it wrote. ---- */
 
-    if (mark != MARK_NONE)
-        sink_text(out, mark_texts[mark]);
-    if (mark != MARK_NONE && mark != MARK_NEGATIVE)
-        return;
-    if (column->type == COLUMN_ADDRESS) {
-        sink_printf(out, "0x%" PRIx64, number);
-    } else if (column->type == COLUMN_HUNDREDTHS) {
-        write_digits(out, number / 100);
-        sink_bytes(out, (char[]){'.', (char)('0' + number / 10 % 10), (char)('0' + number % 10)}, 3);
-    } else {
-        write_digits(out, number);
-    }
+static inline char *put_digits(char *to, uint64_t number)
+{
+    char *end = to + 1;
+
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        end++;
+    for (char *digit = end; digit > to; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
 }
 
-static void write_row(struct writer *writer, uint32_t row, uint32_t later_row)
+static char *put_number(char *to, enum column_type type, uint64_t number, enum mark mark)
 {
-    const struct field *last = writer->fields.at + writer->fields.count - 1;
-
-    for (const struct field *field = writer->fields.at; field <= last; field++) {
-        const struct column *column = &field->column;
-
-        __builtin_prefetch(column->group_of ? (const void *)&column->group_of[later_row]
-                                            : &column->cells[later_row]);
-        if (column->type == COLUMN_TEXT)
-            write_text(writer, field, column_cell(column, row));
-        else
-            write_number(writer->out, column, column_cell(column, row));
-        sink_char(writer->out, field == last ? '\n' : '\t');
+    if (mark != MARK_NONE) {
+        to = stpcpy(to, mark_texts[mark]);
+        if (mark != MARK_NEGATIVE)
+            return to;
     }
+    if (type == COLUMN_ADDRESS)
+        return to + sprintf(to, "0x%" PRIx64, number);
+    if (type != COLUMN_HUNDREDTHS)
+        return put_digits(to, number);
+    to = put_digits(to, number / 100);
+    *to++ = '.';
+    return put_digits(put_digits(to, number / 10 % 10), number % 10);
+}
+
+static void write_row(struct writer *writer, uint32_t row)
+{
+    struct sink *out = writer->out;
+
+    array_each (field, &writer->fields) {
+        enum column_type type = field->column->type;
+
+        if (field->ends)
+            sink_bytes(out, field->cells[row].text, field->sizes[row]);
+        else if (type == COLUMN_TEXT && field->cells[row].text)
+            cell_write(out, field->cells[row].text);
+
+        char *to = sink_reserve(out, NUMBER_BYTES);
+
+        if (!to)
+            return;
+        if (type != COLUMN_TEXT)
+            to = put_number(to, type, field->cells[row].magnitude, field->marks[row]);
+        *to++ = '\t';
+        out->size = (size_t)(to - out->bytes);
+    }
+    out->bytes[out->size - 1] = '\n';
 }
 
 static void write_rows(struct writer *writer, const struct table *table)
 {
-    const uint32_t *order = table->order.at;
-
     for (uint32_t i = 0; i < writer->fields.count; i++) {
-        cell_write(writer->out, writer->fields.at[i].column.name);
+        cell_write(writer->out, writer->fields.at[i].column->name);
         sink_char(writer->out, i + 1 == writer->fields.count ? '\n' : '\t');
     }
-    for (uint32_t i = 0; i < table->order.count && !writer->out->error; i++)
-        write_row(writer, order[i], order[table->order.count - i > ROWS_AHEAD ? i + ROWS_AHEAD : i]);
+    for (uint32_t first = 0, count; first < table->order.count && !writer->out->error; first += count) {
+        count = table->order.count - first < BATCH_ROWS ? table->order.count - first : BATCH_ROWS;
+        array_each (field, &writer->fields)
+            if (!field->untouched)
+                gather(writer, field, table->order.at + first, count);
+        for (uint32_t row = 0; row < count; row++)
+            write_row(writer, row);
+    }
 }
 
 void tsv_write(const struct table *table, struct sink *out)
@@ -132,7 +176,7 @@ void tsv_write(const struct table *table, struct sink *out)
     else if (writer.fields.count)
         write_rows(&writer, table);
     array_each (field, &writer.fields)
-        free(field->escaped);
+        free(field->ends);
     array_free(&writer.fields);
     sink_finish(&writer.names);
 }

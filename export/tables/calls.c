@@ -1,5 +1,5 @@
 /* The tables with a row for each caller and callee. */
-#include "export/tables/sort.h"
+#include "export/base/sort.h"
 #include "export/tables/view_parts.h"
 
 /* One site, call or time row, or the sum of those with the same two methods. */

@@ -6,6 +6,8 @@ static bool rows_differ(const struct table *table, const struct column *column)
 {
     uint32_t first = table->order.count ? table->order.at[0] : 0;
 
+    if (column_is_untouched(column))
+        return false;
     array_each (row, &table->order)
         if (column->type == COLUMN_TEXT ? strcmp(column_text(column, *row), column_text(column, first)) != 0
                                         : column_number(column, *row) != 0)

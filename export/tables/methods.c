@@ -64,7 +64,8 @@ static void add_sources(const struct view *view, struct table *table)
     struct column *source = table_add_column(table, "source", COLUMN_TEXT, COLUMN_DETAIL);
 
     for (uint32_t i = 0; i < view->profile->methods.count; i++)
-        column_set_text(source, i, profile_text(view->profile, view->profile->methods.at[i].source));
+        if (view->profile->methods.at[i].source)
+            column_set_text(source, i, profile_text(view->profile, view->profile->methods.at[i].source));
 }
 
 static const uint64_t *method_values(const struct extra_column *extra)

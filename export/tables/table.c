@@ -1,7 +1,7 @@
 #include "export/tables/table.h"
 
+#include "export/base/sort.h"
 #include "export/tables/numbers.h"
-#include "export/tables/sort.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -103,10 +103,29 @@ struct column *table_column(const struct table *table, const char *name)
     return found;
 }
 
+static bool is_zero(const void *memory, size_t size)
+{
+    const char *bytes = memory;
+
+    return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+bool column_has_marks(const struct column *column)
+{
+    return !is_zero(column->marks, column->count);
+}
+
+bool column_is_untouched(const struct column *column)
+{
+    return is_zero(column->cells, column->count * sizeof *column->cells) && !column_has_marks(column);
+}
+
 cost table_sum(const struct table *table, const struct column *column)
 {
     cost sum = 0;
 
+    if (!column || column_is_untouched(column))
+        return 0;
     array_each (row, &table->order)
         sum += column_number(column, *row);
     return sum;
@@ -167,24 +186,10 @@ static uint64_t mark_key(uint32_t row, const void *column)
     return places[column_mark(column, row)];
 }
 
-static bool has_marks(const struct column *column)
-{
-    return column->count &&
-           (column->marks[0] || memcmp(column->marks, column->marks + 1, column->count - 1) != 0);
-}
-
 struct ranking {
     const struct column *column;
     uint32_t *ranks; /* By cell. */
 };
-
-static int compare_texts(const void *a, const void *b, void *context)
-{
-    const union cell *cells = context;
-    const char *left = cells[*(const uint32_t *)a].text, *right = cells[*(const uint32_t *)b].text;
-
-    return left == right ? 0 : strcmp(left ? left : "", right ? right : "");
-}
 
 static uint64_t rank_key(uint32_t row, const void *context)
 {
@@ -196,22 +201,22 @@ static uint64_t rank_key(uint32_t row, const void *context)
 static void sort_by_text(struct table *table, const struct column *column)
 {
     uint32_t *cells = calloc(2 * (size_t)column->count + 1, sizeof *cells);
+    const char **texts = calloc(column->count + 1UL, sizeof *texts);
 
-    if (!cells) {
+    for (uint32_t i = 0; texts && i < column->count; i++)
+        texts[i] = column->cells[i].text ? column->cells[i].text : "";
+    if (cells && texts && sort_by_texts(cells, column->count, texts)) {
+        struct ranking ranking = {column, cells + column->count};
+
+        for (uint32_t i = 1; i < column->count; i++)
+            ranking.ranks[cells[i]] =
+                ranking.ranks[cells[i - 1]] + !!strcmp(texts[cells[i - 1]], texts[cells[i]]);
+        sort_rows(table, rank_key, &ranking);
+    } else {
         table->out_of_memory = true;
-        return;
     }
-
-    struct ranking ranking = {column, cells + column->count};
-
-    for (uint32_t i = 0; i < column->count; i++)
-        cells[i] = i;
-    qsort_r(cells, column->count, sizeof *cells, compare_texts, column->cells);
-    for (uint32_t i = 1; i < column->count; i++)
-        ranking.ranks[cells[i]] =
-            ranking.ranks[cells[i - 1]] + (compare_texts(&cells[i - 1], &cells[i], column->cells) != 0);
-    sort_rows(table, rank_key, &ranking);
     free(cells);
+    free(texts);
 }
 
 void table_sort(struct table *table, struct column *column)
@@ -222,7 +227,7 @@ void table_sort(struct table *table, struct column *column)
         table->main = column;
     if (column->type == COLUMN_TEXT) {
         sort_by_text(table, column);
-    } else if (has_marks(column)) {
+    } else if (column_has_marks(column)) {
         sort_rows(table, signed_falling_key, column);
         sort_rows(table, mark_key, column);
     } else {

@@ -44,7 +44,7 @@ enum column_flag {
     COLUMN_CHANGE = 1024,   /* A difference, shown with its sign. */
     COLUMN_OFFSET = 2048,   /* Hexadecimal in a label. */
     COLUMN_OVERLAPS = 4096, /* Rows share some of their counts, so their sum means nothing. */
-    COLUMN_MINOR = 8192, /* A narrow terminal drops it first. */
+    COLUMN_MINOR = 8192,    /* A narrow terminal drops it first. */
 };
 
 enum mark {
@@ -125,6 +125,10 @@ cost table_sum(const struct table *table, const struct column *column);
 /* Hides the rows that `keep` refuses. */
 void table_filter(struct table *table, bool (*keep)(const struct table *, uint32_t row, const void *context),
                   const void *context);
+
+/* Both read memory in order, so they are far quicker than a pass over sorted rows. */
+bool column_has_marks(const struct column *column);
+bool column_is_untouched(const struct column *column); /* Every cell is still 0 or "". */
 
 static inline uint32_t column_cell(const struct column *column, uint32_t row)
 {

@@ -1,4 +1,4 @@
-#include "export/tables/sort.h"
+#include "export/base/sort.h"
 #include "export/tables/view_parts.h"
 
 const struct method_role role_method = {"method", "tier", "method_source", "module"},
@@ -7,49 +7,43 @@ const struct method_role role_method = {"method", "tier", "method_source", "modu
 
 /* ---- The fixed order of methods and shapes ---- */
 
-struct named_method {
-    const char *name;
-    uint32_t method;
-};
-
-static int compare_methods(const void *left, const void *right, void *context)
+static int compare_namesakes(const void *left, const void *right, void *context)
 {
     const struct profile *profile = context;
-    const struct named_method *first = left, *second = right;
-
-    if (first->name != second->name)
-        return strcmp(first->name, second->name);
-
-    const struct profile_method *a = &profile->methods.at[first->method],
-                                *b = &profile->methods.at[second->method];
+    const struct profile_method *a = &profile->methods.at[*(const uint32_t *)left];
+    const struct profile_method *b = &profile->methods.at[*(const uint32_t *)right];
 
     if (a->module != b->module)
         return strcmp(profile_text(profile, a->module), profile_text(profile, b->module));
     if (a->tier != b->tier)
         return strcmp(profile_text(profile, a->tier), profile_text(profile, b->tier));
-    if (a->source != b->source && a->kind == b->kind)
-        return strcmp(profile_text(profile, a->source), profile_text(profile, b->source));
-    return COMPARE(a->kind, b->kind);
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    return strcmp(profile_text(profile, a->source), profile_text(profile, b->source));
 }
 
 static bool order_methods(struct view *view)
 {
     const struct profile *profile = view->profile;
-    uint32_t count = profile->methods.count;
-    struct named_method *named = calloc(count + 1UL, sizeof *named);
+    uint32_t count = profile->methods.count, *order = view->methods;
+    const char **names = calloc(count + 1UL, sizeof *names);
 
-    if (!named)
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        named[i] = (struct named_method){profile_text(profile, profile->methods.at[i].name), i};
-    qsort_r(named, count, sizeof *named, compare_methods, (void *)profile);
-    for (uint32_t i = 0; i < count; i++) {
-        view->methods[i] = named[i].method;
-        view->method_rank[named[i].method] = i;
+    for (uint32_t i = 0; names && i < count; i++)
+        names[i] = profile_text(profile, profile->methods.at[i].name);
+
+    bool sorted = names && sort_by_texts(order, count, names);
+
+    for (uint32_t first = 0, end = 0; sorted && first < count; first = end) {
+        while (end < count && names[order[end]] == names[order[first]])
+            end++;
+        if (end - first > 1)
+            qsort_r(order + first, end - first, sizeof *order, compare_namesakes, (void *)profile);
     }
+    for (uint32_t i = 0; sorted && i < count; i++)
+        view->method_rank[order[i]] = i;
     view->method_rank[count] = count;
-    free(named);
-    return true;
+    free(names);
+    return sorted;
 }
 
 static uint64_t shape_method_rank(uint32_t shape, const void *context)

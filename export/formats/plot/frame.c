@@ -138,7 +138,9 @@ void frame_text(struct plot *plot, const char *text, size_t most_characters)
 
 bool frame_has_estimates(const struct table *table, uint32_t rows)
 {
-    for (uint32_t i = 0; table->estimate && i < rows; i++)
+    if (!table->estimate || column_is_untouched(table->estimate))
+        return false;
+    for (uint32_t i = 0; i < rows; i++)
         if (column_number(table->estimate, table->order.at[i]))
             return true;
     return false;
