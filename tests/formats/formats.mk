@@ -1,1 +1,3 @@
 FUZZERS += callgrind
+
+$(BUILD)/tests/formats/viewers_test: TEST_LIBS += $(FAILING_ALLOCATOR)

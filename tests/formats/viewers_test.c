@@ -1,0 +1,128 @@
+/* Every writer on random profiles, with memory to spare and without. */
+#include "export/formats/viewers/viewers.h"
+
+#include "export/analysis/stacks.h"
+#include "export/formats/callgrind.h"
+#include "export/formats/viewers/gmon.h"
+#include "tests/support/allocation.h"
+#include "tests/support/profiles.h"
+#include "tests/support/test.h"
+
+#include <errno.h>
+
+static void make_profile(struct profile *profile, uint64_t seed, uint32_t size)
+{
+    *profile = (struct profile){0};
+    (seed % 3 ? random_profile : random_callgrind_profile)(profile, seed, size);
+    profile->flags = seed % 3 == 1 ? PROFILE_STACKS | PROFILE_TIMED : PROFILE_TIMED;
+}
+
+static void check_callgrind(const struct subject *subject)
+{
+    struct sink out = SINK_IN_MEMORY;
+    struct profile again = {0};
+    struct callgraph graph;
+    struct error error;
+    cost calls = 0;
+
+    assert_true(callgrind_write(subject, &out, &error));
+    if (!callgrind_read(&again, out.bytes, out.size, &error))
+        fail_msg("%s", error.text);
+    assert_true(callgraph_build(&graph, &again, NULL, &error));
+    assert_memory_equal(graph.total, subject->graph.total, graph.measures * sizeof(cost));
+    array_each (arc, &graph.arcs)
+        calls += arc->calls;
+    array_each (arc, &subject->graph.arcs)
+        calls -= arc->calls;
+    assert_true(calls == 0);
+    callgraph_free(&graph);
+    profile_free(&again);
+    sink_finish(&out);
+}
+
+static void check_stacks(const struct subject *subject)
+{
+    const struct callgraph *graph = &subject->graph;
+    struct stacks stacks;
+
+    assert_true(stacks_build(&stacks, subject->profile, graph, 0));
+    for (uint32_t measure = 0; measure < graph->measures; measure++) {
+        cost sum = 0;
+
+        for (uint32_t stack = 0; stack < stacks.all.count; stack++)
+            sum += stacks.costs.at[stack * graph->measures + measure];
+        assert_true(sum == graph->total[measure]);
+    }
+    stacks_free(&stacks);
+}
+
+static void exports_keep_every_total(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= 150; seed++) {
+        struct profile profile;
+        struct subject subject;
+        struct error error;
+
+        make_profile(&profile, seed, 40);
+        assert_true(subject_open(&subject, &profile, strdup, &error));
+        check_callgrind(&subject);
+        check_stacks(&subject);
+        subject_close(&subject);
+        profile_free(&profile);
+    }
+}
+
+static bool write_and_read(const struct subject *subject, struct sink *out, struct error *error)
+{
+    struct gmon gmon = {.executable = &(struct executable){.word_bytes = 8}};
+    struct profile again = {0};
+    bool estimate, done = callgrind_write(subject, out, error) && !out->error &&
+                          callgrind_read(&again, out->bytes, out->size, error) &&
+                          pprof_write(subject, out, &estimate, error) && dot_write(subject, 5, out, error) &&
+                          (subject->profile->events.count || (folded_write(subject, out, &estimate, error) &&
+                                                              gmon_write(subject, &gmon, error)));
+
+    out->error |= sink_finish(&gmon.data);
+    out->error |= sink_finish(&gmon.symbols);
+    profile_free(&again);
+    return done && !out->error;
+}
+
+static void each_failed_allocation_is_reported(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        struct profile profile;
+
+        make_profile(&profile, seed, 8);
+        for (long allowed = 0, failed = true; failed; allowed++) {
+            struct sink out = SINK_IN_MEMORY;
+            struct subject subject;
+            struct error error = {0};
+
+            allocation_fail_after(allowed);
+
+            bool done =
+                subject_open(&subject, &profile, strdup, &error) && write_and_read(&subject, &out, &error);
+
+            failed = allocation_failed();
+            assert_int_equal(done, !failed);
+            if (!done && !out.error && error.code != ENOMEM)
+                fail_msg("%s", error.text);
+            subject_close(&subject);
+            sink_finish(&out);
+        }
+        profile_free(&profile);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(exports_keep_every_total),
+        cmocka_unit_test(each_failed_allocation_is_reported),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
