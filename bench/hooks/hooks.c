@@ -26,13 +26,13 @@ static _Alignas(64) volatile uint64_t shared[COUNTERS];
 
 /* An id is read from memory, as an interpreter would. */
 #define ID(i) (((volatile iprof_block_id *)ids)[i])
-#define DEFINE_LOOP(name, statement)                                              \
-    __attribute__((aligned(64))) static void name(uint64_t *base, uint64_t trips) \
-    {                                                                             \
-        (void)base;                                                               \
-        while (trips--) {                                                         \
-            _Pragma("GCC unroll 8") for (int i = 0; i < COUNTERS; i++) statement; \
-        }                                                                         \
+#define DEFINE_LOOP(name, statement)                                               \
+    __attribute__((aligned(64))) static void name(uint64_t *base, uint64_t trips)  \
+    {                                                                              \
+        (void)base;                                                                \
+        while (trips--) {                                                          \
+            _Pragma("GCC unroll 8") for (int i = 0; i < COUNTERS; i++)(statement); \
+        }                                                                          \
     }
 
 DEFINE_LOOP(shared_add, shared[i]++)

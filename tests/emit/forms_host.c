@@ -68,6 +68,7 @@ static struct block {
 static struct worker {
     char name[16];
     pthread_t thread;
+    iprof_context *context;
     uint64_t counts[FORMS][COLUMNS], opcodes[OPCODES], hooks[FORMS][BLOCKS][HOOKS];
 } workers[MOST_THREADS];
 
@@ -120,7 +121,8 @@ static void fire(struct worker *worker, size_t form, uint32_t i, enum hook hook)
     const struct block *block = &blocks[form][i];
 
     if (block->thunks[hook])
-        block->thunks[hook](forms[form].options.addressing == IPROF_PINNED ? iprof_context_base(NULL) : NULL);
+        block->thunks[hook](
+            forms[form].options.addressing == IPROF_PINNED ? iprof_context_base(worker->context) : NULL);
     else
         forms[form].hooks[hook](block->ids[hook]);
     worker->hooks[form][i][hook]++;
@@ -157,17 +159,16 @@ static void *work(void *data)
     struct worker *worker = data;
     uint64_t seed = (uint64_t)(worker - workers);
     size_t form_count = unattached ? 3 : FORMS;
-    iprof_context *context = in_contexts ? iprof_context_new(worker->name) : NULL;
 
-    if (context)
-        iprof_context_switch(context);
+    if (in_contexts)
+        iprof_context_switch(worker->context = iprof_context_new(worker->name));
     else
         pthread_setname_np(pthread_self(), worker->name);
     pthread_barrier_wait(&start);
     for (size_t first = seed, form = first; form < first + form_count; form++)
         for (uint32_t step = 0, block = 0; step < STEPS / FORMS / thread_count; step++)
             block = run_block(worker, form % form_count, block, &seed);
-    if (context)
+    if (in_contexts)
         iprof_context_free(iprof_context_switch(NULL));
     return NULL;
 }
@@ -213,7 +214,12 @@ static bool each_counter_is_right(void)
 
         for (uint32_t thread = 0; thread < thread_count; thread++)
             fired += workers[thread].hooks[form][block][hook];
-        right &= iprof_snapshot_count(snapshot, blocks[form][block].ids[hook]) == fired;
+
+        uint64_t counted = iprof_snapshot_count(snapshot, blocks[form][block].ids[hook]);
+
+        if (counted != fired)
+            fprintf(stderr, "%s: %" PRIu64 " counted of %" PRIu64 "\n", forms[form].name, counted, fired);
+        right &= counted == fired;
     }
     iprof_snapshot_free(snapshot);
     return right;

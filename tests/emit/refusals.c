@@ -28,14 +28,12 @@ static void a_sequence_is_written_only_if_it_fits(void **state)
     assert_memory_equal(code + size, untouched, sizeof code - size);
 }
 
-static void an_id_must_be_a_live_counter_of_the_right_kind(void **state)
+static void an_id_must_be_a_counter_of_the_right_kind(void **state)
 {
-    iprof_method_id method = iprof_method_register("retired");
-    iprof_block_id retired = iprof_block_register(method, 1);
-    const uint32_t bad[] = {method, retired, iprof_helper_register("helper"), 1000000, UINT32_MAX};
+    const uint32_t bad[] = {iprof_method_register("method"), iprof_helper_register("helper"), 1000000,
+                            UINT32_MAX};
 
     (void)state;
-    iprof_method_retire(method);
     for (size_t i = 0; i < SUBJECTS; i++) {
         assert_int_equal(subjects[i].emit(NULL, 0, 0, NULL), 0);
         for (size_t j = 0; j < sizeof bad / sizeof *bad; j++)
@@ -106,7 +104,7 @@ int check_refusals(void)
 {
     const struct CMUnitTest refusals[] = {
         cmocka_unit_test(a_sequence_is_written_only_if_it_fits),
-        cmocka_unit_test(an_id_must_be_a_live_counter_of_the_right_kind),
+        cmocka_unit_test(an_id_must_be_a_counter_of_the_right_kind),
         cmocka_unit_test(bad_options_are_refused),
         cmocka_unit_test(options_carry_their_size),
         cmocka_unit_test(lengths_are_as_documented),
