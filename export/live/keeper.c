@@ -1,5 +1,6 @@
 #include "export/live/keeper.h"
 
+#include "export/live/processes.h"
 #include "export/store/keeper_link.h"
 #include "export/store/publish.h"
 #include "export/store/timeline.h"
@@ -8,6 +9,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -24,8 +26,8 @@ enum {
 struct watch {
     struct keeper *keeper;
     struct store store;
-    int fd;
     sem_t ended;
+    LIST_ENTRY(watch) link;
 };
 
 static void *record_timeline(void *argument)
@@ -74,48 +76,60 @@ static void *keep(void *argument)
     char folder[PATH_MAX];
     struct error error;
     uint32_t flags;
-    bool opened = store_open(&watch->store, watch->fd, &error);
 
-    if (opened)
-        await_host(watch);
+    await_host(watch);
 
-    bool ok = opened && publish_run(&watch->store, folder, &flags, &error);
+    bool ok = publish_run(&watch->store, folder, &flags, &error);
 
     pthread_mutex_lock(&keeper->lock);
     accept_stores(keeper); /* So that whoever waits for this host also sees its children. */
-    if (opened)
-        watch->store.header->keeper_due = false;
+    watch->store.header->keeper_due = false;
     if (keeper->finished)
         keeper->finished(ok ? folder : NULL, ok ? NULL : &error);
     store_close(&watch->store);
+    LIST_REMOVE(watch, link);
     free(watch);
     malloc_trim(0);
-    keeper->stores--;
     eventfd_write(keeper->wake, 1);
     pthread_mutex_unlock(&keeper->lock);
     return NULL;
 }
 
-static void start_watch(struct keeper *keeper, int fd)
+static bool start_thread(struct watch *watch, struct error *error)
 {
-    struct watch *watch = calloc(1, sizeof *watch);
-    int own = store_reopen(fd); /* A file offset and locks of its own. */
     pthread_attr_t attributes;
     pthread_t thread;
 
-    close(fd);
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
+
+    int problem = pthread_create(&thread, &attributes, keep, watch);
+
+    pthread_attr_destroy(&attributes);
+    if (problem) {
+        watch->store.header->keeper_due = false;
+        store_close(&watch->store);
+    }
+    return !problem || fail_errno(error, problem, "cannot watch another process");
+}
+
+static void start_watch(struct keeper *keeper, int fd)
+{
+    struct watch *watch = calloc(1, sizeof *watch);
+    struct error error;
+
+    error_no_memory(&error);
     if (watch)
-        *watch = (struct watch){keeper, .fd = own};
-    if (watch && pthread_create(&thread, &attributes, keep, watch) == 0) {
-        keeper->stores++;
+        watch->keeper = keeper;
+    if (watch && store_open(&watch->store, store_reopen(fd), &error) && start_thread(watch, &error)) {
+        LIST_INSERT_HEAD(&keeper->watches, watch, link);
     } else {
         free(watch);
-        close(own);
+        if (keeper->finished)
+            keeper->finished(NULL, &error);
     }
-    pthread_attr_destroy(&attributes);
+    close(fd);
 }
 
 static void accept_stores(struct keeper *keeper)
@@ -163,18 +177,32 @@ void keeper_wait(struct keeper *keeper, int other)
     pthread_mutex_unlock(&keeper->lock);
 }
 
+void keeper_signal_hosts(struct keeper *keeper, int signal)
+{
+    struct watch *watch;
+
+    pthread_mutex_lock(&keeper->lock);
+    LIST_FOREACH (watch, &keeper->watches, link) {
+        pid_t pid = watch->store.header->pid;
+
+        if (process_is_running(&watch->store, pid))
+            kill(pid, signal);
+    }
+    pthread_mutex_unlock(&keeper->lock);
+}
+
 bool keeper_close_if_idle(struct keeper *keeper)
 {
     pthread_mutex_lock(&keeper->lock);
     accept_stores(keeper);
-    if (!keeper->stores && keeper->listener >= 0) {
+    if (LIST_EMPTY(&keeper->watches) && keeper->listener >= 0) {
         shutdown(keeper->listener, SHUT_RD); /* Then take whoever came just before. */
         accept_stores(keeper);
         close(keeper->listener);
         keeper->listener = -1;
     }
 
-    bool idle = !keeper->stores;
+    bool idle = LIST_EMPTY(&keeper->watches);
 
     pthread_mutex_unlock(&keeper->lock);
     return idle;

@@ -5,6 +5,7 @@
 #include "export/base/error.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 struct keeper {
     int listener;
@@ -14,7 +15,7 @@ struct keeper {
     void (*finished)(const char *folder, const struct error *error);
 
     int wake; /* The rest is the keeper's own. */
-    unsigned stores;
+    LIST_HEAD(, watch) watches;
     pthread_mutex_t lock;
 };
 
@@ -26,6 +27,9 @@ void keeper_watch(struct keeper *keeper, int fd);
 /* Takes in new stores, and waits for that, for a store to finish, or for `other` to be readable (-1: none).
  */
 void keeper_wait(struct keeper *keeper, int other);
+
+/* Sends a signal to each host that is still running. */
+void keeper_signal_hosts(struct keeper *keeper, int signal);
 
 /* Whether there is nothing left to do. Once it says so, hosts are turned away, and start their own keeper. */
 bool keeper_close_if_idle(struct keeper *keeper);

@@ -44,7 +44,6 @@ static bool map_store(struct store *store, struct error *error)
         return fail_input(error, "not an iprof store");
     store->device = status.st_dev;
     store->inode = status.st_ino;
-    store->owner = status.st_uid;
     store->header = store_map(NULL, STORE_GRAIN, PROT_READ | PROT_WRITE, store->fd, 0);
     if (!store->header)
         return fail_errno(error, errno, "cannot map the profile's memory");

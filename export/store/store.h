@@ -17,7 +17,6 @@ struct store {
     int fd;
     dev_t device;
     ino_t inode;
-    uid_t owner;
     uint64_t *const *shards; /* In the host: where each slot's shard is mapped. NULL for an outsider. */
     struct area areas[AREA_COUNT];
     struct catalog catalog;
