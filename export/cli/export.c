@@ -52,18 +52,19 @@ static void check_options(const struct cli_arguments *arguments, enum format for
 
 static uint32_t choose_measure(const struct subject *subject, const char *word)
 {
-    ARRAY(const char *) names = {0};
-
     if (!word)
         return 0;
-    if (!array_append(&names, NULL, subject->measures + 1))
+
+    const char **names = calloc(subject->measures + 1, sizeof *names);
+
+    if (!names)
         cli_die("out of memory");
     for (uint32_t measure = 0; measure < subject->measures; measure++)
-        names.at[measure] = callgraph_measure_name(subject->profile, measure);
+        names[measure] = callgraph_measure_name(subject->profile, measure);
 
-    int measure = cli_choice("for this profile, --measure", word, names.at);
+    int measure = cli_choice("for this profile, --measure", word, names);
 
-    array_free(&names);
+    free(names);
     return (uint32_t)measure;
 }
 
