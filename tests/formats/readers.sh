@@ -29,7 +29,7 @@ flat_total() {
 # pprof_top FILE [OPTION...] prints "name flat cum" for each function.
 pprof_top() {
     go tool pprof -top -nodefraction=0 -nodecount=100000 "${@:2}" "$1" |
-        awk '$2 ~ /%$/ && $1 != "flat%" { costs = $1 " " $4; $1 = $2 = $3 = $4 = $5 = ""; sub(/^ */, ""); print $0, costs }'
+        awk '$2 ~ /%$/ && $1 != "flat" { costs = $1 " " $4; $1 = $2 = $3 = $4 = $5 = ""; sub(/^ */, ""); print $0, costs }'
 }
 
 folded_total() {
