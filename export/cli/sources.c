@@ -76,7 +76,7 @@ bool source_read(struct profile *profile, const struct sources *sources, const s
                  struct sink *buffer, struct error *error)
 {
     if (source->pid)
-        return fail_input(error, "no such file or folder");
+        return process_read_profile(profile, source->pid, error);
 
     int fd = open(source->name, O_RDONLY | O_CLOEXEC);
 
@@ -205,6 +205,8 @@ static void add_runs(struct sources *sources, const char *folder)
 /* A keeper may still be writing the profile of a process that has just ended. */
 static void await_profiles(struct sources *sources)
 {
+    if (!sources->awaited)
+        processes_await_profiles();
     sources->awaited = true;
 }
 

@@ -1,38 +1,12 @@
-/* Fails each allocation in turn. model.mk wraps the allocator for this program. */
+/* Fails each allocation in turn. */
 #include "export/analysis/merge.h"
 #include "export/analysis/totals.h"
 #include "export/formats/native.h"
+#include "tests/support/allocation.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"
 
 #include <errno.h>
-
-static long countdown; /* The allocation that takes it to 0 fails. */
-
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *memory, size_t size);
-void *__real_reallocarray(void *memory, size_t count, size_t size);
-
-void *__wrap_malloc(size_t size)
-{
-    return --countdown ? __real_malloc(size) : NULL;
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return --countdown ? __real_calloc(count, size) : NULL;
-}
-
-void *__wrap_realloc(void *memory, size_t size)
-{
-    return --countdown ? __real_realloc(memory, size) : NULL;
-}
-
-void *__wrap_reallocarray(void *memory, size_t count, size_t size)
-{
-    return --countdown ? __real_reallocarray(memory, count, size) : NULL;
-}
 
 /* Reads, sums and writes. Returns an errno. */
 static int sum_files(const struct sink files[2], struct sink *out)
@@ -67,17 +41,18 @@ static void fail_each_allocation(void build(struct profile *, uint64_t, uint32_t
         profile_free(&profile);
     }
     assert_int_equal(sum_files(files, &expected), 0);
-    for (long nth = 1; countdown <= 0; nth++) {
+    for (long nth = 0, more = true; more; nth++) {
         struct sink out = SINK_IN_MEMORY;
 
-        countdown = nth;
-        if (sum_files(files, &out))
-            failures++;
-        else
-            assert_true(out.size == expected.size && memcmp(out.bytes, expected.bytes, out.size) == 0);
+        allocation_fail_after(nth);
+
+        int code = sum_files(files, &out);
+
+        more = allocation_failed();
+        failures += code != 0;
+        assert_true(code || (out.size == expected.size && memcmp(out.bytes, expected.bytes, out.size) == 0));
         sink_finish(&out);
     }
-    countdown = 0;
     assert_true(failures > 50);
     sink_finish(&files[0]);
     sink_finish(&files[1]);

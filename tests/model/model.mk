@@ -6,7 +6,7 @@ $(SAMPLE_PROFILE): $(call objects,tests/model/sample.c tests/support/profiles.c)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBRARY_LIBS) -o $@
 
-$(BUILD)/tests/model/memory_test: TEST_LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray
+$(BUILD)/tests/model/memory_test: TEST_LIBS = $(FAILING_ALLOCATOR)
 
 .PHONY: seeds-native
 seeds-native: $(SAMPLE_PROFILE)
