@@ -1,4 +1,5 @@
 /* Calls into C from generated code that has saved nothing. */
+#include "jit-hooks/preserve.h"
 #if defined(__aarch64__)
     .arch armv8-a+sve
 
@@ -91,11 +92,45 @@
 .endm
 
     .text
-    .hidden preserve_wide_vectors
+    .hidden preserve_wide_vectors, host
 
 function preserving_attach
     call_preserving iprof_thread_attach
 end_function preserving_attach
+
+/* iprof_count_inline(), and then the atomic case of iprof_counter_add(). Saving vectors is a last resort. */
+function preserving_count
+    cbz w0, 4f
+    mrs x16, tpidr_el0
+    adrp x17, :gottprel:iprof_this_thread
+    ldr x17, [x17, :gottprel_lo12:iprof_this_thread]
+    add x16, x16, x17
+    ldr w17, [x16, THREAD_LIMIT]
+    cmp w0, w17
+    b.hi 5f
+3:  ldr x16, [x16, THREAD_COUNTERS]
+    add x16, x16, w0, uxtw 3
+    str x0, [sp, -16]!
+    .cfi_adjust_cfa_offset 16
+6:  ldxr x17, [x16]
+    add x17, x17, 1
+    stxr w0, x17, [x16]
+    cbnz w0, 6b
+    ldr x0, [sp], 16
+    .cfi_adjust_cfa_offset -16
+4:  ret
+
+5:  adrp x17, host+HOST_ISSUED
+    add x17, x17, :lo12:host+HOST_ISSUED
+    ldar w17, [x17] /* From shards_issue(). */
+    cmp w0, w17
+    b.hi 4b
+    ldr w17, [x16, THREAD_ATTACHED]
+    cbz w17, 7f
+    ldr x17, [x16, THREAD_SHIFT]
+    cbz x17, 3b
+7:  call_preserving iprof_site_call
+end_function preserving_count
 
 #endif
     .section .note.GNU-stack, "", %progbits

@@ -1,4 +1,5 @@
 /* Calls into C from generated code that has saved nothing. */
+#include "jit-hooks/preserve.h"
 #if defined(__x86_64__)
 #include <cet.h>
 
@@ -65,11 +66,48 @@
 .endm
 
     .text
-    .hidden preserve_wide_vectors
+    .hidden preserve_wide_vectors, host
 
 function preserving_attach
     call_preserving iprof_thread_attach
 end_function preserving_attach
+
+/* iprof_count_inline(), and then the atomic case of iprof_counter_add(). Saving vectors is a last resort. */
+function preserving_count
+    push %rax
+    .cfi_adjust_cfa_offset 8
+    push %rdi
+    .cfi_adjust_cfa_offset 8
+    mov iprof_this_thread@gottpoff(%rip), %rax
+    dec %edi
+    cmp %fs:THREAD_LIMIT(%rax), %edi
+    jae 4f
+    mov %fs:THREAD_COUNTERS(%rax), %rax
+    addq $1, 8(%rax, %rdi, 8)
+    .cfi_remember_state
+3:  pop %rdi
+    .cfi_adjust_cfa_offset -8
+    pop %rax
+    .cfi_adjust_cfa_offset -8
+    ret
+
+    .cfi_restore_state
+4:  cmp host+HOST_ISSUED(%rip), %edi
+    jae 3b
+    cmpl $0, %fs:THREAD_ATTACHED(%rax)
+    je 5f
+    cmpq $0, %fs:THREAD_SHIFT(%rax)
+    jne 5f
+    mov %fs:THREAD_COUNTERS(%rax), %rax
+    lock addq $1, 8(%rax, %rdi, 8)
+    jmp 3b
+
+5:  pop %rdi
+    .cfi_adjust_cfa_offset -8
+    pop %rax
+    .cfi_adjust_cfa_offset -8
+    call_preserving iprof_site_call
+end_function preserving_count
 
 #endif
     .section .note.GNU-stack, "", %progbits

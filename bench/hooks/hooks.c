@@ -21,6 +21,7 @@ typedef void loop(uint64_t *base, uint64_t trips);
 
 void empty_hook(uint32_t id);
 
+static iprof_hook *preserving_hook;
 static iprof_block_id ids[COUNTERS];
 static _Alignas(64) volatile uint64_t shared[COUNTERS];
 
@@ -39,6 +40,7 @@ DEFINE_LOOP(shared_add, shared[i]++)
 DEFINE_LOOP(locked_add, __atomic_fetch_add(&shared[i], 1, __ATOMIC_RELAXED))
 DEFINE_LOOP(empty_call, empty_hook(ID(i)))
 DEFINE_LOOP(hook_call, iprof_block_enter(ID(i)))
+DEFINE_LOOP(hook_preserving, preserving_hook(ID(i)))
 DEFINE_LOOP(hook_inline, iprof_block_enter_inline(ID(i)))
 
 #if defined(__x86_64__)
@@ -49,6 +51,21 @@ static size_t end_loop(uint8_t *code, size_t size)
     memcpy(code + size, (uint8_t[]){0x48, 0xFF, 0xCE, 0x0F, 0x85}, 5); /* dec rsi; jnz */
     memcpy(code + size + 5, &(int32_t){-(int32_t)size - 9}, 4);
     return size + 9;
+}
+
+/* A call from a JIT that has values in the general registers that C may clobber, and none in vectors. */
+static int emit_saving_call(void *code, size_t room, uint32_t id, const iprof_emit_options *options)
+{
+    iprof_hook *hook = iprof_block_enter;
+    uint8_t *at =
+        mempcpy(code, "\x50\x51\x52\x56\x57\x41\x50\x41\x51\x41\x52\x50\xBF", 13); /* push...; mov edi */
+
+    (void)room, (void)options;
+    at = mempcpy(at, &id, 4);
+    at = mempcpy(mempcpy(at, "\x49\xBB", 2), &hook, 8); /* mov r11 */
+    at = mempcpy(at, "\x41\xFF\xD3\x58\x41\x5A\x41\x59\x41\x58\x5F\x5E\x5A\x59\x58",
+                 15); /* call r11; pop... */
+    return (int)(at - (uint8_t *)code);
 }
 #else
 #define WORK "\x42\x7C\x02\x9B" /* mul x2, x2, x2 */
@@ -169,6 +186,10 @@ static void compare_forms(void)
         [LOCKED] = {"shared lock inc", .run = locked_add},
         [EMPTY] = {"empty function in a shared library", .run = empty_call},
         [CALL] = {"iprof_block_enter()", .run = hook_call},
+#if defined(__x86_64__)
+        {"the same, saving 8 registers", .run = generate(emit_saving_call, IPROF_THREAD_LOCAL, false, "")},
+#endif
+        {"iprof_preserving_hook()", .run = hook_preserving},
         {"iprof_block_enter_inline()", .run = hook_inline},
         {"thread-local", .run = generate(iprof_emit_block_enter, IPROF_THREAD_LOCAL, false, "")},
         {"thread-local, keeping flags",
@@ -237,6 +258,7 @@ int main(void)
     iprof_method_id method = iprof_method_register("loop");
 
     iprof_use_gs();
+    preserving_hook = iprof_preserving_hook();
     for (int i = 0; i < COUNTERS; i++)
         ids[i] = iprof_block_register(method, 1);
     if (iprof_enabled()) {

@@ -66,6 +66,15 @@ IPROF_API int iprof_emit_edge_take(void *code, size_t room, iprof_edge_id edge,
  */
 IPROF_API int iprof_emit_thread_check(void *code, size_t room, const iprof_emit_options *options);
 
+typedef void iprof_hook(uint32_t id);
+
+/**
+ * For a JIT that can only make calls: a hook for any kind of counter, around which nothing need be saved.
+ * It takes the id as C would, from any stack alignment (AArch64: a multiple of 16), and clobbers only the
+ * flags, and on AArch64 x16, x17 and x30. It is not a symbol, because lazy binding would clobber more.
+ */
+IPROF_API iprof_hook *iprof_preserving_hook(void);
+
 /**
  * Hand %gs to iprof, before any other thread attaches. A new thread inherits its creator's %gs, so every
  * thread must attach before it runs such code.

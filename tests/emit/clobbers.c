@@ -9,6 +9,12 @@
 #include <signal.h>
 #include <sys/time.h>
 
+#if defined(__x86_64__) /* A caller steps over its own red zone. */
+#define CALL_THROUGH_REGISTER_1 "\x48\x8D\x64\x24\x80\xFF\xD1\x48\x83\xEC\x80"
+#else
+#define CALL_THROUGH_REGISTER_1 "\x20\x00\x3F\xD6"
+#endif
+
 struct run {
     struct machine before, after;
     uint8_t code[IPROF_EMIT_MAX_BYTES];
@@ -25,6 +31,14 @@ void __real_iprof_thread_attach(void);
 void __wrap_iprof_thread_attach(void)
 {
     __real_iprof_thread_attach();
+    machine_scramble();
+}
+
+void __real_iprof_site_call(uint32_t id);
+
+void __wrap_iprof_site_call(uint32_t id)
+{
+    __real_iprof_site_call(id);
     machine_scramble();
 }
 
@@ -139,6 +153,31 @@ static void the_thread_check_attaches_and_keeps_everything_else(void **state)
     for_each_form(check_thread_check);
 }
 
+static void the_preserving_hook_keeps_everything_on_each_path(void **state)
+{
+    static const char call[] = CALL_THROUGH_REGISTER_1;
+    const uint32_t ids[] = {0, UINT32_MAX, subjects[0].id, subjects[0].id};
+    uint64_t seed = 3, *counter = iprof_context_base(NULL) + subjects[0].id, before = *counter;
+
+    (void)state;
+    memcpy(run.code, call, run.size = sizeof call - 1);
+    for (uint32_t i = 0; i < 16; i++) {
+        machine_randomize(&run.before, &seed);
+        run.misalignment = ON_X86 ? i : 0;
+        run.before.registers[1] = (uintptr_t)iprof_preserving_hook();
+        run.before.registers[FIRST_ARGUMENT] =
+            (uint64_t)i << 32 | ids[i % 4]; /* C leaves the top undefined. */
+        if (i < 8)
+            execute(NULL);
+        else
+            execute_on_new_thread();
+        assert_true(run.attached || i % 4 < 2);
+        assert_changed_at_most(ON_X86 ? 0 : 3U << 16 | 1U << 30, true);
+        if (i == 7)
+            assert_int_equal(*counter, before + 4);
+    }
+}
+
 static thunk *interrupted;
 static uint64_t *interrupted_base;
 static volatile sig_atomic_t interruptions;
@@ -178,6 +217,7 @@ int check_clobbers(void)
         cmocka_unit_test(counting_changes_only_what_is_documented),
         cmocka_unit_test(every_combination_of_flags_survives),
         cmocka_unit_test(the_thread_check_attaches_and_keeps_everything_else),
+        cmocka_unit_test(the_preserving_hook_keeps_everything_on_each_path),
         cmocka_unit_test(a_signal_handler_may_run_the_same_code),
     };
 

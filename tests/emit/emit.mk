@@ -8,7 +8,7 @@ TEST_NEEDS  += $(if $(shell echo tests/emit/aarch64_test.sh | grep -E '$(ONLY)')
 
 $(BUILD)/bin/emit_checks: $(call objects,$(EMIT_CHECKS)) $(RUNTIME_OBJECTS) $(EXPORT_ARCHIVE)
 	@mkdir -p $(@D)
-	$(LINK) -Wl,--wrap=iprof_thread_attach,--wrap=registry_add_code $^ $(LIBRARY_LIBS) -lcmocka -o $@
+	$(LINK) -Wl,--wrap=iprof_thread_attach,--wrap=iprof_site_call,--wrap=registry_add_code $^ $(LIBRARY_LIBS) -lcmocka -o $@
 
 $(BUILD)/bin/vm_oracle: $(call objects,tests/emit/vm_oracle.c $(addprefix docs/examples/vm/,compile scan errors helpers))
 	@mkdir -p $(@D)

@@ -36,6 +36,13 @@ enum column {
     COLUMNS
 };
 
+static iprof_hook *preserving_hook;
+
+static void preserving(uint32_t id)
+{
+    preserving_hook(id);
+}
+
 static const struct form {
     const char *name;
     void (*hooks[HOOKS])(uint32_t); /* Or else it is emitted. */
@@ -51,6 +58,7 @@ static const struct form {
     {"gs", .options = {.addressing = IPROF_GS}},
     {"gs_flags", .options = {.addressing = IPROF_GS, .preserve_flags = true}},
 #endif
+    {"preserving", .hooks = {preserving, preserving, preserving, preserving}},
     {"call", .hooks = {iprof_block_enter, iprof_site_call, iprof_exit_take, iprof_edge_take}},
     {"inline", .hooks = {iprof_block_enter_inline, iprof_site_call_inline, iprof_exit_take_inline,
                          iprof_edge_take_inline}},
@@ -235,6 +243,7 @@ int main(int argc, char **argv)
     in_contexts = strcmp(argv[2], "contexts") == 0;
     unattached = strcmp(argv[2], "unattached") == 0;
     iprof_use_gs();
+    preserving_hook = iprof_preserving_hook();
     for (size_t form = 0; form < FORMS; form++)
         compile(&forms[form], blocks[form], &seed);
     pthread_barrier_init(&start, NULL, thread_count);
