@@ -197,7 +197,8 @@ static bool merge_cells(const struct merger *merger, uint32_t index, const struc
     uint32_t done = merge_cells_in_step(merger, known, thread);
 
     if (done == known->cells.count) {
-        if (!array_reserve(&known->cells, thread->cells.count - done))
+        if ((!done && !index_enter_cells(merger->sum, index)) ||
+            !array_reserve(&known->cells, thread->cells.count - done))
             return fail_memory(merger->error);
         for (; done < thread->cells.count; done++)
             known->cells.at[known->cells.count++] = cell_in_sum(merger, thread->cells.at[done]);

@@ -1,4 +1,6 @@
 #include "export/formats/native.h"
+
+#include "export/base/sort.h"
 #include "export/formats/native_coding.h"
 #include "export/model/index.h"
 #include "export/model/order.h"
@@ -37,37 +39,59 @@ static uint32_t text_number(const struct writer *writer, text_id text)
     return writer->order.numbers.of[HOLDS_TEXT][text];
 }
 
-/* With as many again after them, for order_sort(). */
-static struct sort_item *make_items(struct writer *writer, uint32_t count)
-{
-    struct sort_item *items = calloc(2UL * count + 1, sizeof *items);
+/* Keys to fill in, and the order to write them in. */
+struct keys {
+    uint64_t *at;
+    uint32_t *order;
+    uint32_t count; /* 0 if memory ran out. */
+};
 
-    if (!items)
+static struct keys keys_make(struct writer *writer, uint32_t count)
+{
+    uint64_t *memory = calloc(count + 1UL, sizeof(uint64_t) + sizeof(uint32_t));
+
+    if (!memory) {
         writer->out.error = ENOMEM;
-    return items;
+        return (struct keys){0};
+    }
+
+    struct keys keys = {memory, (uint32_t *)(memory + count), count};
+
+    for (uint32_t i = 0; i < count; i++)
+        keys.order[i] = i;
+    return keys;
 }
 
-/* Writes the keys of make_items()'s items, and frees them. */
-static void write_keys(struct writer *writer, struct sort_item *items, uint32_t count, bool sorted)
+static uint64_t key_at(uint32_t index, const void *keys)
 {
-    if (!items)
-        return;
+    return ((const uint64_t *)keys)[index];
+}
+
+static void keys_sort(struct writer *writer, struct keys keys)
+{
+    if (!sort_indexes(keys.order, keys.count, key_at, keys.at))
+        writer->out.error = ENOMEM;
+}
+
+/* Frees them too. */
+static void write_keys(struct writer *writer, struct keys keys, bool sorted)
+{
     if (sorted)
-        order_sort(items, items + count, count);
-    number_put(&writer->out, count);
-    for (uint32_t i = 0; i < count; i++)
-        list_add(writer, items[i].key);
+        keys_sort(writer, keys);
+    number_put(&writer->out, keys.count);
+    for (uint32_t i = 0; i < keys.count; i++)
+        list_add(writer, keys.at[keys.order[i]]);
     list_end(writer);
-    free(items);
+    free(keys.at);
 }
 
 static void write_text_list(struct writer *writer, const text_id *texts, uint32_t count, bool sorted)
 {
-    struct sort_item *items = make_items(writer, count);
+    struct keys keys = keys_make(writer, count);
 
-    for (uint32_t i = 0; items && i < count; i++)
-        items[i].key = text_number(writer, texts[i]);
-    write_keys(writer, items, count, sorted);
+    for (uint32_t i = 0; i < keys.count; i++)
+        keys.at[i] = text_number(writer, texts[i]);
+    write_keys(writer, keys, sorted);
 }
 
 static void write_texts(struct writer *writer)
@@ -83,7 +107,7 @@ static void write_texts(struct writer *writer)
 static void write_description(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    struct sort_item *members = make_items(writer, profile->members.count);
+    struct keys members = keys_make(writer, profile->members.count);
 
     number_put(&writer->out, text_number(writer, profile->program));
     number_put(&writer->out, text_number(writer, profile->unit));
@@ -91,9 +115,9 @@ static void write_description(struct writer *writer)
     number_put(&writer->out, profile->flags);
     number_put(&writer->out, profile->runs);
     number_put(&writer->out, profile->whole);
-    for (uint32_t i = 0; members && i < profile->members.count; i++)
-        members[i].key = profile->members.at[i];
-    write_keys(writer, members, profile->members.count, true);
+    for (uint32_t i = 0; i < members.count; i++)
+        members.at[i] = profile->members.at[i];
+    write_keys(writer, members, true);
     write_text_list(writer, profile->notes.at, profile->notes.count, true);
     write_text_list(writer, profile->declared_opcodes.at, profile->declared_opcodes.count, true);
     write_text_list(writer, profile->events.at, profile->events.count, false);
@@ -198,40 +222,38 @@ static uint32_t find_implied_thread(struct writer *writer)
     return place;
 }
 
-static void write_cell_group(struct writer *writer, const struct profile_thread *thread,
-                             const struct sort_item *items, struct span places)
+static void write_cell_group(struct writer *writer, const struct profile_thread *thread, struct keys counters,
+                             struct span places)
 {
     span_each (i, places)
-        list_add(writer, i ? items[i].key - items[i - 1].key - 1 : items[i].key);
+        list_add(writer, counters.at[counters.order[i]] - (i ? counters.at[counters.order[i - 1]] + 1 : 0));
     list_end(writer);
     span_each (i, places)
-        list_add(writer, thread->cells.at[items[i].row].count);
+        list_add(writer, thread->cells.at[counters.order[i]].count);
     list_end(writer);
 }
 
 /* Counters are numbered through the blocks, exits, sites and edges in turn. */
 static void write_cells(struct writer *writer, const struct profile_thread *thread)
 {
-    uint32_t count = thread->cells.count;
-    struct sort_item *items = make_items(writer, count);
+    struct keys counters = keys_make(writer, thread->cells.count);
+    uint32_t count = counters.count;
     uint64_t first_counter[CELL_KINDS] = {0};
 
-    if (!items)
-        return;
     for (enum cell_kind kind = 1; kind < CELL_KINDS; kind++)
         first_counter[kind] =
             first_counter[kind - 1] + schema_rows(writer->profile, cell_table(kind - 1))->count;
     for (uint32_t i = 0; i < count; i++) {
         const struct profile_cell *cell = &thread->cells.at[i];
 
-        items[i] = (struct sort_item){
-            first_counter[cell->kind] + writer->order.numbers.of[cell_table(cell->kind)][cell->index], i};
+        counters.at[i] =
+            first_counter[cell->kind] + writer->order.numbers.of[cell_table(cell->kind)][cell->index];
     }
-    order_sort(items, items + count, count);
+    keys_sort(writer, counters);
     number_put(&writer->out, count);
     for (uint32_t first = 0; first < count; first += group_size(first, count))
-        write_cell_group(writer, thread, items, (struct span){first, group_size(first, count)});
-    free(items);
+        write_cell_group(writer, thread, counters, (struct span){first, group_size(first, count)});
+    free(counters.at);
 }
 
 static void write_body(struct writer *writer)

@@ -1,67 +1,7 @@
 #include "export/model/order.h"
 
+#include "export/base/sort.h"
 #include "export/model/index.h"
-
-enum {
-    FEW_ITEMS = 48,
-    DIGIT_BITS = 8,
-    DIGITS = 1 << DIGIT_BITS
-};
-
-struct sorter {
-    const struct profile *profile;
-    struct order *order;
-    struct sort_item *items, *spare;
-};
-
-static void sort_few(struct sort_item *items, uint32_t count)
-{
-    for (uint32_t i = 1, place; i < count; i++) {
-        struct sort_item item = items[i];
-
-        for (place = i; place && items[place - 1].key > item.key; place--)
-            items[place] = items[place - 1];
-        items[place] = item;
-    }
-}
-
-static void sort_by_digit(struct sort_item *to, const struct sort_item *from, uint32_t count, int shift)
-{
-    uint32_t places[DIGITS + 1] = {0};
-
-    for (uint32_t i = 0; i < count; i++)
-        places[(from[i].key >> shift) % DIGITS + 1]++;
-    for (int digit = 1; digit < DIGITS; digit++)
-        places[digit] += places[digit - 1];
-    for (uint32_t i = 0; i < count; i++)
-        to[places[(from[i].key >> shift) % DIGITS]++] = from[i];
-}
-
-/* A radix sort: qsort() took most of the time that writing a profile does. */
-void order_sort(struct sort_item *items, struct sort_item *spare, uint32_t count)
-{
-    struct sort_item *from = items, *to = spare;
-    uint64_t varying = 0;
-    bool sorted = true;
-
-    if (count <= FEW_ITEMS) {
-        sort_few(items, count);
-        return;
-    }
-    for (uint32_t i = 1; i < count; i++) {
-        varying |= items[i].key ^ items[0].key;
-        sorted &= items[i - 1].key <= items[i].key;
-    }
-    for (int shift = 0; !sorted && shift < 64; shift += DIGIT_BITS) {
-        if ((varying >> shift) % DIGITS) {
-            sort_by_digit(to, from, count, shift);
-            from = to;
-            to = from == items ? spare : items;
-        }
-    }
-    if (from != items)
-        memcpy(items, from, count * sizeof *items);
-}
 
 static void mark_list(uint32_t *used, const text_id *texts, uint32_t count)
 {
@@ -85,89 +25,123 @@ static void mark_texts(uint32_t *used, const struct profile *profile)
                     used[field_get(field, schema_row(profile, table, i))] = true;
 }
 
-static int compare_texts(const void *a, const void *b, void *profile)
+static bool order_texts(struct order *order, const struct profile *profile)
 {
-    return strcmp(profile_text(profile, ((const struct sort_item *)a)->row),
-                  profile_text(profile, ((const struct sort_item *)b)->row));
-}
+    uint32_t *rows = order->rows.of[HOLDS_TEXT], *numbers = order->numbers.of[HOLDS_TEXT];
+    uint32_t count = index_text_count(profile);
+    const char **texts = calloc(count, sizeof *texts);
 
-static void order_texts(const struct sorter *sorter)
-{
-    struct order *order = sorter->order;
-    uint32_t *numbers = order->numbers.of[HOLDS_TEXT], count = 0;
+    for (text_id text = 0; texts && text < count; text++)
+        texts[text] = profile_text(profile, text);
 
-    mark_texts(numbers, sorter->profile);
-    for (text_id text = 1; text < index_text_count(sorter->profile); text++)
-        if (numbers[text])
-            sorter->items[count++].row = text;
-    qsort_r(sorter->items, count, sizeof *sorter->items, compare_texts, (void *)sorter->profile);
-    numbers[0] = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        order->rows.of[HOLDS_TEXT][i + 1] = sorter->items[i].row;
-        numbers[sorter->items[i].row] = i + 1;
+    bool sorted = texts && sort_by_texts(rows, count, texts);
+
+    free(texts);
+    mark_texts(numbers, profile);
+    numbers[0] = true;
+    for (uint32_t i = 0; sorted && i < count; i++) {
+        text_id text = rows[i];
+
+        if (numbers[text]) {
+            rows[order->text_count] = text;
+            numbers[text] = order->text_count++;
+        }
     }
-    order->text_count = count + 1;
+    return sorted;
 }
 
-static void sort_by_field(const struct sorter *sorter, enum table_id table, const struct field *field,
-                          struct span span)
-{
-    span_each (i, span) {
-        const void *row = schema_row(sorter->profile, table, sorter->items[i].row);
+struct sorter {
+    const struct profile *profile;
+    struct order *order;
+    enum table_id table;
+    const struct field *field;
+};
 
-        sorter->items[i].key = field_rank(field, field_renumbered(field, row, &sorter->order->numbers));
+static uint64_t field_of(uint32_t row, const void *context)
+{
+    const struct sorter *sorter = context;
+
+    return field_rank(sorter->field,
+                      field_renumbered(sorter->field, schema_row(sorter->profile, sorter->table, row),
+                                       &sorter->order->numbers));
+}
+
+static bool sort_by_fields(struct sorter *sorter, struct span places, const struct field *fields, int count)
+{
+    while (count--) {
+        sorter->field = &fields[count];
+        if (!sort_indexes(sorter->order->rows.of[sorter->table] + places.first, places.count, field_of,
+                          sorter))
+            return false;
     }
-    order_sort(sorter->items + span.first, sorter->spare, span.count);
+    return true;
 }
 
-/* The items from `first` on that have its key. */
-static struct span equal_keys(const struct sort_item *items, uint32_t first, uint32_t count)
+static bool sort_by_key(struct sorter *sorter, struct span places)
 {
-    struct span span = {first, 1};
-
-    while (first + span.count < count && items[first + span.count].key == items[first].key)
-        span.count++;
-    return span;
+    return sort_by_fields(sorter, places, schemas[sorter->table].fields, schemas[sorter->table].key_count);
 }
 
-static void sort_by_digest(const struct sorter *sorter, struct span span)
+static void number_rows(const struct sorter *sorter, struct span places)
 {
-    static const struct field low = {offsetof(struct profile_shape, digest.low), 8, HOLDS_NUMBER, false},
-                              high = {offsetof(struct profile_shape, digest.high), 8, HOLDS_NUMBER, false};
-
-    sort_by_field(sorter, TABLE_SHAPES, &low, span);
-    sort_by_field(sorter, TABLE_SHAPES, &high, span);
+    span_each (i, places)
+        sorter->order->numbers.of[sorter->table][sorter->order->rows.of[sorter->table][i]] = i;
 }
 
-/* Gives the rows that are in this span of `items` their places, which are the same span. */
-static void place_by_key(const struct sorter *sorter, enum table_id table, struct span span)
+/* The places after `previous` whose rows have the same key as the first of them. */
+static struct span next_ties(const uint32_t *rows, uint32_t count, struct span previous,
+                             uint64_t (*key_of)(uint32_t, const void *), const void *context)
 {
-    for (int i = schemas[table].key_count; i--;)
-        sort_by_field(sorter, table, &schemas[table].fields[i], span);
-    if (table == TABLE_SHAPES)
-        for (struct span ties = {0}; ties.first + ties.count < span.count;)
-            if ((ties = equal_keys(sorter->items, ties.first + ties.count, span.count)).count > 1)
-                sort_by_digest(sorter, ties);
-    span_each (i, span) {
-        sorter->order->rows.of[table][i] = sorter->items[i].row;
-        sorter->order->numbers.of[table][sorter->items[i].row] = i;
-    }
+    struct span ties = {previous.first + previous.count, 0};
+
+    while (ties.first + ties.count < count &&
+           key_of(rows[ties.first + ties.count], context) == key_of(rows[ties.first], context))
+        ties.count++;
+    return ties;
+}
+
+static uint64_t method_of(uint32_t shape, const void *shapes)
+{
+    return ((const struct profile_shape *)shapes)[shape].method;
+}
+
+static bool sort_by_digest(struct sorter *sorter)
+{
+    static const struct field digest[] = {
+        {offsetof(struct profile_shape, digest.high), 8, HOLDS_NUMBER, false},
+        {offsetof(struct profile_shape, digest.low), 8, HOLDS_NUMBER, false}};
+    const struct profile *profile = sorter->profile;
+    const uint32_t *rows = sorter->order->rows.of[TABLE_SHAPES];
+
+    for (struct span ties = {0};
+         (ties = next_ties(rows, profile->shapes.count, ties, method_of, profile->shapes.at)).count;)
+        if (!sort_by_fields(sorter, ties, digest, COUNT_OF(digest)))
+            return false;
+    return true;
+}
+
+static uint64_t depth_of(uint32_t frame, const void *depths)
+{
+    return ((const uint32_t *)depths)[frame];
 }
 
 /* A frame's key holds its parent's place, so frames are placed one depth at a time. */
-static void order_frames(const struct sorter *sorter)
+static bool order_frames(struct sorter *sorter)
 {
     const struct profile_frame *frames = sorter->profile->frames.at;
-    uint32_t count = sorter->profile->frames.count;
-    struct sort_item *items = sorter->items;
+    uint32_t count = sorter->profile->frames.count, *rows = sorter->order->rows.of[TABLE_FRAMES];
+    uint32_t *depths = sorter->order->numbers.of[TABLE_FRAMES]; /* Each until its frame has a number. */
 
     for (uint32_t i = 0; i < count; i++)
-        items[i] = (struct sort_item){frames[i].parent == NONE ? 0 : items[frames[i].parent].key + 1, i};
-    order_sort(items, sorter->spare, count);
-    for (struct span level = {0}; level.first + level.count < count;) {
-        level = equal_keys(items, level.first + level.count, count);
-        place_by_key(sorter, TABLE_FRAMES, level);
+        depths[i] = frames[i].parent == NONE ? 0 : depths[frames[i].parent] + 1;
+    if (!sort_indexes(rows, count, depth_of, depths))
+        return false;
+    for (struct span level = {0}; (level = next_ties(rows, count, level, depth_of, depths)).count;) {
+        if (!sort_by_key(sorter, level))
+            return false;
+        number_rows(sorter, level);
     }
+    return true;
 }
 
 static void order_by_shape(const struct sorter *sorter, enum table_id table)
@@ -185,42 +159,34 @@ static void order_by_shape(const struct sorter *sorter, enum table_id table)
     }
 }
 
-static void order_table(const struct sorter *sorter, enum table_id table)
+static bool order_table(struct sorter *sorter)
 {
-    uint32_t count = schema_rows(sorter->profile, table)->count;
+    enum table_id table = sorter->table;
+    struct span all = {0, schema_rows(sorter->profile, table)->count};
 
-    if (table == TABLE_FRAMES) {
-        order_frames(sorter);
-    } else if (!schemas[table].key_count) {
+    if (!schemas[table].key_count) {
         order_by_shape(sorter, table);
-    } else {
-        for (uint32_t i = 0; i < count; i++)
-            sorter->items[i].row = i;
-        place_by_key(sorter, table, (struct span){0, count});
+        return true;
     }
+    span_each (i, all)
+        sorter->order->rows.of[table][i] = i;
+    if (table == TABLE_FRAMES)
+        return order_frames(sorter);
+    if (!sort_by_key(sorter, all) || (table == TABLE_SHAPES && !sort_by_digest(sorter)))
+        return false;
+    number_rows(sorter, all);
+    return true;
 }
 
 bool order_compute(struct order *order, const struct profile *profile)
 {
-    size_t most = index_text_count(profile);
-
-    for (enum table_id table = 0; table < TABLE_COUNT; table++)
-        if (schemas[table].key_count && schema_rows(profile, table)->count > most)
-            most = schema_rows(profile, table)->count;
     *order = (struct order){0};
 
-    struct sort_item *items = calloc(2 * most, sizeof *items);
-    bool made =
-        items && renumbering_start(&order->rows, profile) && renumbering_start(&order->numbers, profile);
+    bool made = renumbering_start(&order->rows, profile) && renumbering_start(&order->numbers, profile) &&
+                order_texts(order, profile);
 
-    if (made) {
-        struct sorter sorter = {profile, order, items, items + most};
-
-        order_texts(&sorter);
-        for (enum table_id table = 0; table < TABLE_COUNT; table++)
-            order_table(&sorter, table);
-    }
-    free(items);
+    for (enum table_id table = 0; made && table < TABLE_COUNT; table++)
+        made = order_table(&(struct sorter){profile, order, table, NULL});
     return made;
 }
 

@@ -14,12 +14,4 @@ struct order {
 bool order_compute(struct order *order, const struct profile *profile);
 void order_free(struct order *order);
 
-struct sort_item {
-    uint64_t key;
-    uint32_t row;
-};
-
-/* By key, and stable. `spare` is as long as `items`. */
-void order_sort(struct sort_item *items, struct sort_item *spare, uint32_t count);
-
 #endif
