@@ -1,0 +1,1 @@
+FUZZERS += filter
