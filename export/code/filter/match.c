@@ -144,16 +144,16 @@ static bool matches(const struct matcher *matcher, uint32_t index, const struct 
 void filters_match(const struct counters *counters, const struct profile *profile,
                    const struct decoder *decoder, struct item item, bool *passed)
 {
-    static const struct operand no_operand;
+    static const struct instruction no_instruction;
     struct matcher matcher = {.profile = profile, .decoder = decoder, .passed = passed, .item = item};
 
-    if (item.instruction != NONE)
-        matcher.instruction = decoder_instruction(decoder, item.instruction);
+    matcher.instruction =
+        item.instruction == NONE ? &no_instruction : decoder_instruction(decoder, item.instruction);
     for (uint32_t n = 0; n < counters->list.count; n++) {
         const struct filter *filter = counters->list.at[n].filter;
 
         matcher.nodes = filter->nodes.at;
-        passed[n] = (matcher.instruction || !(filter->facets & FACET_MACHINE)) &&
-                    matches(&matcher, filter->root, &no_operand);
+        passed[n] = (item.instruction != NONE || !(filter->facets & FACET_MACHINE)) &&
+                    matches(&matcher, filter->root, no_instruction.operands);
     }
 }

@@ -27,22 +27,22 @@ static const struct key {
     enum node_kind kind;
     enum facet facet;
     bool of_operand;
-    const char *const *choices; /* NULL where the profile decides. */
     unsigned first_choice;      /* Its value. */
+    const char *const *choices; /* NULL where the profile decides. */
 } keys[] = {
-    {"mnemonic", NODE_MNEMONIC, FACET_MACHINE, false, NULL, 0},
-    {"class", NODE_CLASS, FACET_MACHINE, false, class_names, 0},
-    {"operands", NODE_OPERANDS, FACET_MACHINE, false, NULL, 0},
-    {"kind", NODE_KIND, FACET_MACHINE, true, kind_names, KIND_REGISTER},
-    {"role", NODE_ROLE, FACET_MACHINE, true, role_names, 0},
-    {"area", NODE_AREA, FACET_MACHINE, true, area_names, AREA_STACK},
-    {"register", NODE_REGISTER, FACET_MACHINE, true, NULL, 0},
-    {"base", NODE_BASE, FACET_MACHINE, true, NULL, 0},
-    {"index", NODE_INDEX, FACET_MACHINE, true, NULL, 0},
-    {"opcode", NODE_OPCODE, FACET_OPCODE, false, NULL, 0},
-    {"helper", NODE_HELPER, FACET_CALL, false, NULL, 0},
-    {"callee", NODE_CALLEE, FACET_CALL, false, NULL, 0},
-    {"tag", NODE_TAG, FACET_CALL, false, NULL, 0},
+    {"mnemonic", NODE_MNEMONIC, FACET_MACHINE, false, 0, NULL},
+    {"class", NODE_CLASS, FACET_MACHINE, false, 0, class_names},
+    {"operands", NODE_OPERANDS, FACET_MACHINE, false, 0, NULL},
+    {"kind", NODE_KIND, FACET_MACHINE, true, KIND_REGISTER, kind_names},
+    {"role", NODE_ROLE, FACET_MACHINE, true, 0, role_names},
+    {"area", NODE_AREA, FACET_MACHINE, true, AREA_STACK, area_names},
+    {"register", NODE_REGISTER, FACET_MACHINE, true, 0, NULL},
+    {"base", NODE_BASE, FACET_MACHINE, true, 0, NULL},
+    {"index", NODE_INDEX, FACET_MACHINE, true, 0, NULL},
+    {"opcode", NODE_OPCODE, FACET_OPCODE, false, 0, NULL},
+    {"helper", NODE_HELPER, FACET_CALL, false, 0, NULL},
+    {"callee", NODE_CALLEE, FACET_CALL, false, 0, NULL},
+    {"tag", NODE_TAG, FACET_CALL, false, 0, NULL},
 };
 
 struct parser {
