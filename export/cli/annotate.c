@@ -17,11 +17,10 @@ enum view {
 static const char *const view_names[] = {"source", "code", "opcodes", NULL};
 
 static const struct cli_option options[] = {
-    {"show", 's', "VIEW",
-     "source, code (disassembly) or opcodes; by default the first of code, source and opcodes that is there"},
-    {"dot", 0, "FILE", "write the control-flow graph for Graphviz instead; - for standard output"},
+    {"show", 's', "VIEW", "code, source or opcodes (default: the first that is there)"},
+    {"dot", 0, "FILE", "write the control-flow graph for Graphviz; '-' is stdout"},
     {"source-dir", 0, "FOLDER", "look for source files here first"},
-    {"event", 0, "NAME", "the Callgrind event to show; by default the first"},
+    {"event", 0, "NAME", "the Callgrind event to show (default: the first)"},
     {0},
 };
 

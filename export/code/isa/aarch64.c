@@ -50,6 +50,10 @@ static uint32_t register_classes(const cs_arm64_op *op, uint32_t traits)
 {
     unsigned reg = op->reg;
 
+    #if CS_API_MAJOR >= 5
+    if (within(reg, ARM64_REG_Z0))
+        return BIT(CLASS_VECTOR);
+#endif
     if (within(reg, ARM64_REG_V0) || within(reg, ARM64_REG_Q0) || within(reg, ARM64_REG_B0))
         return BIT(CLASS_VECTOR);
     if (within(reg, ARM64_REG_H0) || within(reg, ARM64_REG_S0) || within(reg, ARM64_REG_D0))
