@@ -5,9 +5,9 @@
 #include "export/code/counters.h"
 
 #include "export/analysis/totals.h"
-#include "export/code/ledger.h"
 #include "export/code/listing.h"
 #include "export/code/origins.h"
+#include "export/code/sums.h"
 
 struct candidate_list {
     ARRAY(struct candidate) list;
@@ -19,7 +19,7 @@ struct evaluator {
     const struct profile *profile;
     const struct listing *listing;
     struct weigher weigher;
-    struct ledger ledger;
+    struct sums sums;
     struct weight *weights;
     unsigned counted;               /* The facets that some counter counts. */
     unsigned asked[FACET_CALL + 1]; /* By facet counted: the facets that such counters mention. */
@@ -135,8 +135,8 @@ static void add_instructions(struct evaluator *evaluator, enum facet facet, uint
         for (; cut_count && cuts[cut_count - 1].step >= position; cut_count--) {
             uint32_t exit = cuts[cut_count - 1].exit;
 
-            ledger_add_cell(&evaluator->ledger, CELL_EXIT, exit, evaluator->profile->exits.at[exit].taken,
-                            evaluator->weights);
+            sums_add_cell(&evaluator->sums, CELL_EXIT, exit, evaluator->profile->exits.at[exit].taken,
+                          evaluator->weights);
         }
         if (!position)
             break;
@@ -145,8 +145,7 @@ static void add_instructions(struct evaluator *evaluator, enum facet facet, uint
         evaluator->weights[n].amount *= -1;
     if (facet == FACET_MACHINE && evaluator->listed->estimate)
         mark_estimates(evaluator, FACET_MACHINE, 0);
-    ledger_add_cell(&evaluator->ledger, CELL_BLOCK, evaluator->index, evaluator->block->runs,
-                    evaluator->weights);
+    sums_add_cell(&evaluator->sums, CELL_BLOCK, evaluator->index, evaluator->block->runs, evaluator->weights);
 }
 
 static int compare_steps(const void *left, const void *right)
@@ -202,8 +201,8 @@ static void add_sites(struct evaluator *evaluator)
 
         if (site->calls) {
             weigh_call(evaluator, site->callee, site->at);
-            ledger_add_cell(&evaluator->ledger, CELL_SITE, evaluator->sites.rows[n], site->calls,
-                            evaluator->weights);
+            sums_add_cell(&evaluator->sums, CELL_SITE, evaluator->sites.rows[n], site->calls,
+                          evaluator->weights);
         }
     }
 }
@@ -218,7 +217,7 @@ static void add_indirect_calls(struct evaluator *evaluator, bool ambiguous)
         weigh_call(evaluator, evaluator->profile->calls.at[row].callee, NONE);
         if (ambiguous)
             mark_estimates(evaluator, FACET_MACHINE | FACET_OPCODE, FACET_CALL);
-        ledger_add_call(&evaluator->ledger, &evaluator->profile->calls.at[row], evaluator->weights);
+        sums_add_call(&evaluator->sums, &evaluator->profile->calls.at[row], evaluator->weights);
     }
 }
 
@@ -246,12 +245,12 @@ static void add_block(struct evaluator *evaluator, uint32_t index)
     if (shape->flags & SHAPE_ESTIMATE) {
         clear_weights(evaluator);
         mark_estimates(evaluator, evaluator->counted, 0);
-        ledger_add_cell(&evaluator->ledger, CELL_BLOCK, index, 0, evaluator->weights);
+        sums_add_cell(&evaluator->sums, CELL_BLOCK, index, 0, evaluator->weights);
     }
-    ledger_post(&evaluator->ledger, shape->method, index);
+    sums_post(&evaluator->sums, shape->method, index);
     if (indirect) {
         add_indirect_calls(evaluator, true);
-        ledger_post(&evaluator->ledger, shape->method, NONE);
+        sums_post(&evaluator->sums, shape->method, NONE);
     }
 }
 
@@ -265,8 +264,8 @@ static void add_blockless_calls(struct evaluator *evaluator)
             continue;
         clear_weights(evaluator);
         weigh(&evaluator->weigher, evaluator->weights, FACET_CALL, ONLY(NONE), ONLY(0), call->callee, 1);
-        ledger_add_call(&evaluator->ledger, call, evaluator->weights);
-        ledger_post(&evaluator->ledger, call->caller, NONE);
+        sums_add_call(&evaluator->sums, call, evaluator->weights);
+        sums_post(&evaluator->sums, call->caller, NONE);
     }
 }
 
@@ -301,7 +300,7 @@ static bool add_everything(struct evaluator *evaluator, struct counter_values *v
     }
     evaluator->weights = calloc((size_t)counters + 1, sizeof *evaluator->weights);
     if (!evaluator->weights || !weigher_open(&evaluator->weigher) ||
-        !ledger_open(&evaluator->ledger, profile, values, counters) ||
+        !sums_open(&evaluator->sums, profile, values, counters) ||
         !groups_build(&evaluator->sites, &profile->sites, block, profile->blocks.count) ||
         !find_origins(evaluator))
         return fail_memory(error);
@@ -310,7 +309,7 @@ static bool add_everything(struct evaluator *evaluator, struct counter_values *v
     add_blockless_calls(evaluator);
     if (evaluator->out_of_memory || evaluator->weigher.out_of_memory)
         return fail_memory(error);
-    return (ledger_close(&evaluator->ledger) || fail_input(error, "a counter passes 2^64")) &&
+    return (sums_close(&evaluator->sums) || fail_input(error, "a counter passes 2^64")) &&
            count_uncovered(evaluator, &values->uncovered, error);
 }
 
@@ -326,7 +325,7 @@ static bool evaluate(const struct counters *counters, const struct listing *list
     bool ok = add_everything(&evaluator, values, error);
 
     weigher_free(&evaluator.weigher);
-    ledger_free(&evaluator.ledger);
+    sums_free(&evaluator.sums);
     groups_free(&evaluator.sites);
     groups_free(&evaluator.calls);
     free(evaluator.weights);
