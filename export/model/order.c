@@ -164,7 +164,7 @@ static bool order_table(struct sorter *sorter)
     enum table_id table = sorter->table;
     struct span all = {0, schema_rows(sorter->profile, table)->count};
 
-    if (!schemas[table].key_count) {
+    if (table >= TABLE_BLOCKS && table <= TABLE_CODES) {
         order_by_shape(sorter, table);
         return true;
     }
