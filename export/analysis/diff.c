@@ -1,23 +1,7 @@
 #include "export/analysis/diff.h"
 
-#include "export/base/lookup.h"
 #include "export/tables/label.h"
 
-enum side {
-    OLD,
-    NEW,
-    SIDES
-};
-
-/* Two builds seldom share their folders, so rows that find no partner try again with less of each path. */
-enum strictness {
-    WHOLE_PATHS,
-    FILE_NAMES,
-    NO_PATHS,
-    STRICTNESSES
-};
-
-/* A row, or a column, on each side. */
 struct match {
     uint32_t rows[SIDES]; /* NONE where it is missing. */
 };
@@ -26,149 +10,80 @@ struct twins {
     const struct column *columns[SIDES];
 };
 
+/* The diff's rows are the new table's, hidden ones too, and then the old rows that have no partner. */
 struct join {
     const struct table *tables[SIDES];
-    ARRAY(struct twins) keys;
-    enum strictness strictness;
-    ARRAY(struct match) matches;
-    bool out_of_memory;
+    struct match *matches;
 };
 
-/* ---- Joining ---- */
+/* ---- Rows ---- */
 
-static const char *key_text(const struct join *join, const struct column *column, uint32_t row)
+static void add_matches(struct table *diff, struct join *join, uint32_t *const partners[SIDES])
 {
-    const char *text = column_text(column, row);
+    const struct table *old = join->tables[SIDE_OLD], *new = join->tables[SIDE_NEW];
+    uint32_t rows = new->row_count;
 
-    if (join->strictness == WHOLE_PATHS || !column_holds_path(column, text))
-        return text;
-    return join->strictness == FILE_NAMES || !(column->flags & COLUMN_QUALIFIER)
-               ? column_short_text(column, text)
-               : "/";
-}
-
-/* 128 bits, so equal digests stand for equal keys. */
-static struct digest digest_of(const struct join *join, enum side side, uint32_t row, struct sink *scratch)
-{
-    scratch->size = 0;
-    array_each (key, &join->keys) {
-        const struct column *column = key->columns[side];
-
-        if (column->type == COLUMN_TEXT) {
-            const char *text = key_text(join, column, row);
-
-            sink_bytes(scratch, text, strlen(text) + 1);
-        } else {
-            sink_bytes(scratch, &column->cells[column_cell(column, row)], sizeof(union cell));
+    array_each (row, &old->order)
+        rows += partners[SIDE_OLD][*row] == NONE;
+    table_init(diff, rows);
+    if (!(join->matches = table_allocate(diff, rows, sizeof *join->matches)))
+        return;
+    for (uint32_t row = 0; row < new->row_count; row++)
+        join->matches[row] = (struct match){{partners[SIDE_NEW][row], row}};
+    diff->order.count = 0;
+    array_each (row, &new->order)
+        diff->order.at[diff->order.count++] = *row;
+    rows = new->row_count;
+    array_each (row, &old->order) {
+        if (partners[SIDE_OLD][*row] == NONE) {
+            join->matches[rows] = (struct match){{*row, NONE}};
+            diff->order.at[diff->order.count++] = rows++;
         }
     }
-    return hash_digest(scratch->bytes, scratch->size);
 }
 
-struct keyed {
-    uint64_t check;
-    uint32_t match, next; /* The next old row with the same key, or NONE. */
-};
-
-/* Gives the entry that heads the list of rows with this key; or NONE, with *hash ready for lookup_add(). */
-static uint32_t find_key(const struct lookup *lookup, const struct keyed *entries, struct digest digest,
-                         uint64_t *hash)
+static void add_rows(struct table *diff, struct join *join)
 {
-    uint32_t index;
+    struct table scratch = {0};
+    uint32_t *const partners[SIDES] = {
+        table_allocate(&scratch, join->tables[SIDE_OLD]->row_count, sizeof(uint32_t)),
+        table_allocate(&scratch, join->tables[SIDE_NEW]->row_count, sizeof(uint32_t))};
 
-    *hash = digest.low;
-    while ((index = lookup_next(lookup, hash)) != NONE && entries[index].check != digest.high)
-        continue;
-    return index;
-}
-
-static void pair_lone_rows(struct join *join, struct keyed *entries)
-{
-    struct sink scratch = SINK_IN_MEMORY;
-    struct lookup lookup = {0};
-    struct match *matches = join->matches.at;
-    uint64_t hash;
-
-    for (uint32_t i = join->matches.count; i-- > 0;) {
-        if (matches[i].rows[NEW] != NONE || matches[i].rows[OLD] == NONE)
-            continue;
-
-        struct digest digest = digest_of(join, OLD, matches[i].rows[OLD], &scratch);
-        uint32_t head = find_key(&lookup, entries, digest, &hash);
-
-        entries[i] = (struct keyed){digest.high, i, head == NONE ? NONE : entries[head].match};
-        if (head == NONE)
-            join->out_of_memory |= !lookup_add(&lookup, hash, i);
-        else
-            entries[head].match = i;
-    }
-    for (uint32_t i = 0; i < join->matches.count; i++) {
-        if (matches[i].rows[OLD] != NONE || matches[i].rows[NEW] == NONE)
-            continue;
-
-        uint32_t head =
-            find_key(&lookup, entries, digest_of(join, NEW, matches[i].rows[NEW], &scratch), &hash);
-        uint32_t partner = head == NONE ? NONE : entries[head].match;
-
-        if (partner != NONE) {
-            entries[head].match = entries[partner].next;
-            matches[i].rows[OLD] = matches[partner].rows[OLD];
-            matches[partner].rows[OLD] = NONE;
-        }
-    }
-    join->out_of_memory |= sink_finish(&scratch) != 0;
-    lookup_free(&lookup);
-}
-
-static void drop_emptied(struct join *join)
-{
-    uint32_t left = 0;
-
-    array_each (match, &join->matches)
-        if (match->rows[OLD] != NONE || match->rows[NEW] != NONE)
-            join->matches.at[left++] = *match;
-    join->matches.count = left;
-}
-
-static void join_rows(struct join *join)
-{
-    array_each (column, &join->tables[NEW]->columns) {
-        const struct column *twin = table_column(join->tables[OLD], (*column)->name);
-
-        if ((*column)->flags & COLUMN_KEY && twin && twin->flags & COLUMN_KEY)
-            join->out_of_memory |= !array_push(&join->keys, (struct twins){{twin, *column}});
-    }
-    array_each (row, &join->tables[NEW]->order)
-        join->out_of_memory |= !array_push(&join->matches, (struct match){{NONE, *row}});
-    array_each (row, &join->tables[OLD]->order)
-        join->out_of_memory |= !array_push(&join->matches, (struct match){{*row, NONE}});
-
-    struct keyed *entries = calloc(join->matches.count + 1UL, sizeof *entries);
-
-    join->out_of_memory |= !entries;
-    for (; entries && join->strictness < STRICTNESSES; join->strictness++) {
-        pair_lone_rows(join, entries);
-        drop_emptied(join);
-    }
-    free(entries);
+    *diff = (struct table){.out_of_memory = true};
+    if (!scratch.out_of_memory && join_tables(join->tables, partners))
+        add_matches(diff, join, partners);
+    table_free(&scratch);
 }
 
 /* ---- Columns ---- */
 
-static void copy_identity(struct table *diff, const struct join *join, const struct column *model)
+static void copy_cells(struct column *to, uint32_t first, const struct column *from)
 {
-    const struct column *sides[SIDES] = {table_column(join->tables[OLD], model->name), model};
-    struct column *copy = table_add_column(diff, model->name, model->type, model->flags);
+    if (from && !column_is_untouched(from)) {
+        memcpy(to->cells + first, from->cells, from->count * sizeof *from->cells);
+        memcpy(to->marks + first, from->marks, from->count);
+    }
+}
 
-    column_enclose(copy, model->before, model->after);
-    for (uint32_t i = 0; copy && i < join->matches.count; i++) {
-        enum side side = join->matches.at[i].rows[NEW] == NONE ? OLD : NEW;
-        uint32_t row = join->matches.at[i].rows[side];
+/* The copy has the new side's cells, one empty cell, and the old side's, and each row points at one. */
+static void copy_identity(struct table *diff, const struct join *join, const struct column *new)
+{
+    const struct column *old = table_column(join->tables[SIDE_OLD], new->name);
+    uint32_t *cell_of = table_allocate(diff, diff->row_count, sizeof *cell_of), first_old = new->count + 1;
+    struct column *copy = table_add_grouped(diff, new->name, new->type, new->flags, cell_of,
+                                            first_old + (old ? old->count : 0));
 
-        if (sides[side])
-            copy->cells[i] = sides[side]->cells[column_cell(sides[side], row)];
-        if (column_mark(sides[side], row))
-            column_set_mark(copy, i, column_mark(sides[side], row));
+    if (!column_enclose(copy, new->before, new->after))
+        return;
+    copy_cells(copy, 0, new);
+    copy_cells(copy, first_old, old);
+    for (uint32_t i = 0; i < diff->row_count; i++) {
+        const uint32_t *rows = join->matches[i].rows;
+
+        if (rows[SIDE_NEW] != NONE)
+            cell_of[i] = column_cell(new, rows[SIDE_NEW]);
+        else
+            cell_of[i] = old ? first_old + column_cell(old, rows[SIDE_OLD]) : new->count;
     }
 }
 
@@ -183,27 +98,27 @@ struct change {
 
 static struct change add_change(struct table *diff, const struct join *join, struct twins twins, bool main)
 {
-    const char *name = twins.columns[NEW]->name;
-    unsigned flags =
-        (twins.columns[OLD]->flags | twins.columns[NEW]->flags) & ~(unsigned)(COLUMN_WANTED | COLUMN_DETAIL);
+    const char *name = twins.columns[SIDE_NEW]->name;
+    unsigned flags = (twins.columns[SIDE_OLD]->flags | twins.columns[SIDE_NEW]->flags) &
+                     ~(unsigned)(COLUMN_WANTED | COLUMN_DETAIL);
     unsigned side_flags = flags | (main ? COLUMN_WANTED : 0);
     struct change change;
 
-    change.sides[OLD] =
+    change.sides[SIDE_OLD] =
         table_add_column(diff, main ? "old" : table_keep(diff, "%s_old", name), COLUMN_COUNT, side_flags);
-    change.sides[NEW] =
+    change.sides[SIDE_NEW] =
         table_add_column(diff, main ? "new" : table_keep(diff, "%s_new", name), COLUMN_COUNT, side_flags);
     change.delta = table_add_column(diff, main ? "delta" : table_keep(diff, "%s_delta", name), COLUMN_COUNT,
                                     flags | COLUMN_CHANGE | COLUMN_WANTED);
-    for (uint32_t i = 0; i < join->matches.count; i++) {
-        cost old = value_of(twins.columns[OLD], join->matches.at[i].rows[OLD]);
-        cost new = value_of(twins.columns[NEW], join->matches.at[i].rows[NEW]);
+    for (uint32_t i = 0; i < diff->row_count; i++) {
+        cost old = value_of(twins.columns[SIDE_OLD], join->matches[i].rows[SIDE_OLD]);
+        cost new = value_of(twins.columns[SIDE_NEW], join->matches[i].rows[SIDE_NEW]);
 
-        column_add(change.sides[OLD], i, old);
-        column_add(change.sides[NEW], i, new);
+        column_add(change.sides[SIDE_OLD], i, old);
+        column_add(change.sides[SIDE_NEW], i, new);
         column_add(change.delta, i, new - old);
     }
-    for (int side = OLD; side < SIDES && !diff->out_of_memory; side++)
+    for (int side = SIDE_OLD; side < SIDES && !diff->out_of_memory; side++)
         change.sides[side]->total = twins.columns[side]->total;
     return change;
 }
@@ -215,7 +130,7 @@ static void add_share_changes(struct table *diff, const struct change *change)
         table_add_column(diff, "diff_percent", COLUMN_HUNDREDTHS, COLUMN_CHANGE | COLUMN_WANTED);
 
     for (uint32_t i = 0; !diff->out_of_memory && i < diff->row_count; i++) {
-        const struct column *before = change->sides[OLD], *after = change->sides[NEW];
+        const struct column *before = change->sides[SIDE_OLD], *after = change->sides[SIDE_NEW];
         long double old = (long double)column_number(before, i), new = (long double)column_number(after, i);
 
         if (!old || !new) {
@@ -234,33 +149,32 @@ static void add_share_changes(struct table *diff, const struct change *change)
 
 static void add_wanted_changes(struct table *diff, const struct join *join)
 {
-    array_each (column, &join->tables[NEW]->columns) {
-        const struct column *twin = table_column(join->tables[OLD], (*column)->name);
+    array_each (column, &join->tables[SIDE_NEW]->columns) {
+        const struct column *twin = table_column(join->tables[SIDE_OLD], (*column)->name);
 
         if ((*column)->type == COLUMN_COUNT && (*column)->flags & COLUMN_WANTED && twin &&
-            *column != join->tables[NEW]->main)
+            *column != join->tables[SIDE_NEW]->main)
             add_change(diff, join, (struct twins){{twin, *column}}, false);
     }
 }
 
 static void add_estimates(struct table *diff, const struct join *join)
 {
-    if (!join->tables[NEW]->estimate)
+    if (!join->tables[SIDE_NEW]->estimate)
         return;
     table_add_estimate(diff, NULL, diff->row_count);
-    for (uint32_t i = 0; i < join->matches.count; i++)
-        for (int side = OLD; side < SIDES; side++)
-            table_mark_estimate(diff, i,
-                                value_of(join->tables[side]->estimate, join->matches.at[i].rows[side]));
+    for (uint32_t i = 0; i < diff->row_count; i++)
+        for (int side = SIDE_OLD; side < SIDES; side++)
+            table_mark_estimate(diff, i, value_of(join->tables[side]->estimate, join->matches[i].rows[side]));
 }
 
 void diff_tables(struct table *diff, const struct table *old, const struct table *new)
 {
     struct join join = {.tables = {old, new}};
 
-    join_rows(&join);
-    table_init(diff, join.matches.count);
-    diff->out_of_memory |= join.out_of_memory;
+    add_rows(diff, &join);
+    if (!join.matches)
+        return;
     array_each (column, &new->columns)
         if ((*column)->flags & (COLUMN_KEY | COLUMN_QUALIFIER) && !((*column)->flags & COLUMN_HIDDEN))
             copy_identity(diff, &join, *column);
@@ -271,6 +185,4 @@ void diff_tables(struct table *diff, const struct table *old, const struct table
     add_wanted_changes(diff, &join);
     add_estimates(diff, &join);
     table_sort_by_size(diff, change.delta);
-    array_free(&join.keys);
-    array_free(&join.matches);
 }

@@ -2,7 +2,7 @@
 #ifndef EXPORT_ANALYSIS_DIFF_H
 #define EXPORT_ANALYSIS_DIFF_H
 
-#include "export/tables/table.h"
+#include "export/analysis/join.h"
 
 /*
  * Joins the rows by their keys, into a table with `old`, `new`, `delta` and `diff_percent` for each side's

@@ -1,5 +1,7 @@
 #include "export/base/sort.h"
 
+#include "export/base/bulk.h"
+
 enum {
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
@@ -51,7 +53,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
     if (count < 2)
         return true;
 
-    struct sorter *sorter = malloc(sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
+    struct sorter *sorter = bulk_allocate(1, sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
     uint64_t first = key_of(indexes[0], context), varying = 0;
 
     if (!sorter)
@@ -71,7 +73,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
     sort_by_bits(sorter, (uint32_t)(varying >> 32));
     for (uint32_t i = 0; varying && i < count; i++)
         indexes[i] = sorter->items[i].index;
-    free(sorter);
+    bulk_free(sorter);
     return true;
 }
 

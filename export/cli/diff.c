@@ -9,12 +9,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    OLD,
-    NEW,
-    SIDES
-};
-
 struct comparison {
     struct query query;
     struct subject subjects[SIDES];
@@ -45,12 +39,12 @@ static void check_units(const struct profile *old, const struct profile *new)
 static void load_two_threads(struct comparison *comparison)
 {
     const struct cli_arguments *arguments = comparison->query.arguments;
-    struct profile *old = &comparison->subjects[OLD].profile;
+    struct profile *old = &comparison->subjects[SIDE_OLD].profile;
     struct error error;
 
     input_load(old, arguments->operands, arguments->operand_count, comparison->query.skip_bad);
     input_warn(old);
-    if (!profile_merge(&comparison->subjects[NEW].profile, old, &error))
+    if (!profile_merge(&comparison->subjects[SIDE_NEW].profile, old, &error))
         cli_die("%s", error.text);
 }
 
@@ -59,8 +53,8 @@ static void load(struct comparison *comparison)
     const struct cli_arguments *arguments = comparison->query.arguments;
     struct subject *subjects = comparison->subjects;
 
-    subjects[OLD].thread_option = "old-thread";
-    subjects[NEW].thread_option = "new-thread";
+    subjects[SIDE_OLD].thread_option = "old-thread";
+    subjects[SIDE_NEW].thread_option = "new-thread";
     if (arguments->operand_count < SIDES && cli_value(arguments, "old-thread") &&
         cli_value(arguments, "new-thread")) {
         load_two_threads(comparison);
@@ -68,11 +62,11 @@ static void load(struct comparison *comparison)
     }
     if (arguments->operand_count != SIDES)
         cli_die("diff takes two profiles, OLD and NEW, or one with --old-thread and --new-thread");
-    for (int side = OLD; side < SIDES; side++) {
+    for (int side = SIDE_OLD; side < SIDES; side++) {
         input_load(&subjects[side].profile, arguments->operands + side, 1, comparison->query.skip_bad);
         input_warn(&subjects[side].profile);
     }
-    check_units(&subjects[OLD].profile, &subjects[NEW].profile);
+    check_units(&subjects[SIDE_OLD].profile, &subjects[SIDE_NEW].profile);
 }
 
 /* Makes the same column the main one on both sides: the one named, or else the old side's. */
@@ -80,11 +74,11 @@ static void make_sides(struct comparison *comparison, enum rows by, struct table
 {
     const char *name = cli_value(comparison->query.arguments, "column");
 
-    for (int side = OLD; side < SIDES; side++) {
+    for (int side = SIDE_OLD; side < SIDES; side++) {
         query_table(&comparison->query, &comparison->subjects[side], by, &tables[side]);
         if (!name)
             name = tables[side].main->name;
-        if (!table_column(&tables[side], name) && side == NEW)
+        if (!table_column(&tables[side], name) && side == SIDE_NEW)
             cli_die("the new profile has no column '%s'; choose one that both have with --column", name);
         tables[side].main = query_column(&tables[side], "--column", name);
         if (tables[side].main->type != COLUMN_COUNT)
@@ -104,7 +98,7 @@ static struct growth growth_of(const struct table tables[SIDES], const char *nam
 {
     struct growth growth = {name, {0}, false};
 
-    for (int side = OLD; side < SIDES; side++) {
+    for (int side = SIDE_OLD; side < SIDES; side++) {
         const struct table *table = &tables[side];
         const struct column *column = table_column(table, name);
 
@@ -117,32 +111,32 @@ static struct growth growth_of(const struct table tables[SIDES], const char *nam
 /* Whatever the rows are, the total is of instructions, unless --column names something else. */
 static struct growth measure_growth(struct comparison *comparison)
 {
-    const struct profile *old = &comparison->subjects[OLD].profile;
+    const struct profile *old = &comparison->subjects[SIDE_OLD].profile;
     const char *name = old->events.count ? profile_text(old, old->events.at[0]) : "instructions";
     struct table methods[SIDES];
 
     if (cli_value(comparison->query.arguments, "column"))
-        return growth_of(comparison->tables, comparison->tables[OLD].main->name);
+        return growth_of(comparison->tables, comparison->tables[SIDE_OLD].main->name);
     if (comparison->query.by == BY_METHOD || comparison->query.by == BY_THREAD)
         return growth_of(comparison->tables, name);
     make_sides(comparison, BY_METHOD, methods);
 
     struct growth growth = growth_of(methods, name);
 
-    table_free(&methods[OLD]);
-    table_free(&methods[NEW]);
+    table_free(&methods[SIDE_OLD]);
+    table_free(&methods[SIDE_NEW]);
     return growth;
 }
 
 static void describe_growth(struct sink *out, const struct growth *growth)
 {
     char old[NUMBER_TEXT_BYTES], new[NUMBER_TEXT_BYTES];
-    cost change = growth->totals[NEW] - growth->totals[OLD];
+    cost change = growth->totals[SIDE_NEW] - growth->totals[SIDE_OLD];
 
-    sink_printf(out, "%s went from %s to %s", growth->what, number_count(old, growth->totals[OLD]),
-                number_count(new, growth->totals[NEW]));
-    if (growth->totals[OLD] > 0)
-        sink_printf(out, " (%+.2f%%)", 100 * (double)change / (double)growth->totals[OLD]);
+    sink_printf(out, "%s went from %s to %s", growth->what, number_count(old, growth->totals[SIDE_OLD]),
+                number_count(new, growth->totals[SIDE_NEW]));
+    if (growth->totals[SIDE_OLD] > 0)
+        sink_printf(out, " (%+.2f%%)", 100 * (double)change / (double)growth->totals[SIDE_OLD]);
     if (growth->estimate)
         sink_printf(out, ", by estimate");
     if (out->error)
@@ -151,20 +145,21 @@ static void describe_growth(struct sink *out, const struct growth *growth)
 
 static bool passes_limit(const struct growth *growth, const char *limit)
 {
-    return percent_compare(growth->totals[NEW] - growth->totals[OLD], growth->totals[OLD], limit) > 0;
+    return percent_compare(growth->totals[SIDE_NEW] - growth->totals[SIDE_OLD], growth->totals[SIDE_OLD],
+                           limit) > 0;
 }
 
 /* ---- Output ---- */
 
 static void print_titles(struct comparison *comparison, const char *growth, struct terminal *terminal)
 {
-    for (int side = OLD; side < SIDES; side++) {
+    for (int side = SIDE_OLD; side < SIDES; side++) {
         const struct subject *subject = &comparison->subjects[side];
         const char *thread = cli_value(comparison->query.arguments, subject->thread_option);
         bool part = subject->threads || (subject->methods && comparison->query.narrows);
         char prefix[128];
 
-        snprintf(prefix, sizeof prefix, "%s: %.64s%s", side == OLD ? "old" : "new",
+        snprintf(prefix, sizeof prefix, "%s: %.64s%s", side == SIDE_OLD ? "old" : "new",
                  thread ? thread
                  : part ? "part"
                         : "",
@@ -194,7 +189,7 @@ static void add_charts(struct folder *folder, struct comparison *comparison)
         struct column *column = diff->columns.at[i];
 
         if (column == main) {
-            add_chart(folder, diff, "diff", comparison->tables[NEW].main->name, i);
+            add_chart(folder, diff, "diff", comparison->tables[SIDE_NEW].main->name, i);
         } else if (column->flags & COLUMN_CHANGE && column->type == COLUMN_COUNT) {
             const char *what =
                 table_keep(diff, "%.*s", (int)(strlen(column->name) - strlen("_delta")), column->name);
@@ -212,8 +207,8 @@ static void write_folder(struct comparison *comparison)
     struct folder folder;
     struct error error;
 
-    query_open_folder(&comparison->query, &folder, &comparison->subjects[NEW].profile, &error);
-    folder.plot.incomplete |= comparison->subjects[OLD].profile.flags & PROFILE_INCOMPLETE;
+    query_open_folder(&comparison->query, &folder, &comparison->subjects[SIDE_NEW].profile, &error);
+    folder.plot.incomplete |= comparison->subjects[SIDE_OLD].profile.flags & PROFILE_INCOMPLETE;
     if (folder_add_table(&folder, "diff.tsv", &comparison->diff))
         add_charts(&folder, comparison);
     query_close_folder(&folder);
@@ -228,15 +223,15 @@ static void compare(struct comparison *comparison)
     load(comparison);
     query_prepare(&comparison->query, comparison->subjects, SIDES);
     make_sides(comparison, comparison->query.by, comparison->tables);
-    diff_tables(&comparison->diff, &comparison->tables[OLD], &comparison->tables[NEW]);
+    diff_tables(&comparison->diff, &comparison->tables[SIDE_OLD], &comparison->tables[SIDE_NEW]);
     query_check(&comparison->diff);
-    query_arrange(&comparison->query, &comparison->diff, comparison->tables[OLD].main);
+    query_arrange(&comparison->query, &comparison->diff, comparison->tables[SIDE_OLD].main);
 }
 
 static void comparison_free(struct comparison *comparison)
 {
     table_free(&comparison->diff);
-    for (int side = OLD; side < SIDES; side++) {
+    for (int side = SIDE_OLD; side < SIDES; side++) {
         table_free(&comparison->tables[side]);
         subject_free(&comparison->subjects[side]);
     }

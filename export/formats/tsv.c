@@ -62,7 +62,7 @@ static bool add_fields(struct writer *writer, const struct table *table, unsigne
         field->column = column;
         field->untouched = column_is_untouched(column);
         field->marked = column_has_marks(column);
-        if (column->type == COLUMN_TEXT && !field->untouched && table->order.count > column->count / 2 &&
+        if (column->type == COLUMN_TEXT && !field->untouched && table->order.count > column->count &&
             column->group_of && !escape_groups(writer, field))
             return false;
     }

@@ -1,5 +1,6 @@
 #include "export/tables/table.h"
 
+#include "export/base/bulk.h"
 #include "export/base/sort.h"
 #include "export/tables/numbers.h"
 
@@ -20,7 +21,7 @@ void table_init(struct table *table, uint32_t rows)
 void table_free(struct table *table)
 {
     array_each (memory, &table->owned)
-        free(*memory);
+        bulk_free(*memory);
     array_free(&table->owned);
     array_free(&table->columns);
     array_free(&table->order);
@@ -37,35 +38,38 @@ bool table_check(const struct table *table, struct error *error)
     return true;
 }
 
-static void *own(struct table *table, void *memory)
+void *table_allocate(struct table *table, size_t count, size_t size)
 {
-    if (memory && !table->out_of_memory && array_push(&table->owned, memory))
+    void *memory = table->out_of_memory ? NULL : bulk_allocate(count, size);
+
+    if (memory && array_push(&table->owned, memory))
         return memory;
-    free(memory);
+    bulk_free(memory);
     table->out_of_memory = true;
     return NULL;
 }
 
-void *table_allocate(struct table *table, size_t count, size_t size)
-{
-    return own(table, calloc(count + 1, size));
-}
-
 const char *table_keep(struct table *table, const char *format, ...)
 {
-    va_list arguments;
-    char *text;
+    va_list arguments, again;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    va_copy(again, arguments);
+
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char *text = table_allocate(table, size + 1, 1);
+
+    if (text)
+        vsnprintf(text, size, format, again);
+    va_end(again);
     va_end(arguments);
-    return own(table, length < 0 ? NULL : text);
+    return text;
 }
 
 struct column *table_add_grouped(struct table *table, const char *name, enum column_type type, unsigned flags,
                                  const uint32_t *group_of, uint32_t groups)
 {
-    struct column *column = own(table, calloc(1, sizeof *column + groups * (sizeof(union cell) + 1)));
+    struct column *column = table_allocate(table, 1, sizeof *column + groups * (sizeof(union cell) + 1));
 
     if (!column || !array_push(&table->columns, column)) {
         table->out_of_memory = true;

@@ -205,8 +205,8 @@ static void a_diff_holds_each_side_once(void **state)
         assert_int_equal(table_sum(&diff, table_column(&diff, "old")), table_sum(&before, before.main));
         assert_int_equal(table_sum(&diff, table_column(&diff, "new")), table_sum(&after, after.main));
         diff_tables(&same, &before, &before);
-        assert_int_equal(same.row_count, before.order.count);
-        assert_true(!same.row_count || !column_number(same.main, same.order.at[0]));
+        assert_int_equal(same.order.count, before.order.count);
+        assert_true(!same.order.count || !column_number(same.main, same.order.at[0]));
         table_free(&same);
         table_free(&diff);
         table_free(&before);
