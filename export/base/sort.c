@@ -5,7 +5,7 @@
 enum {
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
-    FEW_TEXTS = 32
+    FEW = 48 /* So many sort quicker by insertion. */
 };
 
 /* Half of a key. Most keys differ in only one half, and small items move faster. */
@@ -47,10 +47,45 @@ static void sort_by_bits(struct sorter *sorter, uint32_t varying)
     }
 }
 
+static void sort_few(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t, const void *),
+                     const void *context)
+{
+    uint64_t keys[FEW];
+
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = indexes[i], place = i;
+        uint64_t key = key_of(index, context);
+
+        for (; place && keys[place - 1] > key; place--) {
+            keys[place] = keys[place - 1];
+            indexes[place] = indexes[place - 1];
+        }
+        keys[place] = key;
+        indexes[place] = index;
+    }
+}
+
+static bool is_sorted(const uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t, const void *),
+                      const void *context)
+{
+    uint64_t before = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t key = key_of(indexes[i], context);
+
+        if (key < before)
+            return false;
+        before = key;
+    }
+    return true;
+}
+
 bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t index, const void *context),
                   const void *context)
 {
-    if (count < 2)
+    if (count <= FEW)
+        sort_few(indexes, count, key_of, context);
+    if (count <= FEW || is_sorted(indexes, count, key_of, context))
         return true;
 
     struct sorter *sorter = bulk_allocate(1, sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
@@ -71,7 +106,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
     for (uint32_t i = 0; varying >> 32 && i < count; i++)
         sorter->items[i].key = (uint32_t)(key_of(sorter->items[i].index, context) >> 32);
     sort_by_bits(sorter, (uint32_t)(varying >> 32));
-    for (uint32_t i = 0; varying && i < count; i++)
+    for (uint32_t i = 0; i < count; i++)
         indexes[i] = sorter->items[i].index;
     bulk_free(sorter);
     return true;
@@ -106,7 +141,7 @@ static uint64_t chunk_of(uint32_t index, const void *chunks)
     return ((const uint64_t *)chunks)[index];
 }
 
-static void sort_few(const char *const *texts, struct run run)
+static void sort_few_texts(const char *const *texts, struct run run)
 {
     for (uint32_t i = 1; i < run.count; i++) {
         uint32_t index = run.indexes[i], place = i;
@@ -149,8 +184,8 @@ bool sort_by_texts(uint32_t *indexes, uint32_t count, const char *const *texts)
     while (sorted && sorter.runs.count) {
         struct run run = sorter.runs.at[--sorter.runs.count];
 
-        if (run.count <= FEW_TEXTS)
-            sort_few(texts, run);
+        if (run.count <= FEW)
+            sort_few_texts(texts, run);
         else
             sorted = split_run(&sorter, run);
     }
