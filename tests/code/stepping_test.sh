@@ -37,7 +37,7 @@ for setting in IPROF_MODE=sharded IPROF_MODE=atomic; do
 
     iprof report --tsv --by class >classes.tsv
     same "$(cells classes.tsv instructions class call)" "$(stepped ' call ')"
-    same "$(cells classes.tsv instructions class stack)" "$(stepped ' (call|ret|push|pop)|PTR .rsp')"
+    same "$(cells classes.tsv instructions class stack)" "$(stepped ' (call|ret|push|pop|leave)|PTR .r[sb]p')"
 
     for rows in method block thread; do
         iprof report --tsv --by "$rows" --counters counters >rows.tsv
