@@ -1,8 +1,11 @@
 #include "export/analysis/join.h"
 
-#include "export/base/bulk.h"
 #include "export/base/sort.h"
 #include "export/tables/label.h"
+
+enum {
+    AHEAD = 16 /* How many keys to fetch early. */
+};
 
 enum strictness {
     WHOLE_PATHS,
@@ -41,7 +44,7 @@ static struct digest digest_text(const struct join *join, const struct column *c
 static bool add_key(struct join *join, enum side side, const struct column *column)
 {
     struct digest *keys = join->keys + first_index(join, side);
-    struct digest *texts = column->type == COLUMN_TEXT ? bulk_allocate(column->count, sizeof *texts) : NULL;
+    struct digest *texts = column->type == COLUMN_TEXT ? calloc(column->count + 1UL, sizeof *texts) : NULL;
 
     if (column->type == COLUMN_TEXT && !texts)
         return false;
@@ -59,7 +62,7 @@ static bool add_key(struct join *join, enum side side, const struct column *colu
 
         keys[row] = hash_digest(both, sizeof both);
     }
-    bulk_free(texts);
+    free(texts);
     return true;
 }
 
@@ -99,25 +102,42 @@ static uint32_t list_lone_rows(struct join *join)
     return count;
 }
 
-static uint64_t low_half(uint32_t index, const void *keys)
+/* Enough bits to bring equal keys together with few strangers among them. */
+static uint64_t short_key(uint32_t index, const void *keys)
 {
-    return ((const struct digest *)keys)[index].low;
+    return (uint32_t)((const struct digest *)keys)[index].low;
+}
+
+/* Gives an old row the first of the candidates, which are new rows, that is free and has its key. */
+static void find_partner(struct join *join, uint32_t old, const uint32_t *candidates, const uint32_t *end)
+{
+    for (; candidates < end; candidates++) {
+        uint32_t new = *candidates - first_index(join, SIDE_NEW);
+
+        if (join->partners[SIDE_NEW][new] == NONE &&
+            memcmp(&join->keys[old], &join->keys[*candidates], sizeof *join->keys) == 0) {
+            join->partners[SIDE_OLD][old] = new;
+            join->partners[SIDE_NEW][new] = old;
+            return;
+        }
+    }
 }
 
 static void pair_equal_keys(struct join *join, uint32_t count)
 {
-    const uint32_t *lone = join->lone, first_new = first_index(join, SIDE_NEW);
+    const uint32_t first_new = first_index(join, SIDE_NEW), *last = join->lone + count;
 
-    for (uint32_t old = 0, end = 0; old < count; old = end) {
-        uint32_t new = old;
+    for (const uint32_t *old = join->lone, *end = old; old < last; old = end) {
+        const uint32_t *new = old;
 
-        for (; end < count && join->keys[lone[end]].low == join->keys[lone[old]].low; end++)
-            new += lone[end] < first_new;
-        for (; new < end &&lone[old] < first_new; old++, new ++) {
-            if (join->keys[lone[old]].high == join->keys[lone[new]].high) {
-                join->partners[SIDE_OLD][lone[old]] = lone[new] - first_new;
-                join->partners[SIDE_NEW][lone[new] - first_new] = lone[old];
-            }
+        for (; end < last && short_key(*end, join->keys) == short_key(*old, join->keys); end++) {
+            __builtin_prefetch(&join->keys[last - end > AHEAD ? end[AHEAD] : 0]);
+            new += *end < first_new;
+        }
+        for (; new < end &&*old < first_new; old++) {
+            find_partner(join, *old, new, end);
+            while (new < end && join->partners[SIDE_NEW][*new - first_new] != NONE)
+                new ++;
         }
     }
 }
@@ -133,8 +153,8 @@ static bool has_paths(const struct table *table)
 bool join_tables(const struct table *const tables[SIDES], uint32_t *const partners[SIDES])
 {
     size_t indexes = (size_t)tables[SIDE_OLD]->row_count + tables[SIDE_NEW]->row_count;
-    struct join join = {tables, partners, .keys = bulk_allocate(indexes, sizeof *join.keys),
-                        .lone = bulk_allocate(indexes, sizeof *join.lone)};
+    struct join join = {tables, partners, .keys = calloc(indexes + 1, sizeof *join.keys),
+                        .lone = calloc(indexes + 1, sizeof *join.lone)};
     enum strictness end = has_paths(tables[SIDE_NEW]) ? STRICTNESSES : WHOLE_PATHS + 1;
     bool sound = join.keys && join.lone && indexes < NONE;
 
@@ -146,11 +166,11 @@ bool join_tables(const struct table *const tables[SIDES], uint32_t *const partne
         if (!join.lone_counts[SIDE_OLD] || !join.lone_counts[SIDE_NEW])
             break;
         memset(join.keys, 0, indexes * sizeof *join.keys);
-        sound = digest_keys(&join) && sort_indexes(join.lone, count, low_half, join.keys);
+        sound = digest_keys(&join) && sort_indexes(join.lone, count, short_key, join.keys);
         if (sound)
             pair_equal_keys(&join, count);
     }
-    bulk_free(join.keys);
-    bulk_free(join.lone);
+    free(join.keys);
+    free(join.lone);
     return sound;
 }

@@ -1,7 +1,5 @@
 #include "export/base/sort.h"
 
-#include "export/base/bulk.h"
-
 enum {
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
@@ -88,7 +86,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
     if (count <= FEW || is_sorted(indexes, count, key_of, context))
         return true;
 
-    struct sorter *sorter = bulk_allocate(1, sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
+    struct sorter *sorter = malloc(sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
     uint64_t first = key_of(indexes[0], context), varying = 0;
 
     if (!sorter)
@@ -108,7 +106,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
     sort_by_bits(sorter, (uint32_t)(varying >> 32));
     for (uint32_t i = 0; i < count; i++)
         indexes[i] = sorter->items[i].index;
-    bulk_free(sorter);
+    free(sorter);
     return true;
 }
 

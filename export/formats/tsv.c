@@ -104,6 +104,10 @@ static inline char *put_digits(char *to, uint64_t number)
 {
     char *end = to + 1;
 
+    if (number < 10) {
+        *to = (char)('0' + number);
+        return end;
+    }
     for (uint64_t rest = number; rest >= 10; rest /= 10)
         end++;
     for (char *digit = end; digit > to; number /= 10)

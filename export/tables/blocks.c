@@ -176,8 +176,8 @@ void view_blocks(const struct view *view, struct table *table)
     add_block_extras(view, table, shape_of);
     if (has_lines(profile))
         add_lines(profile, table);
-    table_sort(table, runs);
-    table_sort(table, instructions);
+    table_sort(table,
+               instructions->total || !runs->total ? instructions : runs); /* A VM may give no sizes. */
 }
 
 /* ---- Edges ---- */

@@ -1,6 +1,5 @@
 #include "export/tables/table.h"
 
-#include "export/base/bulk.h"
 #include "export/base/sort.h"
 #include "export/tables/numbers.h"
 
@@ -21,7 +20,7 @@ void table_init(struct table *table, uint32_t rows)
 void table_free(struct table *table)
 {
     array_each (memory, &table->owned)
-        bulk_free(*memory);
+        free(*memory);
     array_free(&table->owned);
     array_free(&table->columns);
     array_free(&table->order);
@@ -40,11 +39,11 @@ bool table_check(const struct table *table, struct error *error)
 
 void *table_allocate(struct table *table, size_t count, size_t size)
 {
-    void *memory = table->out_of_memory ? NULL : bulk_allocate(count, size);
+    void *memory = table->out_of_memory ? NULL : calloc(count ? count : 1, size);
 
     if (memory && array_push(&table->owned, memory))
         return memory;
-    bulk_free(memory);
+    free(memory);
     table->out_of_memory = true;
     return NULL;
 }
