@@ -133,8 +133,8 @@ static void add_share_changes(struct table *diff, const struct change *change)
         const struct column *before = change->sides[SIDE_OLD], *after = change->sides[SIDE_NEW];
         long double old = (long double)column_number(before, i), new = (long double)column_number(after, i);
 
-        if (!old || !new) {
-            column_set_mark(percent, i, new ? MARK_NEW : old ? MARK_GONE : MARK_NONE);
+        if (old == 0 || new == 0) {
+            column_set_mark(percent, i, new != 0 ? MARK_NEW : old != 0 ? MARK_GONE : MARK_NONE);
         } else if (!before->total || !after->total) {
             column_set_mark(percent, i, MARK_BLANK);
         } else {

@@ -184,13 +184,27 @@ static void add_mix(struct folder *folder, struct subject *subject)
     table_free(&table);
 }
 
+/* Whatever can be refused is refused before there is a folder to leave behind. */
+static void check_folder(const struct query *query, struct subject *subject)
+{
+    static const enum rows with_counters[] = {BY_METHOD, BY_BLOCK, BY_THREAD};
+
+    if (subject->profile.codes.count)
+        subject_mix(subject);
+    for (size_t i = 0; query->counters.list.count && i < COUNT_OF(with_counters); i++) {
+        struct table table;
+
+        query_table(query, subject, with_counters[i], &table);
+        table_free(&table);
+    }
+}
+
 static void write_folder(const struct query *query, struct subject *subject)
 {
     struct folder folder;
     struct error error;
 
-    if (subject->profile.codes.count)
-        subject_mix(subject); /* If this dies, it leaves no folder. */
+    check_folder(query, subject);
     query_open_folder(query, &folder, &subject->profile, &error);
     folder_add_views(&folder, &subject->view);
     if (subject->profile.codes.count)

@@ -249,12 +249,13 @@ void view_positions(const struct view *view, struct table *table)
     struct column *method_source = table_column(table, role_method.source);
     uint32_t first = view_add_events(view, table);
 
+    if (!table->out_of_memory)
+        table->main = table->columns.at[first];
     if (method_source)
         method_source->flags |= COLUMN_DETAIL; /* A label has the position's own. */
-    if (table->out_of_memory)
+    if (table->out_of_memory || !order)
         return;
-    if (order)
-        qsort_r(order, table->order.count, sizeof *order, compare_places, (void *)view);
+    qsort_r(order, table->order.count, sizeof *order, compare_places, (void *)view);
     array_each (row, &table->order) {
         const struct profile_position *position = &profile->positions.at[*row];
 

@@ -111,13 +111,15 @@ static void read_block(void)
     uint32_t size = (uint32_t)number();
     uint64_t runs = counts(CELL_BLOCK, profile.blocks.count, size, false);
 
-    require(array_push(&profile.blocks, (struct profile_block){profile.shapes.count, size, NONE, .runs = runs}));
+    require(
+        array_push(&profile.blocks, (struct profile_block){profile.shapes.count, size, NONE, .runs = runs}));
 }
 
 static void read_opcodes(void)
 {
     for (block()->opcodes.first = profile.opcodes.count; rest; block()->opcodes.count++)
-        require(array_push(&profile.opcodes, profile_declare_opcode(&profile, profile_text(&profile, name()))));
+        require(
+            array_push(&profile.opcodes, profile_declare_opcode(&profile, profile_text(&profile, name()))));
 }
 
 static void read_code(void)

@@ -59,6 +59,7 @@ same "$(tsv --by mnemonic --name main shop | rows mnemonic instructions)" "add,1
 same "$(tsv --by class --module cart -n 1 shop | rows class instructions)" "arithmetic,350"
 same "$(tsv --by class --per-method --name main shop | rows machine_instructions machine_per_instruction load)" "301,0.30,100"
 refused "already has a column 'entries'" iprof report -c 'entries: mnemonic=add' shop
+refused "already has a column 'runs'" iprof report -c 'runs: mnemonic=add' -o out shop
 
 # Estimates and lost detail are never silent.
 shop rough 's/^method\tparse$/&\t\t\t1/; s/^thread\tworker-10$/&\tpooled/'
