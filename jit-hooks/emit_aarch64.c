@@ -2,7 +2,7 @@
  * AArch64 sequences. V and A are the two scratch registers, for a value and an address. None sets the flags.
  *
  *   thread-local   mrs A, tpidr_el0; ldr A, [A, shift]; then as pinned, from A
- *   pinned         add A, base, offset, in one to three instructions; then one of:
+ *   pinned         add A, base, offset, in up to five instructions; then one of:
  *
  *   with LSE               mov V, 1; stadd V, [A]
  *   without                a loop on ldxr and stxr, which borrows a third register through the stack
@@ -55,19 +55,17 @@ static void put_half(struct sequence *out, uint32_t opcode, uint32_t rd, uint64_
     put(out, opcode | half << 21, rd, (uint32_t)(value >> 16 * half) & 0xFFFF, 0);
 }
 
-/* The value's magnitude is below 2^32. */
 static void put_constant(struct sequence *out, uint32_t rd, int64_t value)
 {
     uint64_t bits = value < 0 ? ~(uint64_t)value : (uint64_t)value;
 
     put_half(out, value < 0 ? MOVN : MOVZ, rd, bits, 0);
-    if (bits >> 16)
-        put_half(out, MOVK, rd, (uint64_t)value, 1);
+    for (uint32_t half = 1; half < 4 && bits >> 16 * half; half++)
+        put_half(out, MOVK, rd, (uint64_t)value, half);
 }
 
 /* Returns the register that holds the sum: `to`, or `from` when there is nothing to add. */
-static uint32_t put_offset(struct sequence *out, uint32_t to, uint32_t from, uint32_t offset,
-                           uint32_t scratch)
+static uint32_t put_offset(struct sequence *out, uint32_t to, uint32_t from, int64_t offset, uint32_t scratch)
 {
     if (offset >> 24) {
         put_constant(out, scratch, offset);
@@ -75,7 +73,7 @@ static uint32_t put_offset(struct sequence *out, uint32_t to, uint32_t from, uin
         return to;
     }
     if (offset >> 12) {
-        put(out, ADD_IMM | SHIFT_12, to, from, offset >> 12);
+        put(out, ADD_IMM | SHIFT_12, to, from, (uint32_t)offset >> 12);
         from = to;
     }
     if (offset & 0xFFF)
@@ -117,7 +115,8 @@ static void put_add(struct sequence *out, const struct request *request, uint32_
     const iprof_emit_options *options = &request->options;
     uint32_t value = lowest_register(options->scratch_registers);
     uint32_t address = lowest_register(options->scratch_registers & ~(1U << value));
-    uint32_t base = options->base_register, offset = counter_offset(request, id);
+    uint32_t base = options->base_register;
+    int64_t offset = counter_offset(request, id);
     uint32_t magnitude = (uint32_t)(amount < 0 ? -amount : amount);
     bool plain = options->no_signal_handlers && !request->layout.atomic && magnitude < 4096;
     uint32_t in_load = plain ? offset & 0x7FFF : 0;
@@ -192,12 +191,12 @@ static bool guess_add(const uint8_t *at, struct request *request)
     uint32_t offset = 0, constant = 0;
     bool have_base = false;
 
-    for (const uint8_t *end = at + 6 * 4; at < end; at += 4) {
+    for (const uint8_t *end = at + 8 * 4; at < end; at += 4) {
         uint32_t word = word_at(at), rd = word & 31, immediate = word >> 10 & 0xFFF;
         bool is_load = (word & 0xFFC00000) == LDR;
 
-        if ((word & 0xDFC00000) == MOVZ) { /* Or MOVK. */
-            constant |= (word >> 5 & 0xFFFF) << (word >> 17 & 16);
+        if ((word & 0xDF800000) == MOVZ) { /* Or MOVK. */
+            constant |= (uint32_t)((uint64_t)(word >> 5 & 0xFFFF) << (word >> 17 & 48));
             continue;
         }
         if ((word & ~31U) == PUSH)

@@ -4,6 +4,7 @@
  *   pinned         add qword [base + 8*id], 1                       8   clobbers the flags
  *   %gs            add qword gs:[bias + 8*id], 1                   10   the flags
  *   thread-local   mov S, fs:[shift]; add qword [S + ...], 1       17   the flags and S
+ *   a far bias     mov S, bias; add S, fs:[shift]; add qword ...   27   the flags and S
  *
  * Every count is one instruction, so no signal handler can come between its load and its store. That is why
  * the flag-preserving forms save the flags around an add, where mov, lea and mov would be shorter.
@@ -29,6 +30,8 @@ enum {
 enum {
     PUSH = 0x50,
     POP = 0x58,
+    ADD_LOAD = 0x03,
+    MOV_IMM64 = 0xB8,
     ADD_IMM32 = 0x81,
     ADD_IMM8 = 0x83,
     MOV_STORE = 0x89,
@@ -77,6 +80,19 @@ static void put_move(struct sequence *out, uint32_t opcode, uint32_t low, uint32
     put_byte(out, 0xC0 | low << 3 | (scratch & 7));
 }
 
+static void put_constant(struct sequence *out, uint32_t reg, uint64_t value)
+{
+    put_byte(out, REX | REX_W | reg >> 3);
+    put_byte(out, MOV_IMM64 + (reg & 7));
+    sequence_put(out, value, 8);
+}
+
+/* Whether the counter is out of a displacement's reach. */
+static bool is_far(const struct request *request)
+{
+    return counter_offset(request, request->id) > INT32_MAX;
+}
+
 /*
  * The opcode's extension is 0, and we write 8. That sets REX.R, which processors ignore here and assemblers
  * leave clear, so a VM's own add is never taken for ours.
@@ -90,7 +106,8 @@ static void put_add(struct sequence *out, const struct request *request, uint32_
         put_byte(out, LOCK);
     if (base == NO_REGISTER)
         put_byte(out, GS);
-    put_memory_op(out, small ? ADD_IMM8 : ADD_IMM32, 8, base, counter_offset(request, id));
+    put_memory_op(out, small ? ADD_IMM8 : ADD_IMM32, 8, base,
+                  is_far(request) ? 8 * id : (uint32_t)counter_offset(request, id));
     if (small)
         put_byte(out, (uint32_t)amount);
     else
@@ -101,8 +118,11 @@ static void put_add(struct sequence *out, const struct request *request, uint32_
 static void put_adds(struct sequence *out, const struct request *request, uint32_t base)
 {
     if (request->options.addressing == IPROF_THREAD_LOCAL) {
+        if (is_far(request))
+            put_constant(out, base, (uint64_t)request->layout.bias);
         put_byte(out, FS);
-        put_memory_op(out, MOV_LOAD, base, NO_REGISTER, (uint32_t)request->layout.shift_offset);
+        put_memory_op(out, is_far(request) ? ADD_LOAD : MOV_LOAD, base, NO_REGISTER,
+                      (uint32_t)request->layout.shift_offset);
     }
     put_add(out, request, base, request->id, 1);
     for (int64_t left = request->instructions, part; left; left -= part) {
@@ -137,6 +157,8 @@ static iprof_status count(struct sequence *out, const struct request *request)
     bool thread_local = options->addressing == IPROF_THREAD_LOCAL;
     uint32_t base = options->addressing == IPROF_PINNED ? options->base_register : NO_REGISTER;
 
+    if (!thread_local && is_far(request))
+        return IPROF_UNSUPPORTED;
     if (!thread_local && !options->preserve_flags) {
         put_adds(out, request, base);
         return IPROF_OK;
@@ -165,9 +187,7 @@ static void put_jump_over_attach(struct sequence *out, uint32_t opcode, uint32_t
 
     sequence_put(out, opcode, 2);
     put_text(out, SKIP_RED_ZONE);
-    put_byte(out, REX | REX_W | through >> 3);
-    put_byte(out, 0xB8 + (through & 7)); /* movabs */
-    sequence_put(out, preserving_attach_address(), 8);
+    put_constant(out, through, preserving_attach_address());
     put_byte(out, REX | through >> 3);
     sequence_put(out, 0xD0FF | (through & 7) << 8, 2); /* call */
     put_text(out, REGAIN_RED_ZONE);
@@ -202,18 +222,27 @@ static bool is_save(const uint8_t *at)
     return (at[0] & ~REX_B) == (REX | REX_W) && at[1] == MOV_STORE && (at[2] & 0xF0) == 0xC0;
 }
 
+/* Whether `at` could be the load of a far bias. */
+static bool is_bias_load(const uint8_t *at)
+{
+    return (at[0] & ~REX_B) == (REX | REX_W) && (at[1] & ~7) == MOV_IMM64 && at[10] == FS;
+}
+
 static size_t skip(const uint8_t *bytes, size_t at, size_t size)
 {
-    /* Where a sequence's first byte is followed by one of its second bytes, these have a bit in common. */
-    static const uint8_t first[256] = {
-        [FS] = 1, [GS] = 1, [LOCK] = 1, [0x4C] = 2, [0x4D] = 2, [0x48] = 4, [0x49] = 4, [0x9F] = 8};
-    static const uint8_t second[256] = {
-        [0x48] = 1,     [0x4C] = 1,      [0x4D] = 1, [GS] = 1,  [MOV_LOAD] = 1,
-        [ADD_IMM8] = 3, [MOV_STORE] = 4, [0x8D] = 4, [0x0F] = 8};
+    for (; at + 8 <= size; at++) {
+        uint8_t first = bytes[at], second = bytes[at + 1];
 
-    for (; at + 8 <= size; at++)
-        if (first[bytes[at]] & second[bytes[at + 1]] && (bytes[at + 1] != MOV_STORE || is_save(bytes + at)))
+        if ((first & ~REX_B) == (REX | REX_W)) {
+            if (is_save(bytes + at) ||
+                word_at(bytes + at + 1) == word_at((const uint8_t *)SKIP_RED_ZONE + 1) ||
+                (at + 10 < size && is_bias_load(bytes + at)))
+                return at;
+        } else if (first == FS || first == GS || first == LOCK || first == (uint8_t)FLAGS_TO_AX[0] ||
+                   ((first & ~REX_B) == (REX | REX_W | REX_R) && second == ADD_IMM8)) {
             return at;
+        }
+    }
     return size;
 }
 
@@ -227,9 +256,9 @@ static uint32_t operand_register(const uint8_t *at)
 static bool guess_add(const uint8_t *at, struct request *request, uint32_t saved_in)
 {
     iprof_emit_options *options = &request->options;
-    bool thread_local = at[0] == FS;
+    bool far = is_bias_load(at), thread_local = far || at[0] == FS;
 
-    at += thread_local ? 9 : 0;
+    at += far ? 19 : thread_local ? 9 : 0;
     at += at[0] == LOCK;
     options->addressing = thread_local ? IPROF_THREAD_LOCAL : at[0] == GS ? IPROF_GS : IPROF_PINNED;
     at += at[0] == GS;
@@ -241,7 +270,8 @@ static bool guess_add(const uint8_t *at, struct request *request, uint32_t saved
     options->base_register = base == saved_in ? RAX : base;
     if (!options->scratch_registers)
         options->scratch_registers = 1U << (thread_local ? base : saved_in == NO_REGISTER ? RAX : saved_in);
-    return guess_counter(request, word_at(at + ((base & 7) == RSP ? 4 : 3)));
+    return guess_counter(request, word_at(at + ((base & 7) == RSP ? 4 : 3)) +
+                                      (far ? (uint32_t)request->layout.bias : 0));
 }
 
 static bool guess(const uint8_t *at, struct request *request)

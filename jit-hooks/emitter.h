@@ -80,15 +80,15 @@ static inline uint32_t lowest_register(uint32_t registers)
 }
 
 /* What to add to the pinned register, or to the thread's shift, to reach a counter. */
-static inline uint32_t counter_offset(const struct request *request, uint32_t id)
+static inline int64_t counter_offset(const struct request *request, uint32_t id)
 {
-    return (request->options.addressing == IPROF_PINNED ? 0 : (uint32_t)request->layout.bias) + 8 * id;
+    return (request->options.addressing == IPROF_PINNED ? 0 : request->layout.bias) + 8 * (int64_t)id;
 }
 
-/* The inverse, for guesses. */
+/* The inverse, for guesses. The low 32 bits of the offset are enough. */
 static inline bool guess_counter(struct request *request, uint32_t offset)
 {
-    request->id = (offset - counter_offset(request, 0)) / 8;
+    request->id = (offset - (uint32_t)counter_offset(request, 0)) / 8;
     return request->id != THREAD_CHECK;
 }
 

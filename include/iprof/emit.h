@@ -77,7 +77,7 @@ IPROF_API iprof_hook *iprof_preserving_hook(void);
 
 /**
  * Hand %gs to iprof, before any other thread attaches. A new thread inherits its creator's %gs, so every
- * thread must attach before it runs such code.
+ * thread must attach before it runs such code. IPROF_UNSUPPORTED if the layout's bias needs 64 bits.
  */
 IPROF_API iprof_status iprof_use_gs(void);
 
@@ -89,11 +89,12 @@ typedef struct iprof_layout {
     uint32_t size;           /**< Set to sizeof(iprof_layout) before the call. */
     int32_t shift_offset;    /**< From the thread pointer (%fs, TPIDR_EL0). */
     int32_t attached_offset; /**< Likewise: a 32-bit word that is 0 until iprof_thread_attach(). */
-    int32_t bias;            /**< Every counter's `bias + 8 * id` is below 2^31. */
-    bool atomic;             /**< Adds must be atomic. */
-    bool clock; /**< IPROF_CALLS=1: each block must also add its instructions to counter 0, and each exit
-                     must subtract those that it skips. */
-    bool gs;    /**< iprof_use_gs() has succeeded. */
+    int64_t
+        bias;    /**< Below 2^31, as is every `bias + 8 * id`, unless the host has taken its low addresses. */
+    bool atomic; /**< Adds must be atomic. */
+    bool clock;  /**< IPROF_CALLS=1: each block must also add its instructions to counter 0, and each exit
+                      must subtract those that it skips. */
+    bool gs;     /**< iprof_use_gs() has succeeded. */
 } iprof_layout;
 
 IPROF_API iprof_status iprof_layout_get(iprof_layout *layout);

@@ -13,5 +13,5 @@ check_sequences emulate
 check_walks emulate
 
 cpu=cortex-a53 # With neither.
-IPROF=1 IPROF_CALLS=1 emulate emit_checks
+IPROF=1 IPROF_CALLS=1 CROWDED=1 emulate emit_checks
 check_walk emulate atomic 2 threads

@@ -80,9 +80,10 @@ static void gs_must_be_handed_over_first(void **state)
     (void)state;
     assert_int_equal(iprof_emit_block_enter(NULL, 0, subjects[0].id, &options),
                      ON_X86 ? IPROF_INVALID : IPROF_UNSUPPORTED);
-    assert_int_equal(iprof_use_gs(), ON_X86 ? IPROF_OK : IPROF_UNSUPPORTED);
+    assert_int_equal(iprof_use_gs(), has_gs() ? IPROF_OK : IPROF_UNSUPPORTED);
     assert_int_equal(iprof_layout_get(&layout), IPROF_OK);
-    assert_int_equal(layout.gs, ON_X86);
+    assert_int_equal(layout.gs, has_gs());
+    assert_int_equal(layout.bias > INT32_MAX, getenv("CROWDED") != NULL);
 }
 
 static void nothing_is_written_when_off(void **state)
@@ -104,6 +105,7 @@ int main(void)
     const struct CMUnitTest off[] = {cmocka_unit_test(nothing_is_written_when_off)};
     const struct CMUnitTest start[] = {cmocka_unit_test(gs_must_be_handed_over_first)};
 
+    crowd_if_asked();
     register_subjects();
     if (!iprof_enabled())
         return cmocka_run_group_tests(off, NULL, NULL);

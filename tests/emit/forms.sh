@@ -9,6 +9,7 @@ check_sequences() {
     IPROF=1 "$1" emit_checks
     IPROF=1 IPROF_MODE=atomic "$1" emit_checks
     IPROF=1 IPROF_CALLS=1 "$1" emit_checks
+    IPROF=1 IPROF_CALLS=1 CROWDED=1 "$1" emit_checks
 }
 
 # check_walk RUNNER MODE THREADS threads|contexts|unattached
@@ -37,4 +38,6 @@ check_walks() {
         check_walk "$1" $mode 2 contexts
         check_walk "$1" $mode 1 unattached
     done
+    CROWDED=1 check_walk "$1" sharded 2 threads
+    CROWDED=1 check_walk "$1" sharded 1 unattached
 }

@@ -113,14 +113,17 @@ static void compile(const struct form *form, struct block *block, uint64_t *seed
                                                  iprof_emit_exit_take, iprof_emit_edge_take};
     iprof_method_id method = iprof_method_register(form->name);
     uint8_t *code = executable_memory(BLOCKS * HOOKS * THUNK_BYTES);
+    iprof_emit_options options = form->options;
 
+    if (options.addressing == IPROF_GS && !has_gs())
+        options.addressing = IPROF_THREAD_LOCAL;
     for (uint32_t i = 0; i < BLOCKS; i++)
         register_block(&block[i], method, seed);
     for (uint32_t i = 0; i < BLOCKS; i++) {
         block[i].ids[EDGE] = iprof_edge_register(block[i].ids[ENTER], block[(i + 1) % BLOCKS].ids[ENTER]);
         for (enum hook hook = 0; hook < HOOKS && !form->hooks[0]; hook++, code += THUNK_BYTES)
-            block[i].thunks[hook] = make_thunk(code, emitters[hook], block[i].ids[hook], form->options,
-                                               hook == ENTER && !unattached);
+            block[i].thunks[hook] =
+                make_thunk(code, emitters[hook], block[i].ids[hook], options, hook == ENTER && !unattached);
     }
 }
 
@@ -242,6 +245,7 @@ int main(int argc, char **argv)
         return 2;
     in_contexts = strcmp(argv[2], "contexts") == 0;
     unattached = strcmp(argv[2], "unattached") == 0;
+    crowd_if_asked();
     iprof_use_gs();
     preserving_hook = iprof_preserving_hook();
     for (size_t form = 0; form < FORMS; form++)

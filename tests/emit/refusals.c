@@ -83,18 +83,19 @@ static void lengths_are_as_documented(void **state)
 {
     (void)state;
 #if defined(__x86_64__)
-    int lock = layout.atomic;
+    int lock = layout.atomic, far = has_gs() ? 0 : 10;
 
-    assert_int_equal(length_with(.addressing = IPROF_THREAD_LOCAL), 17 + lock);
+    assert_int_equal(length_with(.addressing = IPROF_THREAD_LOCAL), 17 + lock + far);
     assert_int_equal(length_with(.addressing = IPROF_PINNED), 8 + lock);
-    assert_int_equal(length_with(.addressing = IPROF_GS), 10 + lock);
-    assert_int_equal(length_with(.preserve_flags = true), 39 + lock);
+    assert_int_equal(length_with(.addressing = IPROF_GS), far ? IPROF_INVALID : 10 + lock);
+    assert_int_equal(length_with(.preserve_flags = true), 39 + lock + far);
     assert_int_equal(length_with(.addressing = IPROF_PINNED, .preserve_flags = true), 21 + lock);
-    assert_int_equal(length_with(.addressing = IPROF_GS, .preserve_flags = true), 23 + lock);
+    assert_int_equal(length_with(.addressing = IPROF_GS, .preserve_flags = true),
+                     far ? IPROF_INVALID : 23 + lock);
     assert_int_equal(check_length_with(.preserve_flags = false), 37);
     assert_int_equal(check_length_with(.preserve_flags = true), 44);
 #else
-    assert_in_range(length_with(.addressing = IPROF_THREAD_LOCAL), 7 * 4, 12 * 4);
+    assert_in_range(length_with(.addressing = IPROF_THREAD_LOCAL), 7 * 4, 14 * 4);
     assert_in_range(length_with(.addressing = IPROF_PINNED), 3 * 4, 10 * 4);
     assert_int_equal(check_length_with(.preserve_flags = false), 13 * 4);
 #endif

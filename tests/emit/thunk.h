@@ -12,14 +12,13 @@
 #define FIRST_ARGUMENT 7 /* rdi */
 #define RETURN_CODE "\xC3"
 #define ON_X86 true
-#define LAST_ADDRESSING IPROF_GS
 #else
 #define FIRST_ARGUMENT 0
 #define RETURN_CODE "\xC0\x03\x5F\xD6"
 #define ON_X86 false
-#define LAST_ADDRESSING IPROF_PINNED
 #endif
 
+#define LAST_ADDRESSING (has_gs() ? IPROF_GS : IPROF_PINNED)
 #define THUNK_BYTES (2 * IPROF_EMIT_MAX_BYTES + 16)
 
 typedef int emitter_function(void *code, size_t room, uint32_t id, const iprof_emit_options *options);
@@ -32,6 +31,22 @@ static inline uint8_t *executable_memory(size_t size)
     if (memory == MAP_FAILED)
         abort();
     return memory;
+}
+
+/* With CROWDED set, acts as a host that has reserved its low addresses. Call it before anything of iprof's.
+ */
+static inline void crowd_if_asked(void)
+{
+    void *low = (void *)0x1000000;
+
+    if (getenv("CROWDED") &&
+        mmap(low, 0x7E000000, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != low)
+        abort();
+}
+
+static inline bool has_gs(void)
+{
+    return ON_X86 && !getenv("CROWDED");
 }
 
 static inline size_t emitted(int size)
