@@ -1,5 +1,6 @@
 #include "runtime/shards.h"
 
+#include "runtime/calls/stack.h"
 #include "runtime/compact.h"
 #include "runtime/log.h"
 
@@ -163,24 +164,22 @@ static void add_to_free(struct iprof_context *context)
     shards.free = context;
 }
 
+static void clear_tallies(struct iprof_context *context)
+{
+    stack_clear(context);
+    tally_clear(context);
+}
+
+/* Removing the pages only saves memory: it fails on locked ones, and under qemu-user it does nothing. */
 static void clear(struct iprof_context *context, const struct row *row)
 {
-    if (madvise(context->counters, shard_bytes(&host.store.shape), MADV_REMOVE) == 0)
-        return;
-
-    /* Locked pages cannot be removed, and old kernels refuse ranges that are partly inaccessible. */
-    size_t tally_count = 0;
-
-    context->counters[0] = 0;
-    array_each (entry, &row->entries) {
+    if (host.settings.calls)
+        context->counters[0] = 0;
+    array_each (entry, &row->entries)
         if (entry->kind == ENTRY_COUNTER)
             context->counters[entry->id] = 0;
-        else
-            tally_count++;
-    }
-    if (tally_count)
-        memset(shards_tallies(context), 0,
-               sizeof(struct store_tallies) + shards_tallies(context)->count * sizeof(struct entry));
+    clear_tallies(context);
+    madvise(context->counters, shard_bytes(&host.store.shape), MADV_REMOVE);
 }
 
 /* If the counts cannot be moved they stay where they are, and it is only the shard that is lost. */
@@ -204,7 +203,9 @@ bool shards_remap(struct iprof_context *survivor, bool have_store)
 {
     size_t size = shard_bytes(&host.store.shape);
     bool ok = have_store && open_slots_and_cursor();
+    struct seclusion seclusion;
 
+    seclusion_begin(&seclusion);
     shards.free = NULL;
     array_each (each, &shards.contexts) {
         struct iprof_context *context = *each;
@@ -215,9 +216,15 @@ bool shards_remap(struct iprof_context *survivor, bool have_store)
             (void)!mmap(context->counters, size, PROT_NONE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
         make_writable(context->counters, shards.writable_bytes);
-        if (ok && (context->serial == SERIAL_FREE || (context->thread && context != survivor)))
+        if (ok && (context->serial == SERIAL_FREE || (context->thread && context != survivor))) {
             add_to_free(context);
+            context->tallies.writable_bytes = 0;
+            clear_tallies(context);
+        }
+        tally_after_fork(context);
+        stack_after_fork(context);
     }
+    seclusion_end(&seclusion);
     return ok;
 }
 

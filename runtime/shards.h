@@ -3,6 +3,7 @@
 #define RUNTIME_SHARDS_H
 
 #include "runtime/host.h"
+#include "runtime/tally.h"
 
 #include <iprof/context.h>
 
@@ -15,6 +16,8 @@ struct iprof_context {
     bool named;      /* By the VM. */
     bool ending;     /* Its thread has begun to exit. */
     struct iprof_context *next; /* Among the free, or the ending. */
+    struct tally_table tallies;
+    struct call_stack *stack; /* NULL until the first activation. */
 };
 
 /* Maps the spare shard of host.store. */

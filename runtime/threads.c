@@ -54,6 +54,7 @@ static void point_at_context(void)
     volatile struct iprof_thread_state *state = &iprof_this_thread;
     uint64_t *counters = counters_of(thread_context());
 
+    this_thread.stack = NULL;
     state->counters = counters;
     state->shift = (uintptr_t)counters - (uintptr_t)host.spare;
     state->limit = 0; /* The next hook works out whether plain adds will do. */

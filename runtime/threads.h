@@ -9,6 +9,7 @@
 struct thread {
     struct iprof_context *own;     /* NULL until it attaches, or if it could get none. */
     struct iprof_context *entered; /* One that the VM made, or NULL. */
+    struct call_stack *stack;      /* That of thread_context(), or NULL until a hook looks it up. */
 };
 
 extern __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
@@ -17,6 +18,13 @@ extern __thread struct thread this_thread __attribute__((tls_model("initial-exec
 static inline struct iprof_context *thread_context(void)
 {
     return this_thread.entered ? this_thread.entered : this_thread.own;
+}
+
+static inline struct iprof_context *thread_attached_context(void)
+{
+    if (!iprof_this_thread.attached)
+        iprof_thread_attach();
+    return thread_context();
 }
 
 bool threads_open(struct error *error);

@@ -1,5 +1,6 @@
 /* Reads a shard without touching its untouched pages, which would allocate them. */
 #include "export/store/store.h"
+#include "export/store/tallies.h"
 
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
@@ -98,6 +99,23 @@ static bool read_steady_counters(const struct shard *shard, uint32_t issued, boo
     return ok;
 }
 
+/*
+ * The instructions that the open call stack has not been given yet. They are read after the tallies, so that
+ * a hook which runs in between cannot make them count twice.
+ */
+static struct entry read_clock(const struct shard *shard, const struct store_tallies *tallies, uint64_t count,
+                               const struct entry *open)
+{
+    uint64_t distance = __atomic_load_n(&open->value, __ATOMIC_ACQUIRE);
+    uint64_t clock = __atomic_load_n((const uint64_t *)shard->bytes, __ATOMIC_ACQUIRE);
+    uint64_t index = (uint64_t)(open - tallies->at) + distance / sizeof *open;
+
+    if (index >= count || tallies->at[index].kind != TALLY_FRAME ||
+        distance != __atomic_load_n(&open->value, __ATOMIC_RELAXED))
+        return (struct entry){.kind = TALLY_FRAME_INSTRUCTIONS};
+    return (struct entry){tallies->at[index].id, TALLY_FRAME_INSTRUCTIONS, 0, tallies->at[index].key, clock};
+}
+
 static bool read_tallies(const struct shard *shard, const struct store_shape *shape, struct row *row)
 {
     size_t start = shape->capacity * sizeof(uint64_t);
@@ -113,10 +131,17 @@ static bool read_tallies(const struct shard *shard, const struct store_shape *sh
     if (count > (shape->tally_bytes - sizeof *tallies) / sizeof *tallies->at ||
         !array_reserve(&row->entries, count))
         return false;
+
+    const struct entry *open = NULL;
+
     for (const struct entry *tally = tallies->at; tally < tallies->at + count; tally++)
-        if (tally->kind != ENTRY_COUNTER)
+        if (tally->kind == TALLY_OPEN_FRAME)
+            open = tally;
+        else if (tally->kind != ENTRY_COUNTER)
             row->entries.at[row->entries.count++] = (struct entry){
                 tally->id, tally->kind, 0, tally->key, __atomic_load_n(&tally->value, __ATOMIC_RELAXED)};
+    if (open)
+        row->entries.at[row->entries.count++] = read_clock(shard, tallies, count, open);
     row_sort(row);
     return true;
 }

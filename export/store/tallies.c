@@ -23,13 +23,44 @@ static bool add_indirect_calls(struct building *building, const struct entry *ta
     return true;
 }
 
+static uint32_t first_of_kind(const struct row *row, unsigned kind)
+{
+    uint32_t low = 0, high = row->entries.count;
+
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (row->entries.at[middle].kind < kind)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct span tallies_of_kind(const struct row *row, enum tally_kind kind)
+{
+    uint32_t first = first_of_kind(row, kind);
+
+    return (struct span){first, first_of_kind(row, kind + 1) - first};
+}
+
+uint64_t tally_second_value(const struct row *row, const struct entry *first)
+{
+    const struct entry *second = row_find(
+        row, &(struct entry){.id = first->id, .kind = (uint16_t)(first->kind + 1), .key = first->key});
+
+    return second ? second->value : 0;
+}
+
 bool tallies_build(struct building *building, const struct row *row, uint32_t thread)
 {
-    array_each (entry, &row->entries)
-        if (entry->kind == TALLY_INDIRECT_CALLS && entry->value &&
-            !add_indirect_calls(building, entry, thread))
+    struct span calls = tallies_of_kind(row, TALLY_INDIRECT_CALLS);
+
+    span_each (i, calls)
+        if (row->entries.at[i].value && !add_indirect_calls(building, &row->entries.at[i], thread))
             return false;
-    return true;
+    return tallies_build_frames(building, row, thread);
 }
 
 bool tally_needs_live_shape(const struct catalog *catalog, const struct entry *tally)

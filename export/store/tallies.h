@@ -4,18 +4,72 @@
 
 #include "export/store/build.h"
 
-/* What an entry's `id` and `key` hold. Values only grow, and rows are added and subtracted by these keys. */
+/* What an entry's `id` and `key` hold. Rows are added and subtracted by these keys. */
 enum tally_kind {
     TALLY_INDIRECT_CALLS = ENTRY_COUNTER + 1, /* The calling block; the callee's id. */
+
+    TALLY_FRAME, /* Entries. The method, or 0 for the host; the tally_path() of its caller, or 0. */
+    TALLY_FRAME_INSTRUCTIONS,
+
+    /* Its value is the distance in bytes to the TALLY_FRAME that counter 0 is owed to. It is in no row. */
+    TALLY_OPEN_FRAME,
+
+    TALLY_CPU_NS, /* The block or method, or 0; 0 for its own code, a helper's id, or tally_native(). */
+    TALLY_SAMPLES,
+    TALLY_WALL_NS, /* The block or 0; the helper's id. */
+
+    /* Always zero. An ELF file's number; a piece of its path, below the piece's position in the top byte. */
+    TALLY_OBJECT_PATH,
 };
+
+/* How many entries, of consecutive kinds, are written together. */
+static inline unsigned tally_width(enum tally_kind kind)
+{
+    return kind == TALLY_FRAME || kind == TALLY_CPU_NS ? 2 : 1;
+}
+
+/* Names a call stack. */
+static inline uint64_t tally_path(uint64_t caller_path, uint32_t method)
+{
+    return hash_bytes(&method, sizeof method, caller_path);
+}
+
+enum {
+    OBJECT_NUMBER_MASK = (1 << 30) - 1,
+    OBJECT_PIECE_BYTES = 7,
+    OBJECT_MOST_PIECES = 256
+};
+
+#define NATIVE_BIT ((uint64_t)1 << 63)
+#define NATIVE_JUMPED_BIT ((uint64_t)1 << 62) /* It may have been reached by a helper's tail call. */
+
+/* Native code at an address in an ELF file. File 0 is unknown code. */
+static inline uint64_t tally_native(uint32_t object, uint32_t address)
+{
+    return NATIVE_BIT | (uint64_t)object << 32 | address;
+}
 
 /* Adds a row's tallies to the profile, and to the totals of `thread` unless that is NONE. */
 bool tallies_build(struct building *building, const struct row *row, uint32_t thread);
+
+/* With IPROF_CALLS=1: makes each instruction that ran outside any activation a root frame of its method. */
+bool tallies_finish(struct profile *profile, struct error *error);
 
 /*
  * When retired methods are archived, so are all tallies, since they may name one. The exceptions are those
  * that need a row of a compilation that is not retired, which this picks out.
  */
 bool tally_needs_live_shape(const struct catalog *catalog, const struct entry *tally);
+
+/* ---- Parts of tallies_build() ---- */
+
+/* Where a row's entries of one kind are. */
+struct span tallies_of_kind(const struct row *row, enum tally_kind kind);
+
+/* The value of the entry that was written with this one, as the second of two. */
+uint64_t tally_second_value(const struct row *row, const struct entry *first);
+
+bool tallies_build_frames(struct building *building, const struct row *row, uint32_t thread);
+bool tallies_build_times(struct building *building, const struct row *row, uint32_t thread);
 
 #endif
