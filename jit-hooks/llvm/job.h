@@ -1,0 +1,39 @@
+/* What the steps of instrumenting one module share. */
+#ifndef JIT_HOOKS_LLVM_JOB_H
+#define JIT_HOOKS_LLVM_JOB_H
+
+#include "jit-hooks/llvm/ir.h"
+
+#include <iprof/emit.h>
+#include <iprof/llvm.h>
+
+/* A function that the module defines or uses. Intrinsics have none. */
+struct callee {
+    LLVMValueRef function;
+    uint32_t id; /* A method if it is generated, else a helper. */
+    iprof_block_id entry;
+    bool generated;
+    bool address_taken;
+    bool returns;    /* Once for each call, to its caller. */
+    bool tails_stop; /* No chain of tail calls from it can go round in a circle. */
+};
+
+struct job {
+    LLVMModuleRef module;
+    LLVMContextRef context;
+    LLVMBuilderRef builder;
+    LLVMTypeRef i32, i64, pointer;
+    iprof_llvm_options options;
+    iprof_layout layout;
+
+    ARRAY(struct callee) callees;
+    ir_numbering callee_numbers;
+    ir_numbering targets; /* The callees whose address is taken, by their type. */
+    iprof_opcode_id opcodes[128];
+    bool unoptimised;    /* The function in hand is. */
+    LLVMValueRef shift;  /* Its one load of the thread's shift, or NULL if each add needs its own. */
+    LLVMValueRef map;    /* A struct map. */
+    LLVMValueRef attach; /* Made on first use. */
+};
+
+#endif
