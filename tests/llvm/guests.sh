@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Compiles and runs the programs in guests/.
+# shellcheck source=tests/support/check.sh
+. "$ROOT/tests/support/check.sh"
+RUN=iprof-out/latest
+
+# compile FILE FLAG... makes guest.bc.
+compile() {
+    clang -D_GNU_SOURCE -c -emit-llvm -fPIE "${@:2}" "$ROOT/tests/llvm/guests/$1" -o guest.bc
+}
+
+entries() {
+    total $RUN/methods.tsv entries method "$1"
+}
+
+helper_calls() {
+    total $RUN/helpers.tsv calls helper "$1"
+}
+
+# calls CALLER CALLEE
+calls() {
+    paste <(cells $RUN/calls.tsv caller) <(cells $RUN/calls.tsv callee) <(cells $RUN/calls.tsv calls) |
+        awk -F '\t' -v caller="$1" -v callee="$2" '$1 == caller && $2 == callee { n += $3 } END { print n + 0 }'
+}
+
+# oracle FILE.bc ARG... prints how many IR instructions ran, by putting a call before every one of them.
+oracle() {
+    llvm-dis "$1" -o - | awk '
+        /^  [^] ]/ && !/@llvm\.dbg\./ { waiting++ }
+        waiting && /^  [^] ]/ && !/ = (phi|landingpad) / { print "  call void @tick(i64 " waiting ")"; waiting = 0 }
+        { print }
+        END { print "declare void @tick(i64)" }' | llc -O0 -relocation-model=pic -filetype=obj -o oracle.o
+    [ -e tick.o ] || clang -c "$ROOT/tests/llvm/guests/tick.c"
+    clang++ oracle.o tick.o -pthread -o oracle
+    { ./oracle "${@:2}" 2>&1 >/dev/null || true; } | awk '/^ticks / { n += $2 } END { printf "%.0f\n", n }'
+}
