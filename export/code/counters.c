@@ -254,7 +254,7 @@ static void add_block(struct evaluator *evaluator, uint32_t index)
     }
 }
 
-/* Those of a Callgrind file, for example. */
+/* Their block has no runs if a pause or zeroing fell between its entry and the call. */
 static void add_blockless_calls(struct evaluator *evaluator)
 {
     for (uint32_t row = 0; row < evaluator->origins.list.count; row++) {
