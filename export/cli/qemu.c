@@ -4,15 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <installed_libdir.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#ifndef INSTALLED_LIBDIR
-#define INSTALLED_LIBDIR "/usr/local/lib"
-#endif
 
 struct machine {
     uint16_t number;

@@ -1,0 +1,86 @@
+/*
+ * Functions whose counts can be read off their code.
+ *
+ * spin(n)       loops to its own first instruction: 2n + 1 instructions
+ * fall(n)       one instruction, then falls into spin
+ * middle(n)     jumps to the second instruction of skipped(), which then runs 2
+ * peek(address) loads with its 2nd instruction of 6
+ */
+#if defined(__arm__)
+        .syntax unified
+#endif
+
+        .macro function name
+        .globl \name
+        .type \name, %function
+\name:
+        .endm
+
+        .text
+#if defined(__x86_64__)
+#define DECREMENT dec %rdi
+#define LOOP jnz
+#define JUMP jmp
+#define LOAD mov (%rdi), %eax
+#define RETURN ret
+#elif defined(__aarch64__)
+#define DECREMENT subs x0, x0, 1
+#define LOOP b.ne
+#define JUMP b
+#define LOAD ldr w0, [x0]
+#define RETURN ret
+#else
+#define DECREMENT subs r0, r0, 1
+#define LOOP bne
+#define JUMP b
+#define LOAD ldr r0, [r0]
+#define RETURN bx lr
+#endif
+
+#if defined(__thumb__)
+        .thumb
+#endif
+        .balign 16
+        function fall
+        nop
+        function spin
+1:      DECREMENT
+        LOOP 1b
+        RETURN
+
+        function middle
+        JUMP 2f
+        function skipped
+        nop
+2:      nop
+        RETURN
+
+        function peek
+        nop
+        LOAD
+        nop
+        nop
+        nop
+        RETURN
+
+#if defined(__x86_64__)
+/* straddle()  4 instructions, the 3rd across two pages */
+        .balign 4096
+        .skip 4092
+        function straddle
+        nop
+        nop
+        mov $1, %eax
+        ret
+
+/* divide(n)   divides with its 3rd instruction of 6 */
+        function divide
+        mov $1, %eax
+        xor %edx, %edx
+        div %edi
+        nop
+        nop
+        ret
+#endif
+
+        .section .note.GNU-stack, "", %progbits
