@@ -28,9 +28,10 @@ check_run() {
 check_program() {
     vm_oracle "$1" >oracle
     rm -f first-blocks
-    for settings in 'sharded 0' 'atomic 0' 'sharded 1'; do
-        # shellcheck disable=SC2086 # Two words.
-        check_run "$1" "$2" $settings --interpret && check_run "$1" "$2" $settings
+    for tier in --interpret ''; do
+        check_run "$1" "$2" sharded 0 $tier
+        check_run "$1" "$2" atomic 0 $tier
+        check_run "$1" "$2" sharded 1 $tier
     done
 }
 
