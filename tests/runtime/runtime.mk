@@ -1,0 +1,1 @@
+$(BUILD)/bin/plugin_host: private USE_LIBRARY :=
