@@ -1,11 +1,12 @@
 # make            the library, the command, and each adapter whose packages are present
 # make deps       install every package that the targets below need (Debian or Ubuntu)
 # make demo       profile the example VM
-# make test       build and run the tests; ONLY=regex picks some by path
+# make test       build and run the tests; ONLY=regex and SKIP=regex pick some by path
 # make lint       formatting, static analysis, and both compilers' warnings as errors
 # make bench      every benchmark; bench-NAME runs one
 # make fuzz       every fuzzer, for FUZZ_SECONDS each; fuzz-NAME runs one
 # make install    honours PREFIX and DESTDIR
+# make dist deb   a source tarball, and a Debian package, in build/
 #
 # SANITIZE=address,undefined or SANITIZE=thread builds with sanitizers; give it its own BUILD folder.
 
@@ -70,6 +71,7 @@ $(BUILD)/obj/%.o: %.S
 
 deps:
 	.ci/deps
+	tests/emit/arm64-packages
 
 clean:
 	rm -rf $(BUILD)

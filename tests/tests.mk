@@ -4,9 +4,10 @@
 # tests/fuzz/NAME.c        a libFuzzer target
 
 ONLY ?= .
+SKIP ?= ^$$
 FUZZ_SECONDS ?= 30
 
-TEST_SOURCES := $(shell ls tests/*/*_test.c tests/*/*_test.sh 2>/dev/null | grep -E '$(ONLY)')
+TEST_SOURCES := $(shell ls tests/*/*_test.c tests/*/*_test.sh 2>/dev/null | grep -E '$(ONLY)' | grep -vE '$(SKIP)')
 TESTS        := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
 HOST_SOURCES := $(wildcard tests/*/*_host.c)
 HOSTS        := $(patsubst %.c,$(BUILD)/bin/%,$(notdir $(HOST_SOURCES)))

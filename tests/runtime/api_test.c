@@ -292,7 +292,7 @@ static void everything_is_safe_after_shutdown(void **state)
     assert_int_equal(access("iprof-out/latest/profile.iprof", R_OK), 0);
 }
 
-static int run_tests(void)
+static int run_group(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exits_take_back_instructions_and_calls),
@@ -314,5 +314,5 @@ static int run_tests(void)
 
 int main(void)
 {
-    return in_both_modes(run_tests);
+    return in_both_modes(run_group);
 }

@@ -109,7 +109,7 @@ static void check_latest(const struct expected *expected)
     assert_non_null(file);
     if (!native_read(&profile, bytes, fread(bytes, 1, sizeof bytes, file), &error) ||
         !totals_compute(&totals, &profile, &error))
-        fail_msg("%s", error.text), abort();
+        abort();
     fclose(file);
     array_each (method, &profile.methods)
         if (method->kind == METHOD_GENERATED)
@@ -185,7 +185,7 @@ static void counts_survive_anything(void **state)
     check_latest(&whole);
 }
 
-static int run_tests(void)
+static int run_group(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(counts_survive_anything)};
 
@@ -194,5 +194,5 @@ static int run_tests(void)
 
 int main(void)
 {
-    return in_both_modes(run_tests);
+    return in_both_modes(run_group);
 }

@@ -15,7 +15,7 @@
 
 static bool atomic_mode;
 
-static inline int in_both_modes(int (*run_tests)(void))
+static inline int in_both_modes(int (*run_group)(void))
 {
     int failed = 0, status;
 
@@ -24,7 +24,7 @@ static inline int in_both_modes(int (*run_tests)(void))
             atomic_mode = mode;
             iprof_configure("IPROF", "1");
             iprof_configure("IPROF_MODE", atomic_mode ? "atomic" : "sharded");
-            exit(run_tests());
+            exit(run_group());
         }
         failed |= wait(&status) < 0 || status != 0;
     }

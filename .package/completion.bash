@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Commands, options and their choices come from --help, so this never falls behind.
+_iprof() {
+    local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=${COMP_WORDS[1]} choices=
+    if ((COMP_CWORD == 1)); then
+        choices=$("$1" --help | sed -n 's/^  \([a-z]\+\) .*/\1/p')
+    elif [[ $word == -* ]]; then
+        choices=$("$1" "$command" --help 2>/dev/null | sed -n 's/^  ... \(--[a-z-]\+\).*/\1/p')
+    elif [[ $previous =~ ^--[a-z-]+$ ]]; then
+        choices=$("$1" "$command" --help 2>/dev/null | sed -n "s/^  ... $previous \([a-z0-9|]*|[a-z0-9]*\) .*/\1/p" | tr '|' ' ')
+    elif [[ $command == ctl || $command == top ]] && ((COMP_CWORD == 2)); then
+        choices=$("$1" top | awk '$1 + 0 { print $1 }')
+    elif [[ $command == ctl ]] && ((COMP_CWORD == 3)); then
+        choices='on off zero dump status'
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+complete -o default -F _iprof iprof
