@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+enum { LARGE_CATALOG_ITEMS = 250000 };
+
 iprof_status control_enter(void)
 {
     if (!options_enabled() || !host_is_on())
@@ -14,6 +16,12 @@ iprof_status control_enter(void)
         return IPROF_OK;
     host_leave();
     return IPROF_TOO_LATE;
+}
+
+void control_drop_large_catalog(void)
+{
+    if (host.store.catalog.items.count > LARGE_CATALOG_ITEMS)
+        store_forget(&host.store);
 }
 
 static iprof_status steer(enum steering steering, const char *label)

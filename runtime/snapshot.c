@@ -90,6 +90,7 @@ iprof_status iprof_snapshot_take(iprof_snapshot **out)
         status = snapshot_make(out, &look, &look.books.accounts[ACCOUNT_WHOLE]);
         look_free(&look);
     }
+    control_drop_large_catalog();
     host_leave();
     return status;
 }

@@ -9,6 +9,9 @@
 /* On IPROF_OK the caller holds LOCK_READER, and the profile is running. */
 iprof_status control_enter(void);
 
+/* The catalog is kept to make the next look quicker, but not if it is a burden on the host. */
+void control_drop_large_catalog(void);
+
 /* The caller holds LOCK_READER. */
 iprof_status snapshot_make(iprof_snapshot **out, const struct look *look, const struct account *account);
 

@@ -6,6 +6,7 @@
 #include "export/store/timeline.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <poll.h>
 #include <semaphore.h>
@@ -118,18 +119,25 @@ static void start_watch(struct keeper *keeper, int fd)
 {
     struct watch *watch = calloc(1, sizeof *watch);
     struct error error;
+    int own = store_reopen(fd);
 
+    /* Under the same number, so that a scan of our descriptors cannot miss the store. */
+    if (own >= 0) {
+        dup3(own, fd, O_CLOEXEC);
+        close(own);
+    }
     error_no_memory(&error);
     if (watch)
         watch->keeper = keeper;
-    if (watch && store_open(&watch->store, store_reopen(fd), &error) && start_thread(watch, &error)) {
+    else
+        close(fd);
+    if (watch && store_open(&watch->store, fd, &error) && start_thread(watch, &error)) {
         LIST_INSERT_HEAD(&keeper->watches, watch, link);
     } else {
         free(watch);
         if (keeper->finished)
             keeper->finished(NULL, &error);
     }
-    close(fd);
 }
 
 static void accept_stores(struct keeper *keeper)

@@ -25,7 +25,7 @@ struct search {
     pid_t pid;
     struct store *store;
     struct error *error;
-    bool failed;
+    bool failed, saw_process;
     void *data;
 };
 
@@ -38,6 +38,7 @@ static bool search_process(struct search *search, pid_t holder)
 
     DIR *descriptors = opendir(path);
 
+    search->saw_process = true;
     for (struct dirent *entry; descriptors && !done && (entry = readdir(descriptors));) {
         if (readlinkat(dirfd(descriptors), entry->d_name, link, sizeof link) != sizeof link - 1 ||
             memcmp(link, STORE_LINK, sizeof link - 1) != 0)
@@ -234,6 +235,14 @@ void processes_await_profiles(void)
 {
     struct search search = {.found = is_awaited};
 
-    for (int waited_ms = 0; waited_ms < LONGEST_WAIT_MS && search_all(&search, true); waited_ms += POLL_MS)
-        usleep(POLL_MS * 1000);
+    /* A keeper takes in a host's children as it lets go of the host, which one scan could fall between. */
+    for (int waited_ms = 0, clear_scans = 0; waited_ms < LONGEST_WAIT_MS && clear_scans < 2;) {
+        if (search_all(&search, true)) {
+            usleep(POLL_MS * 1000);
+            waited_ms += POLL_MS;
+            clear_scans = 0;
+        } else {
+            clear_scans += search.saw_process ? 1 : 2;
+        }
+    }
 }

@@ -80,6 +80,9 @@ void store_forget(struct store *store)
     catalog_free(&store->catalog);
     sink_finish(&store->log_copy);
     store->log_copy = SINK_IN_MEMORY;
+    for (unsigned i = AREA_LOG; i < AREA_LOG + 2; i++) /* Or the host would seem to hold its log twice. */
+        if (store->areas[i].mapped > STORE_GRAIN)
+            madvise(store->areas[i].bytes, store->areas[i].mapped, MADV_DONTNEED);
 }
 
 void store_close(struct store *store)

@@ -29,7 +29,7 @@ mkdir elsewhere
 exits 7 life_host chdir elsewhere register count 3 thread 4 exit 7 >out 2>err
 same "$(cat out)$(wc -l <err)" 1
 contains "$(cat err)" "iprof-out/$(readlink iprof-out/latest)"
-same "$(cd iprof-out/latest && echo *)" "blocks.tsv helpers.tsv methods.tsv opcodes.tsv plot.gp profile.iprof threads.tsv"
+same "$(cd iprof-out/latest && echo *)" "blocks.tsv helpers.tsv methods.tsv opcodes.tsv plot.dat plot.gp profile.iprof threads.tsv"
 same "$(cells iprof-out/latest/threads.tsv block_runs | xargs)" "4 3"
 
 for keeper in 1 0; do

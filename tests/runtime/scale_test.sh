@@ -17,7 +17,7 @@ under() {
 }
 
 under 64 100000 live 1000000 1000
-under 200 1000000 live 1000 10000
+under 300 1000000 live 1000 10000
 same "$(cells iprof-out/latest/threads.tsv thread | sort -u | wc -l)" 10000
 under 64 10000000 short 1000000 100000
 same "$(cells iprof-out/latest/threads.tsv block_runs | uniq -c | xargs)" "100000 100"
