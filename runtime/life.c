@@ -1,5 +1,6 @@
 #include "runtime/life.h"
 
+#include "export/store/keeper_link.h"
 #include "export/store/publish.h"
 #include "runtime/ids.h"
 #include "runtime/keeper.h"
@@ -34,6 +35,12 @@ bool life_is_foreign_child(void)
     return mark && !*mark;
 }
 
+static void sign_store(void)
+{
+    host.store.header->pid_namespace = pid_namespace();
+    host.store.header->pid = getpid();
+}
+
 static bool make_heir(struct error *error)
 {
     struct store *store = &heir.store;
@@ -52,7 +59,6 @@ static bool make_heir(struct error *error)
     store->header->log_bytes[0] = writer.size;
     store->header->planned = host.store.header->planned;
     store->header->losses = host.store.header->losses;
-    store->header->pid = 0;
     look_free(&look);
     heir.keeper_lock = keeper_enlist(store);
     return true;
@@ -104,7 +110,7 @@ static void inherit(void)
     if (heir.ready) {
         store_close(&host.store);
         host.store = heir.store;
-        host.store.header->pid = getpid();
+        sign_store();
     } else { /* Hooks may still mark losses there, and must not mark the parent's. */
         (void)!mmap(host.store.header, STORE_GRAIN, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
@@ -155,6 +161,8 @@ void life_start(bool with_keeper)
     if (memfd_choose_shape(&shape, &error) && memfd_make_store(&host.store, &shape, &error) &&
         (log_open() || fail_memory(&error)) && ids_open(&error) && threads_open(&error) &&
         mark_birth(&error) && shards_open(&error)) {
+        sign_store();
+
         int lock = with_keeper ? keeper_enlist(&host.store) : -1;
 
         keeper_hold(lock);

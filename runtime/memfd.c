@@ -67,7 +67,7 @@ static int move_up(int fd)
 
 static bool write_header(int fd, const struct store_shape *shape)
 {
-    struct store_header header = {STORE_MAGIC, *shape, .pid = getpid()};
+    struct store_header header = {.magic = STORE_MAGIC, .shape = *shape};
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -1,6 +1,7 @@
 #include "export/live/processes.h"
 
 #include "export/store/account.h"
+#include "export/store/keeper_link.h"
 #include "export/store/timeline.h"
 
 #include <dirent.h>
@@ -218,13 +219,18 @@ void processes_each(void (*visit)(pid_t pid, struct store *store, void *data), v
     array_free(&pids);
 }
 
-/* The lock is free once the host has ended. */
+/* The lock is free once the host's memory is gone, which another process can delay for a moment. */
+static bool has_ended(int fd, const struct store_header *header)
+{
+    return flock(fd, LOCK_SH | LOCK_NB) == 0 || (header->pid > 0 && header->pid_namespace == pid_namespace() &&
+                                                 kill(header->pid, 0) != 0 && errno == ESRCH);
+}
+
 static bool is_awaited(struct search *search, pid_t holder, int fd)
 {
-    uint32_t due = 0;
-    bool awaited = flock(fd, LOCK_SH | LOCK_NB) == 0 &&
-                   pread(fd, &due, sizeof due, offsetof(struct store_header, keeper_due)) == sizeof due &&
-                   due;
+    struct store_header header;
+    bool awaited = pread(fd, &header, sizeof header, 0) == sizeof header && header.magic == STORE_MAGIC &&
+                   header.keeper_due && has_ended(fd, &header);
 
     (void)search, (void)holder;
     close(fd);

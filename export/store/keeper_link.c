@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -75,6 +76,13 @@ int store_reopen(int fd)
 
     snprintf(path, sizeof path, "/proc/thread-self/fd/%d", fd);
     return open(path, O_RDWR | O_CLOEXEC);
+}
+
+uint64_t pid_namespace(void)
+{
+    struct stat status;
+
+    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
 }
 
 bool keeper_send(const char *name, int store_fd)

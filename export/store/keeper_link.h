@@ -22,6 +22,9 @@ int keeper_receive(int connection);              /* Only from the same user. */
 /* A new open file description of the same file, which therefore has locks of its own. */
 int store_reopen(int fd);
 
+/* Two processes that get the same number mean the same thing by a PID. */
+uint64_t pid_namespace(void);
+
 /* Never waits. False unless a keeper of the same user has the name. */
 bool keeper_send(const char *name, int store_fd);
 

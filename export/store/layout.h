@@ -66,6 +66,7 @@ struct store_header {
     struct store_shape shape;
     uint64_t run;        /* Random. */
     uint64_t started_ns; /* CLOCK_MONOTONIC. */
+    uint64_t pid_namespace;
     int32_t pid;
     uint8_t forked;
     char program[NAME_MAX - 32], unit[64];
