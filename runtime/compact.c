@@ -41,12 +41,47 @@ static void mark_called_methods(void)
             ids_method(record->b)->called = true;
 }
 
+static bool is_about_name(const struct log_record *record)
+{
+    return ID_CLASS(record->id) == ID_METHOD && record->type <= LOG_TAGS;
+}
+
+static bool is_ended_row(const struct log_record *record)
+{
+    return record->type == LOG_ENDED;
+}
+
+static bool bears_on_counts(const struct log_record *record)
+{
+    const struct method_record *method = method_of(record);
+
+    return !method || method->state != METHOD_LIVE || method->counted || is_about_name(record);
+}
+
+/* Catalogues only the methods that were run or retired, so that the memory taken follows those. */
+static bool look_sparingly(struct store *store, struct look *look, struct error *error)
+{
+    store_forget(store);
+    store->catalog.wants = is_ended_row;
+
+    bool ok = store_look(store, look, error);
+
+    array_each (row, &look->now.rows)
+        array_each (entry, &row->entries)
+            if (ok && registry_counter(entry->id).kind != COUNTER_UNUSED)
+                ids_method(registry_counter(entry->id).method)->counted = true;
+    store_forget(store);
+    store->catalog.wants = bears_on_counts;
+    ok = ok && store_read_log(store, look->state, error);
+    store->catalog.wants = NULL;
+    return ok;
+}
+
 static bool is_still_needed(const struct log_record *record)
 {
     const struct method_record *method = method_of(record);
 
-    return !method || method->state == METHOD_LIVE ||
-           (method->called && ID_CLASS(record->id) == ID_METHOD && record->type <= LOG_TAGS);
+    return !method || method->state == METHOD_LIVE || (method->called && is_about_name(record));
 }
 
 static bool write_next_log(const struct ledger *after)
@@ -73,11 +108,8 @@ static void compact(void)
     struct ledger after = {0};
     struct error error;
     struct look look;
-
-    if (!store_look(store, &look, &error))
-        return;
-
-    bool ok = compact_counters(&after, &store->catalog, &look.now) && regions_compact(&look, &after);
+    bool ok = look_sparingly(store, &look, &error) && compact_counters(&after, &store->catalog, &look.now) &&
+              regions_compact(&look, &after);
 
     for (uint32_t i = 0; ok && i < look.books.account_count; i++) {
         struct account before = look.books.accounts[i];

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 
-enum { LARGE_CATALOG_ITEMS = 250000 };
+enum {
+    LARGE_CATALOG_ITEMS = 250000
+};
 
 iprof_status control_enter(void)
 {

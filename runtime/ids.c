@@ -140,6 +140,6 @@ void ids_reclaim(void)
                 (void)array_push(&ids.free_methods, index);
             *method = (struct method_record){.state = method->called ? METHOD_ARCHIVED : METHOD_FREE};
         }
-        method->called = false;
+        method->called = method->counted = false;
     }
 }

@@ -14,7 +14,8 @@ enum method_state {
 
 struct method_record {
     enum method_state state : 8;
-    bool planned, called;
+    bool planned;
+    bool called, counted; /* During compaction: a live method calls it; some thread has run it. */
     uint32_t counter_count;
     uint32_t next_counter; /* In atomic mode, within a cache line that is this method's; or 0. */
     size_t log_bytes;

@@ -222,8 +222,9 @@ void processes_each(void (*visit)(pid_t pid, struct store *store, void *data), v
 /* The lock is free once the host's memory is gone, which another process can delay for a moment. */
 static bool has_ended(int fd, const struct store_header *header)
 {
-    return flock(fd, LOCK_SH | LOCK_NB) == 0 || (header->pid > 0 && header->pid_namespace == pid_namespace() &&
-                                                 kill(header->pid, 0) != 0 && errno == ESRCH);
+    return flock(fd, LOCK_SH | LOCK_NB) == 0 ||
+           (header->pid > 0 && header->pid_namespace == pid_namespace() && kill(header->pid, 0) != 0 &&
+            errno == ESRCH);
 }
 
 static bool is_awaited(struct search *search, pid_t holder, int fd)

@@ -259,7 +259,8 @@ bool catalog_extend(struct catalog *catalog, const char *log, size_t size, struc
         if (left < sizeof *record || left < log_record_bytes(record->size)) {
             problem = EINVAL;
         } else {
-            problem = read_record(catalog, record, place);
+            if (!catalog->wants || catalog->wants(record))
+                problem = read_record(catalog, record, place);
             catalog->read_bytes += log_record_bytes(record->size);
         }
     }
@@ -279,5 +280,5 @@ void catalog_free(struct catalog *catalog)
     array_free(&catalog->remarks);
     array_free(&catalog->ended);
     array_free(&catalog->objects);
-    *catalog = (struct catalog){.capacity = catalog->capacity};
+    *catalog = (struct catalog){.capacity = catalog->capacity, .wants = catalog->wants};
 }

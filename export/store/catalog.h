@@ -64,7 +64,8 @@ struct catalog {
     const char *log;
     size_t read_bytes;
     uint32_t capacity;
-    ARRAY(struct named) named[4]; /* By enum id_class, then index. */
+    bool (*wants)(const struct log_record *); /* NULL for every record. */
+    ARRAY(struct named) named[4];             /* By enum id_class, then index. */
     ARRAY(struct item) items;
     ARRAY(uint32_t) item_of_counter;
     ARRAY(struct block_note) notes;
