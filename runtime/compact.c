@@ -19,10 +19,10 @@ void compact_note_garbage(size_t log_bytes, uint32_t counters)
 {
     garbage.bytes += log_bytes;
     garbage.counters += counters;
-    garbage.due =
-        (garbage.bytes > LEAST_GARBAGE_BYTES && garbage.bytes > log_size() / 3 + garbage.archive_bytes) ||
-        garbage.bytes > (host.store.shape.area_bytes - log_size()) / 2 ||
-        garbage.counters > ids_counters_left() / 4;
+    garbage.due = (garbage.bytes > LEAST_GARBAGE_BYTES &&
+                   garbage.bytes > (log_size() + 2 * garbage.archive_bytes) / 8) ||
+                  garbage.bytes > (host.store.shape.area_bytes - log_size()) / 2 ||
+                  garbage.counters > ids_counters_left() / 4;
 }
 
 /* The method that a record is about, or NULL. */
