@@ -185,7 +185,7 @@ bool ledger_pool(struct ledger *ledger, bool (*chosen)(const struct row *), uint
     bool ok = true;
 
     array_each (row, &ledger->rows) {
-        if (row->serial != serial && !chosen(row)) {
+        if (row->serial == serial || !chosen(row)) {
             ledger->rows.at[kept++] = *row;
             continue;
         }
@@ -193,10 +193,10 @@ bool ledger_pool(struct ledger *ledger, bool (*chosen)(const struct row *), uint
         row_free(row);
     }
     if (kept < ledger->rows.count) {
-        row_sort(&pooled);
-        ledger->rows.at[kept++] = pooled;
         ledger->rows.count = kept;
-        ledger_sort(ledger);
+        row_sort(&pooled);
+        ok = ok && ledger_add(ledger, &(struct ledger){{&pooled, 1, 1}}, 1);
     }
+    row_free(&pooled);
     return ok;
 }

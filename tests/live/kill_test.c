@@ -25,17 +25,13 @@ static struct progress {
     _Atomic uint64_t announced, published;
 } * progress;
 
+static char tags[60000]; /* So that compaction comes round within a few milliseconds. */
+
 static void *run_one_compilation(void *unused)
 {
-    static char tags[60000]; /* So that compaction comes round within a few milliseconds. */
     iprof_method_id method = iprof_method_register("work");
     iprof_block_id block = iprof_block_register(method, 1);
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-    pthread_mutex_lock(&lock);
-    if (!*tags)
-        memset(tags, 'x', sizeof tags - 1);
-    pthread_mutex_unlock(&lock);
     iprof_method_set_tags(method, tags);
     progress->announced += BATCH;
     for (int i = 0; i < BATCH; i++)
@@ -59,9 +55,10 @@ static void be_host(const char *folder, uintptr_t compilations, int ready)
 {
     pthread_t other;
 
+    memset(tags, 'x', sizeof tags - 1);
     iprof_configure("IPROF", "1");
     iprof_configure("IPROF_OUT", folder);
-    iprof_thread_attach();
+    run_one_compilation(NULL);
     close(ready);
     pthread_create(&other, NULL, churn, (void *)compilations);
     churn((void *)compilations);

@@ -22,8 +22,8 @@ same "$(cells iprof-out/latest/threads.tsv thread | sort -u | wc -l)" 10000
 under 64 10000000 short 1000000 100000
 same "$(cells iprof-out/latest/threads.tsv block_runs | uniq -c | xargs)" "100000 100"
 under 64 1100 locked 1000 10
-under 32 20000000 recompile 0 200000
-same "$(cells iprof-out/latest/methods.tsv compilations)" 200000
+under 32 20000000 recompile 1 200000
+same "$(cells iprof-out/latest/methods.tsv compilations method again)" 200000
 
 export IPROF_KEEPER=0
 same "$(scale_host last 16777216 0)" 16777217
