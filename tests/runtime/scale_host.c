@@ -109,7 +109,7 @@ static long peak_over(long count, void (*step)(long))
 
 static void short_thread(long index)
 {
-    pthread_join(start(touch, index), NULL);
+    pthread_join(start(touch, index % 100), NULL);
 }
 
 static void recompile(long index)
