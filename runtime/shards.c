@@ -166,6 +166,7 @@ static void add_to_free(struct iprof_context *context)
 
 static void clear_tallies(struct iprof_context *context)
 {
+    sampler_release(&context->sampling);
     stack_clear(context);
     tally_clear(context);
 }
@@ -216,6 +217,7 @@ bool shards_remap(struct iprof_context *survivor, bool have_store)
             (void)!mmap(context->counters, size, PROT_NONE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
         make_writable(context->counters, shards.writable_bytes);
+        sampler_forget_timer(&context->sampling);
         if (ok && (context->serial == SERIAL_FREE || (context->thread && context != survivor))) {
             add_to_free(context);
             context->tallies.writable_bytes = 0;

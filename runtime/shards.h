@@ -3,6 +3,7 @@
 #define RUNTIME_SHARDS_H
 
 #include "runtime/host.h"
+#include "runtime/sampler/sampler.h"
 #include "runtime/tally.h"
 
 #include <iprof/context.h>
@@ -18,6 +19,8 @@ struct iprof_context {
     struct iprof_context *next; /* Among the free, or the ending. */
     struct tally_table tallies;
     struct call_stack *stack; /* NULL until the first activation. */
+    struct sampling sampling;
+    _Atomic(struct thread *) occupant; /* The last thread to switch to it. */
 };
 
 /* Maps the spare shard of host.store. */

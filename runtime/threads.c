@@ -109,6 +109,7 @@ void iprof_thread_attach(void)
             pthread_setspecific(exit_key, this_thread.own);
         else if (!host.atomic)
             host_lose(LOSS_CONTEXTS);
+        sampler_attach();
     }
     point_at_context();
     iprof_this_thread.attached = 1;
@@ -125,6 +126,7 @@ static void begin_exit(void *unused)
         return;
     if (!context->named && prctl(PR_GET_NAME, name) == 0)
         shards_rename(context, name);
+    sampler_detach();
     context->ending = true;
     context->next = ending;
     ending = context;
@@ -146,6 +148,7 @@ void threads_after_fork(void)
         this_thread.own->thread = gettid();
         this_thread.own->ending = false;
     }
+    sampler_after_fork();
 }
 
 void iprof_thread_set_name(const char *name)
@@ -185,6 +188,8 @@ iprof_context *iprof_context_switch(iprof_context *context)
 {
     struct iprof_context *previous = this_thread.entered;
 
+    if (context)
+        atomic_store_explicit(&context->occupant, &this_thread, memory_order_relaxed);
     if (context != previous) {
         iprof_thread_attach();
         iprof_this_thread.limit = 0;

@@ -60,11 +60,13 @@ bool tallies_build(struct building *building, const struct row *row, uint32_t th
     span_each (i, calls)
         if (row->entries.at[i].value && !add_indirect_calls(building, &row->entries.at[i], thread))
             return false;
-    return tallies_build_frames(building, row, thread);
+    return tallies_build_frames(building, row, thread) && tallies_build_times(building, row, thread);
 }
 
 bool tally_needs_live_shape(const struct catalog *catalog, const struct entry *tally)
 {
-    (void)catalog, (void)tally;
-    return false;
+    bool is_time = tally->kind >= TALLY_CPU_NS && tally->kind <= TALLY_WALL_NS;
+    uint32_t item = is_time ? catalog_item(catalog, tally->id) : 0;
+
+    return tally->kind == TALLY_LASTING_OBJECT_PATH || (item && !catalog_method_of(catalog, item)->retired);
 }

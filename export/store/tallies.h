@@ -20,12 +20,13 @@ enum tally_kind {
 
     /* Always zero. An ELF file's number; a piece of its path, below the piece's position in the top byte. */
     TALLY_OBJECT_PATH,
+    TALLY_LASTING_OBJECT_PATH, /* A copy that is never archived, for the samples that are not. */
 };
 
 /* How many entries, of consecutive kinds, are written together. */
 static inline unsigned tally_width(enum tally_kind kind)
 {
-    return kind == TALLY_FRAME || kind == TALLY_CPU_NS ? 2 : 1;
+    return kind == TALLY_FRAME || kind == TALLY_CPU_NS || kind == TALLY_OBJECT_PATH ? 2 : 1;
 }
 
 /* Names a call stack. */
@@ -40,6 +41,7 @@ enum {
     OBJECT_MOST_PIECES = 256
 };
 
+#define NO_THREAD_KEY ((uint64_t)1 << 32) /* Time that no attached thread accounts for. */
 #define NATIVE_BIT ((uint64_t)1 << 63)
 #define NATIVE_JUMPED_BIT ((uint64_t)1 << 62) /* It may have been reached by a helper's tail call. */
 

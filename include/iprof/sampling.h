@@ -14,6 +14,7 @@ IPROF_API bool iprof_time_enabled(void);
 /**
  * These bytes now hold code of a block or, where blocks are not known, of a method. Whatever was placed
  * there before keeps the time that it earned. Interpreters place nothing: their C hooks name the block.
+ * A generated stub may be placed as a helper. One call places at most 1 GiB.
  */
 IPROF_API void iprof_code_place(uint32_t block_or_method, const void *start, size_t size_bytes);
 
@@ -23,7 +24,17 @@ IPROF_API void iprof_code_remove(const void *start, size_t size_bytes);
 /** The helper's entry point, so that time in it and in what it calls is charged to it. */
 IPROF_API void iprof_helper_set_address(iprof_helper_id helper, const void *function);
 
-/** Hooks: measure one call of a helper by the clock on the wall, blocked time included. */
+/**
+ * A function that interprets blocks; there may be several. Time outside them is then no block's, and a helper
+ * is not charged for the blocks that it calls back into. Without this, all of a thread's time goes to the
+ * last block that it entered, until iprof_block_enter(0).
+ */
+IPROF_API void iprof_interpreter_set_address(const void *function);
+
+/**
+ * Hooks: measure one call of a helper by the clock on the wall, blocked time included. Pass what the first
+ * returns to the second. They do not count the call.
+ */
 IPROF_API uint64_t iprof_helper_enter(void);
 IPROF_API void iprof_helper_leave(iprof_block_id from, iprof_helper_id helper, uint64_t entered);
 

@@ -1,0 +1,249 @@
+/*
+ * A CPU timer fires at a kernel tick, so a sample weighs whatever the thread's clock has gained since the
+ * last. It never interrupts a thread that is asleep. Each is set for one shot, by the handler of the one
+ * before: so a host that takes over the signal, or waits for it, sees it at most once on each thread.
+ */
+#include "runtime/sampler/sampler.h"
+
+#include "runtime/sampler/blame.h"
+#include "runtime/sampler/code_map.h"
+#include "runtime/threads.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    FIRST_PERIOD_NS = 100000, /* So that a brief thread has its chance. */
+    PERIOD_NS = 2000000,
+    LONGEST_TAIL_NS = 20000000, /* Past this, samples had stopped coming, and the last says nothing. */
+    SIGNAL_STACK_BYTES = 256 << 10
+};
+
+static int sample_signal; /* 0 until it is chosen, and -1 if none is free. */
+static _Atomic uint64_t charged_ns;
+static _Atomic bool stopped;
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static void set_timer(const struct sampling *sampling, long ns)
+{
+    syscall(SYS_timer_settime, sampling->timer, 0, &(struct itimerspec){.it_value.tv_nsec = ns}, NULL);
+}
+
+static uint64_t take_time(struct sampling *sampling)
+{
+    uint64_t before = sampling->charged_ns;
+
+    sampling->charged_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    charged_ns += sampling->charged_ns - before;
+    return sampling->charged_ns - before;
+}
+
+static void charge(struct iprof_context *context, struct blame blame, uint64_t ns, uint64_t samples)
+{
+    struct tally *tally = tally_get(context, TALLY_CPU_NS, blame.from, blame.callee);
+
+    if (tally) {
+        iprof_plain_add(&tally->entries[0].value, ns);
+        iprof_plain_add(&tally->entries[1].value, samples);
+    }
+}
+
+/* A scheduler may leave its thread in the context of a fiber that another thread has resumed since. */
+static struct iprof_context *sampled_context(void)
+{
+    struct iprof_context *entered = this_thread.entered;
+
+    return entered && entered->occupant == &this_thread ? entered : this_thread.own;
+}
+
+static void take_sample(int number, siginfo_t *info, void *interrupted)
+{
+    struct sampling *sampling = this_thread.own ? &this_thread.own->sampling : NULL;
+    int saved_errno = errno;
+
+    (void)number;
+    if (info->si_code != SI_TIMER || !sampling || !sampling->has_timer || stopped)
+        return;
+
+    struct iprof_context *context = sampled_context();
+
+    sampling->last = blame_sample(context, interrupted);
+    charge(context, sampling->last, take_time(sampling), 1);
+    set_timer(sampling, PERIOD_NS);
+    errno = saved_errno;
+}
+
+/* One that is blocked on its own is being waited for. Threads that block everything say nothing by it. */
+static bool is_free(int number)
+{
+    struct sigaction action;
+    sigset_t blocked;
+
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL &&
+           (!sigismember(&blocked, number) || sigismember(&blocked, SIGRTMIN + 1));
+}
+
+/* SIGURG does nothing by default, so it is harmless even to a host that resets every handler. */
+static int claim_signal(void)
+{
+    struct sigaction action = {.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+
+    sigfillset(&action.sa_mask);
+    blame_prepare();
+    if (is_free(SIGURG) && sigaction(SIGURG, &action, NULL) == 0)
+        return SIGURG;
+    for (int number = SIGRTMAX - 3; number > SIGRTMIN; number--) /* Tools and emulators take the very last. */
+        if (is_free(number) && sigaction(number, &action, NULL) == 0)
+            return number;
+    host_say("time will not be sampled: no signal is free");
+    return -1;
+}
+
+static bool signal_is_ours(void)
+{
+    static bool said;
+    struct sigaction action;
+
+    if (!sample_signal)
+        sample_signal = claim_signal();
+    if (sample_signal < 0)
+        return false;
+    if (sigaction(sample_signal, NULL, &action) == 0 && action.sa_sigaction == take_sample)
+        return true;
+    if (!said)
+        host_say("time is no longer sampled: the program took over signal %d", sample_signal);
+    said = true;
+    return false;
+}
+
+/* Generated code may run on a fiber's small stack, or use the stack pointer as it likes. */
+static void provide_signal_stack(struct sampling *sampling)
+{
+    stack_t stack;
+
+    if (sampling->signal_stack || sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
+        return;
+
+    char *guard = mmap(NULL, STORE_GRAIN + SIGNAL_STACK_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (guard == MAP_FAILED)
+        return;
+    sampling->signal_stack = guard;
+    if (mprotect(guard + STORE_GRAIN, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE) == 0)
+        sigaltstack(&(stack_t){.ss_sp = guard + STORE_GRAIN, .ss_size = SIGNAL_STACK_BYTES}, NULL);
+}
+
+static bool is_sampling(void)
+{
+    return host.stage == HOST_RUNNING && host.settings.time && !stopped;
+}
+
+static void start_timer(struct sampling *sampling)
+{
+    static bool said;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sample_signal};
+
+    event._sigev_un._tid = gettid();
+    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampling->timer) != 0) {
+        if (!said)
+            host_say("some threads' time will not be sampled: no timer could be made: %s",
+                     strerrordesc_np(errno));
+        said = true;
+        return;
+    }
+    sampling->charged_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    atomic_signal_fence(memory_order_release); /* For take_sample(). */
+    sampling->has_timer = true;
+    set_timer(sampling, FIRST_PERIOD_NS);
+}
+
+void sampler_attach(void)
+{
+    sigset_t ours;
+
+    if (!is_sampling() || !this_thread.own || !signal_is_ours())
+        return;
+    provide_signal_stack(&this_thread.own->sampling);
+    sigemptyset(&ours);
+    sigaddset(&ours, sample_signal);
+    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+    start_timer(&this_thread.own->sampling);
+}
+
+static void delete_timer(struct sampling *sampling)
+{
+    if (!sampling->has_timer)
+        return;
+    sampling->has_timer = false;
+    syscall(SYS_timer_delete, sampling->timer);
+}
+
+/* What ran since the last sample is taken to be more of the same, if that sample can be named here. */
+void sampler_detach(void)
+{
+    struct iprof_context *own = this_thread.own;
+
+    if (!own || !own->sampling.has_timer)
+        return;
+    delete_timer(&own->sampling);
+    if (stopped)
+        return;
+
+    struct blame last = own->sampling.last;
+    uint64_t tail_ns = take_time(&own->sampling);
+    bool same = tail_ns < LONGEST_TAIL_NS &&
+                tally_find(&own->tallies, tally_what(TALLY_CPU_NS, last.from), last.callee);
+
+    charge(own, same ? last : (struct blame){0}, tail_ns, 0);
+}
+
+void sampler_release(struct sampling *sampling)
+{
+    delete_timer(sampling);
+    if (sampling->signal_stack)
+        munmap(sampling->signal_stack, STORE_GRAIN + SIGNAL_STACK_BYTES);
+    sampling->signal_stack = NULL;
+}
+
+void sampler_forget_timer(struct sampling *sampling)
+{
+    sampling->has_timer = false;
+    sampling->last = (struct blame){0};
+}
+
+void sampler_after_fork(void)
+{
+    charged_ns = 0;
+    code_map_after_fork();
+    if (is_sampling() && this_thread.own && signal_is_ours())
+        start_timer(&this_thread.own->sampling);
+}
+
+void sampler_stop(void)
+{
+    if (!is_sampling())
+        return;
+    iprof_thread_attach();
+    if (!host_lock(LOCK_WRITER))
+        return;
+    signal_is_ours();
+    sampler_detach();
+    if (!atomic_exchange(&stopped, true) && this_thread.own) {
+        uint64_t charged = charged_ns, used = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+
+        charge(this_thread.own, (struct blame){.callee = NO_THREAD_KEY}, used > charged ? used - charged : 0,
+               0);
+    }
+    host_leave();
+}

@@ -1,0 +1,30 @@
+/*
+ * Walks a native stack from a signal handler, with libunwind.
+ *
+ * Its local unwinder takes the loader's lock, reads memory that may be gone, and checks addresses through a
+ * pipe whose descriptors the host may reuse. So we use its remote unwinder on our own process: it then
+ * reaches tables, memory and registers only through callbacks of ours, which neither lock nor fault.
+ */
+#ifndef RUNTIME_SAMPLER_UNWINDER_H
+#define RUNTIME_SAMPLER_UNWINDER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+/* Loads libunwind, once, or says why not. It takes the loader's lock, so hold none of ours. */
+void unwinder_load(void);
+
+/* The bytes of the function that holds `address`. False if it has no unwind table. */
+bool unwinder_find_function(uintptr_t address, uintptr_t *start, size_t *size);
+
+uintptr_t unwinder_interrupted_address(const ucontext_t *interrupted);
+
+/*
+ * Gives `visit` an address within each caller's call, nearest first, until it returns false. Returns whether
+ * the walk reached the first frame of the stack. Signals must be blocked.
+ */
+bool unwinder_walk(const ucontext_t *interrupted, bool (*visit)(uintptr_t address, void *state), void *state);
+
+#endif
