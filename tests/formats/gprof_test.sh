@@ -37,7 +37,7 @@ check() {
     rm -rf runs more gmon.out*
     "$@" -nostdlib -static -e start guest.c -o guest
     program="$(method start 5) $(method work 4000000000) $(method tiny 2) $(method clone.isra.0 70) $(method last 9)
-        method puts 100 at /lib/libc.so 4000 open 0 open 1 run 2 70000 close run 1 2 run 5 1"
+        method puts 100 at /lib/libc.so 4000 helper last open 0 open 1 run 2 70000 close run 1 2 run 5 1"
 
     record runs <<<"$program close"
     command=$(iprof export --format gmon --executable guest -o gmon.out runs 2>said)

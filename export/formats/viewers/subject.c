@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 enum qualifier {
+    BY_KIND,
     BY_TIER,
     BY_MODULE,
     BY_SOURCE,
@@ -20,11 +21,15 @@ static int by_label(const void *left, const void *right, void *labels)
     return order ? order : COMPARE(a, b);
 }
 
-static text_id qualifying_text(const struct profile *profile, uint32_t method, enum qualifier qualifier)
+static const char *qualifying_text(const struct profile *profile, uint32_t method, enum qualifier qualifier)
 {
     const struct profile_method *row = &profile->methods.at[method];
 
-    return qualifier == BY_TIER ? row->tier : qualifier == BY_MODULE ? row->module : row->source;
+    if (qualifier == BY_KIND)
+        return row->kind == METHOD_HELPER ? "helper" : row->kind == METHOD_NATIVE ? "native" : "";
+    return profile_text(profile, qualifier == BY_TIER     ? row->tier
+                                 : qualifier == BY_MODULE ? row->module
+                                                          : row->source);
 }
 
 /* Extends the labels of methods that share one, if this qualifier tells any of them apart. */
@@ -35,17 +40,17 @@ static bool qualify(struct subject *subject, const uint32_t *methods, uint32_t c
     bool helps = qualifier == BY_NUMBER;
 
     for (uint32_t index = 1; index < count; index++)
-        helps |= qualifying_text(profile, methods[index], qualifier) !=
-                 qualifying_text(profile, methods[0], qualifier);
+        helps |= strcmp(qualifying_text(profile, methods[index], qualifier),
+                        qualifying_text(profile, methods[0], qualifier)) != 0;
     for (uint32_t index = 0; helps && index < count; index++) {
-        const char *text = profile_text(profile, qualifying_text(profile, methods[index], qualifier));
+        const char *text = qualifying_text(profile, methods[index], qualifier);
         char **label = &subject->labels[methods[index]], *longer;
 
         if (qualifier == BY_NUMBER ? !index : !*text)
             continue;
         if ((qualifier == BY_NUMBER
                  ? asprintf(&longer, "%s #%u", *label, index + 1)
-                 : asprintf(&longer, qualifier == BY_TIER ? "%s [%s]" : "%s (%s)", *label, text)) < 0)
+                 : asprintf(&longer, qualifier <= BY_TIER ? "%s [%s]" : "%s (%s)", *label, text)) < 0)
             return false;
         free(*label);
         *label = longer;

@@ -11,7 +11,7 @@ struct subject {
     struct callgraph graph;
     uint32_t measures; /* The graph's, less time if none was sampled. */
     uint32_t measure;  /* For the formats that hold only one. */
-    char **labels;     /* By method, and all different: the name, with tier, module or file where needed. */
+    char **labels; /* By method, and all different: the name, with kind, tier, module or file where needed. */
     ARRAY(const char *) caveats; /* Sentences to repeat wherever the format has room. */
 };
 
