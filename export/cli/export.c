@@ -90,13 +90,27 @@ static void export_file(const struct cli_arguments *arguments, const struct subj
                     : "; IPROF_CALLS=1 records real ones");
 }
 
-static void export_for_viewer(const struct cli_arguments *arguments, const struct profile *profile,
+/* Other tools charge every cost to a function, so time that no sample placed needs one for the total to hold.
+ */
+static void name_unplaced_time(struct profile *profile)
+{
+    array_each (time, &profile->times)
+        if (time->method == NONE && time->callee == NONE)
+            time->callee = profile_add_method(
+                profile,
+                &(struct profile_method){.kind = METHOD_NATIVE, .name = profile_intern(profile, "[native]")});
+    if (profile->out_of_memory)
+        cli_die("out of memory");
+}
+
+static void export_for_viewer(const struct cli_arguments *arguments, struct profile *profile,
                               enum format format, const char *path)
 {
     struct subject subject;
     struct error error;
 
     output_check(path);
+    name_unplaced_time(profile);
     /* gprof demangles names itself, and could not read them with their spaces. */
     if (!subject_open(&subject, profile, format == GMON ? strdup : name_demangle, &error))
         cli_die("%s", error.text);

@@ -63,6 +63,15 @@ same "$(iprof export --format dot --top 2 -o - counted | dot -Tplain | grep -c '
 iprof export --format tsv -o tables counted
 same "$(total tables/methods.tsv instructions)" $total
 
+# Sampled time adds up, including what no sample placed.
+IPROF_TIME=1 record timed <<<'method main 1 open 0 run 0 3000000 close'
+iprof export --format folded --measure cpu_ns -o timed.folded timed
+iprof export --format callgrind -o timed.cg timed
+cpu_ns=$(total timed/latest/time.tsv cpu_ns)
+((cpu_ns > 0))
+same "$(folded_total timed.folded)" "$cpu_ns"
+same "$(annotated timed.cg TOTALS --show=cpu_ns --sort=cpu_ns)" "$cpu_ns"
+
 # Names stay text, and methods that share one stay apart.
 record hostile <<<'method a%0atotals:%209%0afn=b 1 method "];x[label="\N&lt; 2 method #a;b%209 4 method (1) 8
     method <init> 16 method %ff%1b[2J 32 method twin 64 tier base method twin 128 tier opt method _ZN1A1fEv 256
