@@ -30,7 +30,10 @@ bool ids_open(struct error *error)
     ids.run = ids.next_run = host.atomic ? COUNTERS_PER_LINE : 1;
     ids.counters = mmap(NULL, host.store.shape.capacity * sizeof *ids.counters, PROT_NONE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return ids.counters != MAP_FAILED || fail_errno(error, errno, "cannot map counters");
+    if (ids.counters == MAP_FAILED)
+        return fail_errno(error, errno, "cannot map counters");
+    madvise(ids.counters, host.store.shape.capacity * sizeof *ids.counters, MADV_DONTDUMP);
+    return true;
 }
 
 struct counter registry_counter(uint32_t id)

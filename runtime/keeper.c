@@ -25,6 +25,7 @@ enum {
 int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
 
 static void *sentinel;
+static char library_folder[2 * PATH_MAX];
 
 struct launch {
     char command[PATH_MAX];
@@ -43,16 +44,26 @@ static bool try_command(struct launch *launch, const char *folder, size_t length
            stat(launch->command, &file) == 0 && S_ISREG(file.st_mode) && access(launch->command, X_OK) == 0;
 }
 
+void keeper_note_library(void)
+{
+    char here[PATH_MAX] = "";
+    const char *slash;
+    Dl_info library;
+
+    if (!getauxval(AT_SECURE) && dladdr(&sentinel, &library) && (slash = strrchr(library.dli_fname, '/')) &&
+        (*library.dli_fname == '/' || getcwd(here, sizeof here)))
+        snprintf(library_folder, sizeof library_folder, "%s/%.*s", here, (int)(slash - library.dli_fname),
+                 library.dli_fname);
+}
+
 static bool find_command(struct launch *launch)
 {
     static const char *const beside[] = {"/../bin/iprof", "/../../bin/iprof", "/iprof"};
-    const char *path = secure_getenv("PATH"), *slash;
-    Dl_info library;
+    const char *path = secure_getenv("PATH");
 
-    if (!getauxval(AT_SECURE) && dladdr(&sentinel, &library) && (slash = strrchr(library.dli_fname, '/')))
-        for (size_t i = 0; i < COUNT_OF(beside); i++)
-            if (try_command(launch, library.dli_fname, (size_t)(slash - library.dli_fname), beside[i]))
-                return true;
+    for (size_t i = 0; *library_folder && i < COUNT_OF(beside); i++)
+        if (try_command(launch, library_folder, strlen(library_folder), beside[i]))
+            return true;
     for (; path && *path; path += strcspn(path, ":"), path += *path == ':')
         if (*path == '/' && try_command(launch, path, strcspn(path, ":"), "/iprof"))
             return true;

@@ -4,6 +4,9 @@
 
 #include "runtime/host.h"
 
+/* At load: later the working folder may have changed, and dladdr() under our locks could deadlock. */
+void keeper_note_library(void);
+
 /*
  * Locks the store and hands it over, starting a keeper if need be. Returns the descriptor that holds the
  * lock, or -1 if there is no keeper.

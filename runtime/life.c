@@ -56,7 +56,7 @@ static bool make_heir(struct error *error)
     }
     store->header->forked = true;
     store->header->settings.paused = look.books.paused;
-    store->header->log_bytes[0] = writer.size;
+    store->header->log_bytes[0] = store->header->inherited_log_bytes = writer.size;
     store->header->planned = host.store.header->planned;
     store->header->losses = host.store.header->losses;
     look_free(&look);
@@ -230,6 +230,7 @@ __attribute__((constructor(101))) static void at_load(void)
     int saved_errno = errno;
 
     first_pid = getpid();
+    keeper_note_library();
     options_enabled();
     pthread_atfork(before_fork, in_parent, in_child);
     errno = saved_errno;

@@ -27,7 +27,6 @@ static void print_field(struct sink *out, const char *name, const char *value)
 static void print_status(struct sink *out, struct store *store, pid_t pid)
 {
     const struct settings *settings = &store->header->settings;
-    char folder[sizeof settings->out];
     struct profile profile = {0};
     struct totals totals;
     struct error error;
@@ -41,7 +40,7 @@ static void print_status(struct sink *out, struct store *store, pid_t pid)
     print_field(out, "time", settings->time ? "on" : "off");
     print_field(out, "calls", settings->calls ? "on" : "off");
     print_field(out, "keeper", store->header->keeper_due ? "yes" : "no");
-    print_field(out, "out", store_text(folder, settings->out));
+    print_field(out, "out", store->out);
     sink_printf(out, "%-13s %" PRIu32 " of %" PRIu32 "\n", "counters", store->header->issued,
                 store->shape.capacity - 1);
     sink_printf(out, "%-13s %" PRIu32 "\n", "threads", profile.threads.count);

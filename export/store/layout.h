@@ -69,6 +69,7 @@ struct store_header {
     uint64_t pid_namespace;
     int32_t pid;
     uint8_t forked;
+    uint64_t inherited_log_bytes;
     char program[NAME_MAX - 32], unit[64];
     struct settings settings;
 

@@ -11,8 +11,7 @@
 
 static void in_out_folder(const struct store *store, char path[PATH_MAX], const char *name)
 {
-    snprintf(path, PATH_MAX, "%.*s/%.*s", PATH_MAX - NAME_MAX - 2, store->header->settings.out, NAME_MAX,
-             name);
+    snprintf(path, PATH_MAX, "%.*s/%.*s", PATH_MAX - NAME_MAX - 2, store->out, NAME_MAX, name);
 }
 
 /* The host, outsiders that dump in turn, and whoever writes the final profile each have their own. */
@@ -94,6 +93,22 @@ static bool is_empty(const struct profile *profile)
     return empty;
 }
 
+/* A quick answer for the child that only execs, which spares building its whole profile. */
+static bool is_untouched(struct store *store)
+{
+    const struct store_header *header = store->header;
+    struct ledger now = {0};
+    bool untouched = !header->state && header->log_bytes[0] == header->inherited_log_bytes;
+
+    for (uint32_t slot = 0; untouched && slot < header->slot_count && slot < store->shape.slot_limit; slot++)
+        untouched = store_read_slot(store, slot, &now);
+    array_each (row, &now.rows)
+        array_each (entry, &row->entries)
+            untouched &= entry->kind != ENTRY_COUNTER;
+    ledger_clear(&now);
+    return untouched;
+}
+
 static bool stage_run(struct store *store, char path[PATH_MAX], uint32_t *flags, struct error *error)
 {
     struct store_header *header = store->header;
@@ -116,6 +131,12 @@ bool publish_run(struct store *store, char path[PATH_MAX], uint32_t *flags, stru
     char name[sizeof header->folder];
 
     *flags = 0;
+    if (!header->shut_down) { /* It may have died in the middle of a dump. */
+        hidden_path(store, path, "dump");
+        folder_remove(path);
+    }
+    if (header->export_stage == EXPORT_NOT_BEGUN && header->forked && is_untouched(store))
+        header->export_stage = EXPORT_DONE;
     if (header->export_stage == EXPORT_NOT_BEGUN && !stage_run(store, path, flags, error))
         return false;
     if (header->export_stage == EXPORT_STAGED) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,6 +49,7 @@ static bool map_store(struct store *store, struct error *error)
     if (!store->header)
         return fail_errno(error, errno, "cannot map the profile's memory");
     store->shape = store->header->shape;
+    snprintf(store->out, sizeof store->out, "%.*s", PATH_MAX - 1, store->header->settings.out);
     store->catalog.capacity = store->shape.capacity;
     if (store->header->magic != STORE_MAGIC || !is_sound(&store->shape, status.st_size))
         return fail_input(error, "the process uses another release of libiprof; use that release's command");

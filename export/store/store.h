@@ -14,6 +14,8 @@
 struct store {
     struct store_header *header;
     struct store_shape shape; /* A checked copy. */
+    char out[PATH_MAX]; /* Copied on opening, so that a host that drops its privileges cannot redirect its
+                           keeper. */
     int fd;
     dev_t device;
     ino_t inode;
