@@ -28,7 +28,7 @@ void compact_note_garbage(size_t log_bytes, uint32_t counters)
 /* The method that a record is about, or NULL. */
 static struct method_record *method_of(const struct log_record *record)
 {
-    if (record->type == LOG_NOTE || record->type == LOG_ENDED || record->type == LOG_OBJECT)
+    if (record->type == LOG_NOTE || record->type == LOG_ENDED)
         return NULL;
     return ids_method(ID_CLASS(record->id) == ID_COUNTER ? registry_counter(record->id).method : record->id);
 }

@@ -8,6 +8,7 @@
 #include "runtime/memfd.h"
 #include "runtime/options.h"
 #include "runtime/regions.h"
+#include "runtime/sampler/sampler.h"
 #include "runtime/threads.h"
 
 #include <errno.h>
@@ -215,6 +216,7 @@ void iprof_shutdown(void)
     if (host.stage == HOST_UNDECIDED)
         life_start(false);
     host_leave();
+    sampler_stop();
     if (!host_lock(LOCK_READER))
         return;
     if (host.stage == HOST_RUNNING && host.store.header->pid == getpid()) {

@@ -4,6 +4,7 @@
 #include "runtime/compact.h"
 #include "runtime/ids.h"
 #include "runtime/log.h"
+#include "runtime/sampler/code_map.h"
 
 #include <iprof/code.h>
 
@@ -192,6 +193,7 @@ void iprof_method_retire(iprof_method_id method)
 
     if (record && append(method, (struct log_record){LOG_RETIRE, .id = method}, NULL, 0, NULL, 0)) {
         record->state = METHOD_RETIRED;
+        code_map_retire(method);
         compact_note_garbage(record->log_bytes, record->counter_count);
     }
     host_leave();

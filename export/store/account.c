@@ -102,6 +102,7 @@ bool account_profile(struct profile *profile, struct store *store, const struct 
     ok = ok && add_archive(profile, account, error);
     if (ok)
         describe_run(profile, store, look);
+    ok = ok && tallies_finish(profile, error);
     ok = ok && (!profile->out_of_memory || fail_memory(error));
     if (!ok)
         profile_free(profile);

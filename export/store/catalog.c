@@ -221,7 +221,7 @@ static int read_record(struct catalog *catalog, const struct log_record *record,
         if (ID_CLASS(record->a) != ID_METHOD || !catalog_named(catalog, record->a))
             return EINVAL;
         return add_item(catalog,
-                        (struct item){place, ID_INDEX(record->a), .kind = ITEM_BLOCK, .block = {NONE}},
+                        (struct item){place, ID_INDEX(record->a), .kind = ITEM_BLOCK, .block.offset = NONE},
                         record->id);
     case LOG_SITE:
     case LOG_EXIT:
@@ -235,8 +235,6 @@ static int read_record(struct catalog *catalog, const struct log_record *record,
         return array_push(&catalog->remarks, place) ? 0 : ENOMEM;
     case LOG_ENDED:
         return array_push(&catalog->ended, place) ? 0 : ENOMEM;
-    case LOG_OBJECT:
-        return array_push(&catalog->objects, place) ? 0 : ENOMEM;
     default:
         return ID_CLASS(record->id) == ID_COUNTER ? read_about_block(catalog, record, place)
                                                   : read_about_named(catalog, record, place);
@@ -279,6 +277,5 @@ void catalog_free(struct catalog *catalog)
     array_free(&catalog->arcs);
     array_free(&catalog->remarks);
     array_free(&catalog->ended);
-    array_free(&catalog->objects);
     *catalog = (struct catalog){.capacity = catalog->capacity, .wants = catalog->wants};
 }

@@ -70,7 +70,7 @@ struct catalog {
     ARRAY(uint32_t) item_of_counter;
     ARRAY(struct block_note) notes;
     ARRAY(struct flow_arc) arcs; /* Their values are indexed by item. */
-    ARRAY(log_place) remarks, ended, objects;
+    ARRAY(log_place) remarks, ended;
     uint32_t retired_count; /* Not yet archived. */
 };
 

@@ -142,13 +142,16 @@ void ledger_sort(struct ledger *ledger)
     array_each (row, &ledger->rows) {
         bool repeated = kept && ledger->rows.at[kept - 1].serial == row->serial;
 
-        if (repeated && !row->ended) {
-            row_free(row);
+        struct row taken = *row;
+
+        *row = (struct row){0};
+        if (repeated && !taken.ended) {
+            row_free(&taken);
             continue;
         }
         if (repeated)
             row_free(&ledger->rows.at[--kept]);
-        ledger->rows.at[kept++] = *row;
+        ledger->rows.at[kept++] = taken;
     }
     ledger->rows.count = kept;
 }

@@ -41,7 +41,6 @@ enum log_type {
     LOG_EDGE,          /* new counter; a, b: blocks */
     LOG_NOTE,          /* text: why counts are inexact */
     LOG_ENDED,         /* row_write() of a thread's last counts; a long row takes several records */
-    LOG_OBJECT,        /* a loaded ELF file, for naming time samples; see tallies.h */
 };
 
 /* The payload follows, padded to a multiple of 4 bytes. */
