@@ -107,7 +107,7 @@ int main(void)
 
     crowd_if_asked();
     register_subjects();
-    if (!iprof_enabled())
+    if (!getenv("IPROF"))
         return cmocka_run_group_tests(off, NULL, NULL);
     /* The cuts come first, because what is cut depends on what was ever emitted. */
     return cmocka_run_group_tests(start, NULL, NULL) || check_cuts() || check_refusals() || check_clobbers();
