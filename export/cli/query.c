@@ -199,7 +199,7 @@ void query_arrange(const struct query *query, struct table *table, const struct 
     struct column *column = name ? query_column(table, "--sort", name) : NULL, *main = table->main;
 
     table_sort(table, column);
-    if (column && !(column->flags & COLUMN_KEY))
+    if (column && !(column->flags & (COLUMN_KEY | COLUMN_QUALIFIER)))
         column->flags = (column->flags & ~(unsigned)COLUMN_DETAIL) | COLUMN_WANTED;
     if (whole)
         table->main = main;

@@ -46,7 +46,14 @@ static const char *cell_text(char text[NUMBER_TEXT_BYTES], const struct column *
 {
     if (column->type == COLUMN_TEXT)
         return column_short_text(column, column_text(column, row));
+    if (column->whole)
+        return number_share(text, column_number(column, row), column_number(column->whole, row));
     return number_of_row(text, column, row);
+}
+
+static const char *heading_of(const struct column *column)
+{
+    return column->heading ? column->heading : column->name;
 }
 
 static bool adds_up(const struct column *column)
@@ -57,6 +64,8 @@ static bool adds_up(const struct column *column)
 static const char *total_text(char text[NUMBER_TEXT_BYTES], const struct table *table,
                               const struct column *column)
 {
+    if (column->whole)
+        return number_share(text, table_sum(table, column), table_sum(table, column->whole));
     return adds_up(column) ? number_in_column(text, column, table_sum(table, column)) : "";
 }
 
@@ -81,7 +90,7 @@ static void add_slot(struct layout *layout, const struct column *column)
         width = larger(width, terminal_text_width(cell_text(text, column, layout->table->order.at[i])));
     if (column->type == COLUMN_TEXT && layout->terminal->width && width > MOST_TEXT_COLUMNS)
         width = MOST_TEXT_COLUMNS;
-    width = larger(width, terminal_text_width(column->name) + !!(column->flags & COLUMN_ESTIMATED));
+    width = larger(width, terminal_text_width(heading_of(column)) + !!(column->flags & COLUMN_ESTIMATED));
     if (!array_push(&layout->slots, (struct slot){column, width, false}))
         cli_die("out of memory");
 }
@@ -131,6 +140,14 @@ static void drop_slots(struct layout *layout, unsigned mask, unsigned flags)
     }
 }
 
+static void drop_bars_if_that_is_enough(struct layout *layout)
+{
+    if (layout->bars && is_crowded(layout)) {
+        layout->bars = false;
+        layout->bars = is_crowded(layout);
+    }
+}
+
 static void measure_rows(struct layout *layout)
 {
     const struct table *table = layout->table;
@@ -153,10 +170,10 @@ static void lay_out(struct layout *layout)
     measure_rows(layout);
     add_slots(layout);
     drop_slots(layout, COLUMN_WANTED | COLUMN_MINOR, COLUMN_MINOR);
+    drop_bars_if_that_is_enough(layout);
     drop_slots(layout, COLUMN_WANTED, 0);
     layout->bars &= !is_crowded(layout);
-    if (layout->name_width > LEAST_NAME_COLUMNS / 2)
-        layout->name_width = LEAST_NAME_COLUMNS / 2;
+    layout->name_width = LEAST_NAME_COLUMNS / 2;
     drop_slots(layout, 0, 0);
     layout->name_width = width ? larger(width - numbers_width(layout), 1) : INT_MAX;
 }
@@ -222,10 +239,11 @@ static void print_heading(const struct layout *layout)
         if (slot->dropped)
             continue;
         if (slot->column->type != COLUMN_TEXT)
-            terminal_pad(terminal, slot->width - estimated - terminal_text_width(slot->column->name));
+            terminal_pad(terminal, slot->width - estimated - terminal_text_width(heading_of(slot->column)));
         sink_text(&terminal->out, estimated ? "~" : "");
-        print_cell(terminal, slot->column->name,
-                   slot->column->type == COLUMN_TEXT ? slot->width : terminal_text_width(slot->column->name),
+        print_cell(terminal, heading_of(slot->column),
+                   slot->column->type == COLUMN_TEXT ? slot->width
+                                                     : terminal_text_width(heading_of(slot->column)),
                    true);
     }
     print_name(layout, name_heading(layout->table), false);
@@ -285,18 +303,40 @@ static void print_totals(const struct layout *layout)
         if (!slot->dropped)
             print_cell(layout->terminal, total_text(text, table, slot->column), slot->width, false);
     sink_printf(&name, "%stotal", !layout->estimates && any_is_estimate(table) ? "~ " : "");
-    if (layout->rows < table->order.count)
-        sink_printf(&name, " of %s rows", number_count(text, table->order.count));
+    number_count(text, table->order.count);
+    if (layout->rows < table->order.count &&
+        name.size + strlen(" of ") + strlen(text) <= (size_t)layout->name_width)
+        sink_printf(&name, " of %s", text);
     print_name(layout, name.error ? "" : name.bytes, any_is_estimate(table));
     end_line(layout->terminal);
     sink_finish(&name);
+}
+
+/* Names as many as fit. Like each part of the legend, it ends with a space. */
+static void list_dropped(const struct layout *layout, struct sink *line)
+{
+    const char *before = "No room for ", *more = "and more. ";
+    size_t start = line->size;
+
+    array_each (slot, &layout->slots) {
+        if (!slot->dropped)
+            continue;
+        if (line->size > start &&
+            line->size + strlen(slot->column->name) + strlen(more) >= (size_t)layout->terminal->width) {
+            sink_printf(line, " %s", more);
+            return;
+        }
+        sink_printf(line, "%s%s", line->size > start ? ", " : before, slot->column->name);
+    }
+    if (line->size > start)
+        sink_printf(line, ". ");
 }
 
 static void print_legend(const struct layout *layout)
 {
     struct terminal *terminal = layout->terminal;
     struct sink line = SINK_IN_MEMORY;
-    unsigned flags = 0, dropped = 0;
+    unsigned flags = 0;
 
     array_each (slot, &layout->slots)
         flags |= slot->dropped ? 0 : slot->column->flags;
@@ -304,11 +344,9 @@ static void print_legend(const struct layout *layout)
         sink_printf(&line, "~ marks an estimate. ");
     if (flags & COLUMN_SAMPLED)
         sink_printf(&line, "CPU time is sampled. ");
-    array_each (slot, &layout->slots)
-        if (slot->dropped)
-            sink_printf(&line, "%s%s", dropped++ ? ", " : "No room for ", slot->column->name);
+    list_dropped(layout, &line);
     if (line.size) {
-        line.bytes[line.size - !dropped] = '\0';
+        line.bytes[line.size - 1] = '\0';
         terminal_style(terminal, STYLE_DIM);
         terminal_fit(terminal, line.bytes, terminal->width ? terminal->width : INT_MAX);
         end_line(terminal);
@@ -323,7 +361,8 @@ void terminal_table(struct terminal *terminal, const struct table *table, uint32
                             .labeller = labeller_open(table, name_demangle),
                             .rows = rows < table->order.count ? rows : table->order.count,
                             .shares = table->main && !(table->main->flags & COLUMN_CHANGE),
-                            .bars = table->main};
+                            .bars = table->main,
+                            .name_width = LEAST_NAME_COLUMNS / 2};
 
     lay_out(&layout);
     print_heading(&layout);

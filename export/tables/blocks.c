@@ -59,9 +59,11 @@ static struct column *add_offsets(const struct profile *profile, struct table *t
 
 static void add_lines(const struct profile *profile, struct table *table)
 {
-    struct column *source = table_add_column(table, "source", COLUMN_TEXT, COLUMN_PATH);
-    struct column *line = table_add_column(table, "line", COLUMN_NUMBER, 0);
+    struct column *source = table_add_column(table, "source", COLUMN_TEXT, COLUMN_QUALIFIER | COLUMN_PATH);
+    struct column *line = table_add_column(table, "line", COLUMN_NUMBER, COLUMN_QUALIFIER);
 
+    column_enclose(source, " in ", NULL);
+    column_enclose(line, ", line ", NULL);
     for (uint32_t i = 0; i < profile->blocks.count; i++) {
         const struct profile_block *block = &profile->blocks.at[i];
         text_id file = block->source ? block->source : profile->methods.at[table->method_of[i]].source;

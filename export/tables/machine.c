@@ -2,6 +2,10 @@
 
 #include "export/tables/view_parts.h"
 
+enum {
+    SHOWN_CLASSES = 3 /* Worth more than a bar. */
+};
+
 static void add_estimates(const struct mix *mix, struct table *table)
 {
     table_add_estimate(table, NULL, table->row_count);
@@ -76,6 +80,8 @@ static void add_cost_per_instruction(const struct view *view, const struct mix *
     struct column *ratio =
         table_add_column(table, "machine_per_instruction", COLUMN_HUNDREDTHS, COLUMN_WANTED);
 
+    if (ratio)
+        ratio->heading = "per_instr";
     for (uint32_t i = 0; i < table->row_count; i++)
         column_set_ratio(ratio, i, mix->methods[i].executed, mix->methods[i].covered);
 }
@@ -95,10 +101,15 @@ void view_classes_per_method(const struct view *view, const struct mix *mix, boo
 
     struct column *executed = table_add_column(table, "machine_instructions", COLUMN_COUNT, 0);
 
+    if (executed)
+        executed->heading = "machine";
     add_cost_per_instruction(view, mix, table);
     for (int i = 0; i < (main_only ? MAIN_CLASSES : CLASSES); i++) {
-        struct column *column = table_add_column(table, class_names[order[i]], COLUMN_COUNT, 0);
+        struct column *column = table_add_column(table, class_names[order[i]], COLUMN_COUNT,
+                                                 i < SHOWN_CLASSES ? COLUMN_WANTED : 0);
 
+        if (column)
+            column->whole = executed;
         for (uint32_t row = 0; row < table->row_count; row++)
             column_add(column, row,
                        (main_only ? mix->methods[row].main : mix->methods[row].classes)[order[i]]);

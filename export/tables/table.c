@@ -100,7 +100,8 @@ struct column *table_column(const struct table *table, const char *name)
             continue;
         if (strcmp((*column)->name, name) == 0)
             return *column;
-        if (!found && strcasecmp((*column)->name, name) == 0)
+        if (!found && (strcasecmp((*column)->name, name) == 0 ||
+                       ((*column)->heading && strcasecmp((*column)->heading, name) == 0)))
             found = *column;
     }
     return found;

@@ -66,6 +66,8 @@ struct column {
     const char *name;
     enum column_type type;
     unsigned flags;
+    const char *heading;        /* A terminal's, if the name is too wide; else NULL. */
+    const struct column *whole; /* If set, a terminal shows each cell as a share of the row's cell there. */
     const char *before, *after; /* Around its cell in a label; NULL for a space and nothing. */
     uint32_t count;             /* Of cells and marks. */
     union cell *cells;

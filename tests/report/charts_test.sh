@@ -73,7 +73,7 @@ hostile() {
 hostile "${names[@]}" | report_fixture names
 hostile "${names[@]:20}" | report_fixture rest
 draw -c names/plot.gp svg
-draw -c rest/plot.gp svg
+LC_ALL=C draw -c rest/plot.gp svg
 texts names/*.svg rest/*.svg >drawn
 for name in "${names[@]}"; do
     [[ $name == *%* ]] || grep -qF -e "$name" drawn || die "'$name' was not drawn as it is"

@@ -58,6 +58,7 @@ same "$(tsv --counters counters --by block --sort adds -n 2 shop | rows method b
 same "$(tsv --by mnemonic --name main shop | rows mnemonic instructions)" "add,100 jmp,100 mov,100 push,1"
 same "$(tsv --by class --module cart -n 1 shop | rows class instructions)" "arithmetic,350"
 same "$(tsv --by class --per-method --name main shop | rows machine_instructions machine_per_instruction load)" "301,0.30,100"
+contains "$(iprof report --by class --per-method --name main shop)" "33.2%"
 refused "already has a column 'entries'" iprof report -c 'entries: mnemonic=add' shop
 refused "already has a column 'runs'" iprof report -c 'runs: mnemonic=add' -o out shop
 
