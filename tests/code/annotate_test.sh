@@ -19,6 +19,11 @@ contains "$out" '> 1,000 0006 jne 4 [~99.0% taken]'
 contains "$out" ' 10 0002 js 9 [~0% taken]'
 contains "$out" '- ~0 0009 unknown (bytes 06)'
 
+# A simulator's fragments make one listing.
+out=$(annotate guest)
+contains "$out" '4 0000 je 3 [~75.0% taken]'
+contains "$out" $'1 0002 nop\n> 1 0003 ret\n> 3 37.5% +0x3'
+
 # Opcodes stand in for a source file that is not there.
 out=$(annotate walk)
 contains "$out" '[60.0% to block 1, 30.0% to block 2; 10.0% left early; 90 calls to allocate]'
@@ -57,6 +62,13 @@ refused iprof_block_add_code --show code walk
 refused METHOD
 refused 'Callgrind' --event Ir loop
 refused profile --dot iprof-out/latest/profile.iprof loop
+
+# Time stands beside the counts.
+if [ "$(uname -m)" = x86_64 ]; then
+    IPROF=1 IPROF_TIME=1 example-vm "$ROOT/docs/examples/vm/demo.tiny"
+    annotate collatz >timed
+    grep -E '^> [0-9,]+ [0-9.]+% ~[0-9.]+ [mu]?s block ' timed
+fi
 
 cat >callgrind.out <<'END'
 events: Ir Dr

@@ -1,9 +1,4 @@
-/*
- * Describes a few methods, and counts as if they had run:
- *
- *   loop      x86-64 code and lines, but no edges     walk    opcodes, lines and edges, but no code
- *   twin x2   one name in two tiers                   and one whose every name is hostile
- */
+/* Describes a few methods with different things given, and counts as if they had run. */
 #include <iprof/code.h>
 
 static void enter(iprof_block_id block, int times)
@@ -36,6 +31,7 @@ static iprof_method_id add_method(const char *name, const char *tier, const char
     return method;
 }
 
+/* Code and lines, but no edges. */
 static void add_loop(void)
 {
     static const uint8_t code[] = {
@@ -52,6 +48,30 @@ static void add_loop(void)
     iprof_block_add_code(add_block(loop, 1, 4, 0), IPROF_ISA_X86_64, 0x1009, code + 9, 1);
 }
 
+/* As a simulator does: one compilation for each block, in the order that they first ran. */
+static void add_guest(void)
+{
+    static const uint8_t code[] = {0x74, 0x01, 0x90, 0xc3}; /* je 3; nop; ret */
+    static const struct {
+        uint32_t offset, size;
+        int runs;
+    } blocks[] = {{0, 2, 4}, {3, 1, 3}, {2, 2, 1}};
+
+    for (int n = 0; n < 3; n++) {
+        iprof_method_id guest = iprof_method_register("guest");
+
+        if (blocks[n].offset)
+            iprof_method_set_fragment(guest);
+
+        iprof_block_id block = add_block(guest, 1, 0, blocks[n].runs);
+
+        iprof_block_set_offset(block, blocks[n].offset);
+        iprof_block_add_code(block, IPROF_ISA_X86_64, 0x2000 + blocks[n].offset, code + blocks[n].offset,
+                             blocks[n].size);
+    }
+}
+
+/* Opcodes, lines and edges, but no code. */
 static void add_walk(void)
 {
     iprof_method_id walk = add_method("walk", "", "program.txt");
@@ -82,6 +102,7 @@ int main(void)
 {
     iprof_set_unit("bytecode");
     add_loop();
+    add_guest();
     add_walk();
     add_hostile();
     add_block(add_method("twin", "baseline", ""), 1, 0, 1);

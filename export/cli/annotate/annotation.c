@@ -34,11 +34,7 @@ static void add_shape(struct annotation *annotation, const struct profile_shape 
 {
     annotation->versions = annotation->by_offset ? 1 : annotation->versions + 1;
     span_each (block, shape->blocks) {
-        struct shown_block shown = {
-            .block = block,
-            .version = annotation->versions - 1,
-            .code_base = annotation->by_offset ? shape_offset(annotation->profile, shape) : 0,
-        };
+        struct shown_block shown = {.block = block, .version = annotation->versions - 1};
 
         if (annotation->totals.block_instructions[block] > annotation->hottest)
             annotation->hottest = annotation->totals.block_instructions[block];

@@ -9,8 +9,8 @@
 
 struct shown_block {
     uint32_t block;
-    uint32_t version;   /* Compilations that differ are shown apart, the hottest first. */
-    int64_t code_base;  /* Added to its pieces' offsets. */
+    uint32_t version; /* Compilations that differ are shown apart, the hottest first. */
+
     uint64_t cpu_ns;    /* In its own code. */
     uint64_t callee_ns; /* In helpers and native code that it called. */
     struct span links, callees;

@@ -47,7 +47,7 @@ static void place_steps(struct flow *flow, uint32_t shown)
         const struct profile_code *code = &annotation->profile->codes.at[n];
 
         for (uint32_t done = 0; done < code->bytes.count; done += annotation->listing.steps.at[step++].size) {
-            annotation->steps[step].address = moved(code->offset, (uint64_t)block->code_base + done);
+            annotation->steps[step].address = moved(code->offset, done);
             annotation->steps[step].bytes = annotation->profile->code_bytes.at + code->bytes.first + done;
             extent.end = moved(annotation->steps[step].address, annotation->listing.steps.at[step].size);
         }
