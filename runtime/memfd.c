@@ -20,7 +20,7 @@ enum {
     HIGH_DESCRIPTOR = 250,
 };
 
-static uint64_t limit_of(int resource)
+static uint64_t limit_of(__rlimit_resource_t resource)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
 

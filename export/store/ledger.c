@@ -70,7 +70,7 @@ static bool row_add(struct row *into, const struct row *from, int sign)
     into->ended = from->ended;
     if (!sign || !from->entries.count)
         return true;
-    if (!array_reserve(&sum.entries, (size_t)into->entries.count + from->entries.count))
+    if (!array_reserve(&sum.entries, (size_t)into->entries.count + from->entries.count) || !sum.entries.at)
         return false;
     array_each (entry, &from->entries) {
         struct entry term = *entry;
@@ -134,6 +134,14 @@ static int compare_serials(const void *left, const void *right)
     return COMPARE(((const struct row *)left)->serial, ((const struct row *)right)->serial);
 }
 
+static struct row take(struct row *row)
+{
+    struct row taken = *row;
+
+    *row = (struct row){0};
+    return taken;
+}
+
 void ledger_sort(struct ledger *ledger)
 {
     uint32_t kept = 0;
@@ -142,9 +150,8 @@ void ledger_sort(struct ledger *ledger)
     array_each (row, &ledger->rows) {
         bool repeated = kept && ledger->rows.at[kept - 1].serial == row->serial;
 
-        struct row taken = *row;
+        struct row taken = take(row);
 
-        *row = (struct row){0};
         if (repeated && !taken.ended) {
             row_free(&taken);
             continue;
@@ -188,12 +195,14 @@ bool ledger_pool(struct ledger *ledger, bool (*chosen)(const struct row *), uint
     bool ok = true;
 
     array_each (row, &ledger->rows) {
-        if (row->serial == serial || !chosen(row)) {
-            ledger->rows.at[kept++] = *row;
+        struct row taken = take(row);
+
+        if (taken.serial == serial || !chosen(&taken)) {
+            ledger->rows.at[kept++] = taken;
             continue;
         }
-        ok = ok && array_append(&pooled.entries, row->entries.at, row->entries.count);
-        row_free(row);
+        ok = ok && array_append(&pooled.entries, taken.entries.at, taken.entries.count);
+        row_free(&taken);
     }
     if (kept < ledger->rows.count) {
         ledger->rows.count = kept;

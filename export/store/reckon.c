@@ -178,14 +178,15 @@ bool reckon(struct reckoning *reckoning, const struct catalog *catalog, const st
     *reckoning = (struct reckoning){.rows = calloc(ledger->rows.count + 1UL, sizeof *reckoning->rows),
                                     .totals = calloc(catalog->items.count, sizeof *reckoning->totals),
                                     .marks = calloc(catalog->named[ID_METHOD].count + 1UL, 1)};
-    if (desk.values && desk.strays && reckoning->rows && reckoning->totals && reckoning->marks)
+    if (desk.values && desk.strays && reckoning->rows && reckoning->totals && reckoning->marks) {
         reckoning->row_count = ledger->rows.count;
-    else
+        for (uint32_t i = 0; i < ledger->rows.count; i++)
+            read_counters(&desk, &ledger->rows.at[i], &reckoning->rows[i]);
+        for (uint32_t i = 0; i < ledger->rows.count; i++)
+            finish_row(&desk, &reckoning->rows[i]);
+    } else {
         desk.failed = true;
-    for (uint32_t i = 0; i < reckoning->row_count; i++)
-        read_counters(&desk, &ledger->rows.at[i], &reckoning->rows[i]);
-    for (uint32_t i = 0; i < reckoning->row_count; i++)
-        finish_row(&desk, &reckoning->rows[i]);
+    }
     free(desk.values);
     free(desk.strays);
     array_free(&desk.used);

@@ -200,7 +200,8 @@ static void *count_only_when_ending(void *rounds)
 
 static void destructors_count(void **state)
 {
-    const int all_rounds = getenv("SANITIZE") && *getenv("SANITIZE") ? 2 : PTHREAD_DESTRUCTOR_ITERATIONS;
+    const char *sanitizers = getenv("SANITIZE");
+    const int all_rounds = sanitizers && *sanitizers ? 2 : PTHREAD_DESTRUCTOR_ITERATIONS;
 
     (void)state; /* Sanitizers tear their own threads down in the last round. */
     block = new_block("destructor", 1);
@@ -215,7 +216,7 @@ static atomic_int signals;
 static void count_in_handler(int signal)
 {
     (void)signal;
-    iprof_block_enter(block);
+    iprof_block_enter(block); // NOLINT(bugprone-signal-handler): that is what this tests.
     signals++;
 }
 
