@@ -23,3 +23,6 @@ install-unicorn: $(UNICORN_LIBRARY)
 	cp -P $(BUILD)/lib/$(UNICORN_SONAME) $< '$(DESTDIR)$(LIBDIR)'
 	sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
 	    jit-hooks/unicorn/iprof-unicorn.pc.in >'$(DESTDIR)$(LIBDIR)/pkgconfig/iprof-unicorn.pc'
+
+# Unicorn's uc_ctl macros shift into the sign bit.
+$(BUILD)/obj/jit-hooks/unicorn/%.o $(BUILD)/obj/tests/unicorn/%.o: SANITIZERS += -fno-sanitize=shift-base

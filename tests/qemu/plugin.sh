@@ -5,6 +5,22 @@ PLUGIN=$BUILD/lib/libiprof-qemu.so
 METHODS=iprof-out/latest/methods.tsv
 ulimit -c 0
 
+# QEMU is not built with the sanitizer that our plugin needs, so it gets the runtime from a wrapper. That must
+# start first: started from within another library's newlocale(), it leaves a lock that hangs exit().
+if [[ $SANITIZE == *address* ]]; then
+    mkdir wrappers
+    cc -shared -fPIC -fsanitize=address -Wl,-z,initfirst -x c - -o wrappers/first.so <<<'int first;'
+    for name in x86_64 aarch64 arm system-arm; do
+        cat >wrappers/qemu-$name <<END
+#!/bin/sh
+export QEMU_UNSET_ENV=LD_PRELOAD ASAN_OPTIONS=detect_leaks=0:handle_segv=0:handle_sigfpe=0
+LD_PRELOAD='$(cc -print-file-name=libasan.so) $PWD/wrappers/first.so' exec $(command -v qemu-$name) "\$@"
+END
+    done
+    chmod +x wrappers/*
+    PATH=$PWD/wrappers:$PATH
+fi
+
 # profile [OPTION...] -- GUEST... runs it with the per-instruction oracle loaded beside our plugin.
 profile() {
     rm -rf iprof-out

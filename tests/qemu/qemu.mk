@@ -33,3 +33,11 @@ $(GUESTS)/%/enough-pg: $(ENOUGH)
 
 $(GUESTS)/oracle.so: tests/qemu/oracle.c jit-hooks/qemu/qemu_plugin.h
 	mkdir -p $(@D) && $(CC) $(SOURCE_FLAGS) -O2 -fPIC -shared $< -o $@
+
+$(BUILD)/tests/qemu/decode_test: $(call objects,jit-hooks/guest/decode.c)
+
+FUZZERS += elf
+$(BUILD)/fuzzers/elf: $(call objects,jit-hooks/guest/image.c jit-hooks/guest/symbols.c export/base/array.c)
+seeds-elf: $(GUESTS)/thumb/known.so $(GUESTS)/x86_64/known.so
+	@mkdir -p $(BUILD)/fuzz/corpus/elf
+	cp $< $(BUILD)/fuzz/corpus/elf/32-bit && cp $(lastword $^) $(BUILD)/fuzz/corpus/elf/64-bit
