@@ -156,8 +156,11 @@ void ledger_sort(struct ledger *ledger)
             row_free(&taken);
             continue;
         }
-        if (repeated)
-            row_free(&ledger->rows.at[--kept]);
+        if (repeated) {
+            struct row live = take(&ledger->rows.at[--kept]);
+
+            row_free(&live);
+        }
         ledger->rows.at[kept++] = taken;
     }
     ledger->rows.count = kept;

@@ -168,6 +168,8 @@ static bool log_was_rewritten(const struct store *store, uint64_t state)
 
 bool store_read_log(struct store *store, uint64_t state, struct error *error)
 {
+    atomic_thread_fence(memory_order_acquire); /* Pairs with the stores that clear a released shard. */
+
     uint32_t epoch = STATE_LOG_EPOCH(state);
     size_t size = store->header->log_bytes[epoch % 2];
     const char *log = area_reach(&store->areas[AREA_LOG + epoch % 2], size);
