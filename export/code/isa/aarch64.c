@@ -50,7 +50,7 @@ static uint32_t register_classes(const cs_arm64_op *op, uint32_t traits)
 {
     unsigned reg = op->reg;
 
-    #if CS_API_MAJOR >= 5
+#if CS_API_MAJOR >= 5
     if (within(reg, ARM64_REG_Z0))
         return BIT(CLASS_VECTOR);
 #endif
