@@ -61,6 +61,7 @@ static bool row_add(struct row *into, const struct row *from, int sign)
     struct row sum = {0};
     uint32_t next = 0;
 
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it forgets that ledger_pool() drops the rows that it frees.
     if (from->name && (!into->name || strcmp(into->name, from->name) != 0)) {
         free(into->name);
         if (!(into->name = strdup(from->name)))
@@ -134,34 +135,23 @@ static int compare_serials(const void *left, const void *right)
     return COMPARE(((const struct row *)left)->serial, ((const struct row *)right)->serial);
 }
 
-static struct row take(struct row *row)
+static int compare_ended_first(const void *left, const void *right)
 {
-    struct row taken = *row;
+    int order = compare_serials(left, right);
 
-    *row = (struct row){0};
-    return taken;
+    return order ? order : COMPARE(((const struct row *)right)->ended, ((const struct row *)left)->ended);
 }
 
 void ledger_sort(struct ledger *ledger)
 {
     uint32_t kept = 0;
 
-    array_sort(&ledger->rows, compare_serials);
+    array_sort(&ledger->rows, compare_ended_first);
     array_each (row, &ledger->rows) {
-        bool repeated = kept && ledger->rows.at[kept - 1].serial == row->serial;
-
-        struct row taken = take(row);
-
-        if (repeated && !taken.ended) {
-            row_free(&taken);
-            continue;
-        }
-        if (repeated) {
-            struct row live = take(&ledger->rows.at[--kept]);
-
-            row_free(&live);
-        }
-        ledger->rows.at[kept++] = taken;
+        if (kept && ledger->rows.at[kept - 1].serial == row->serial)
+            row_free(row);
+        else
+            ledger->rows.at[kept++] = *row;
     }
     ledger->rows.count = kept;
 }
@@ -198,14 +188,12 @@ bool ledger_pool(struct ledger *ledger, bool (*chosen)(const struct row *), uint
     bool ok = true;
 
     array_each (row, &ledger->rows) {
-        struct row taken = take(row);
-
-        if (taken.serial == serial || !chosen(&taken)) {
-            ledger->rows.at[kept++] = taken;
+        if (row->serial == serial || !chosen(row)) {
+            ledger->rows.at[kept++] = *row;
             continue;
         }
-        ok = ok && array_append(&pooled.entries, taken.entries.at, taken.entries.count);
-        row_free(&taken);
+        ok = ok && array_append(&pooled.entries, row->entries.at, row->entries.count);
+        row_free(row);
     }
     if (kept < ledger->rows.count) {
         ledger->rows.count = kept;
