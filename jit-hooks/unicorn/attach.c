@@ -148,6 +148,7 @@ static iprof_status start(struct engine *engine)
     if (!engine->context || !add_hooks(engine))
         return IPROF_NO_MEMORY;
     engine->cpu = (struct guest_cpu){iprof_context_base(engine->context), &no_block, &engine->guest, 0, {0}};
+    locate_start(engine);
     pthread_once(&once, watch_for_exit);
     slot->engine = engine;
     return IPROF_OK;

@@ -80,6 +80,11 @@ struct engine {
     struct lookup index;
     size_t capstone;
     uc_context *saved;
+    struct {
+        void *cpu;
+        bool (*restore_state)(void *cpu, uintptr_t host_address, bool will_exit);
+        uintptr_t call_code_hooks;
+    } internals;                     /* Of libunicorn, for locate(). */
     struct run *recent[RECENT_RUNS]; /* Never NULL. */
 };
 
@@ -141,6 +146,8 @@ void counting_after_emulation(struct engine *engine, uc_err result);
 void counting_at_exit(struct engine *engine);
 
 /* ---- locate.c ---- */
+
+void locate_start(struct engine *engine);
 
 /* From within a callback, on the emulating thread. */
 struct spot locate(struct engine *engine);

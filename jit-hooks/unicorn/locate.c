@@ -48,24 +48,28 @@ static void *internal(const char *name, const char *suffix)
     return dlsym(RTLD_NEXT, whole);
 }
 
-/* False if no instruction's code holds `host_address`. The engine is left as it was. */
-static bool guest_address_of(struct engine *engine, uintptr_t host_address, uint64_t *address)
+void locate_start(struct engine *engine)
 {
     void *(*cpu_of)(uc_engine *, int) = internal("qemu_get_cpu_", engine->machine->suffix);
-    bool (*restore)(void *, uintptr_t, bool) = internal("cpu_restore_state_", engine->machine->suffix);
     unsigned major, minor;
 
     uc_version(&major, &minor);
-    if (major != 2 || minor != 0 || !cpu_of || !restore)
+    if (!HOST_IS_KNOWN || major != 2 || minor != 0 || !cpu_of)
+        return;
+    engine->internals.cpu = cpu_of(engine->uc, -1); /* Most architectures never number theirs. */
+    if (!engine->internals.cpu)
+        engine->internals.cpu = cpu_of(engine->uc, 0);
+    engine->internals.restore_state = internal("cpu_restore_state_", engine->machine->suffix);
+    engine->internals.call_code_hooks = (uintptr_t)internal("helper_uc_tracecode", "");
+}
+
+/* False if no instruction's code holds `host_address`. The engine is left as it was. */
+static bool guest_address_of(struct engine *engine, uintptr_t host_address, uint64_t *address)
+{
+    if (uc_context_save(engine->uc, engine->saved) != UC_ERR_OK)
         return false;
 
-    void *cpu =
-        cpu_of(engine->uc, -1) ? cpu_of(engine->uc, -1) : cpu_of(engine->uc, 0); /* Most never number it. */
-
-    if (!cpu || uc_context_save(engine->uc, engine->saved) != UC_ERR_OK)
-        return false;
-
-    bool found = restore(cpu, host_address, false);
+    bool found = engine->internals.restore_state(engine->internals.cpu, host_address, false);
 
     *address = machine_pc(engine);
     uc_context_restore(engine->uc, engine->saved);
@@ -91,12 +95,12 @@ static uintptr_t behind_load_stub(const uint8_t *code)
 }
 
 /* Translated code calls a lone code hook directly, several through one helper, and all else in libunicorn. */
-static bool is_code_hook(uintptr_t function)
+static bool is_code_hook(const struct engine *engine, uintptr_t function)
 {
     Dl_info owner, library;
 
-    return function == (uintptr_t)internal("helper_uc_tracecode", "") || !dladdr((void *)function, &owner) ||
-           function == (uintptr_t)uc_emu_stop || !dladdr(unicorn.emu_stop, &library) ||
+    return function == engine->internals.call_code_hooks || function == (uintptr_t)uc_emu_stop ||
+           !dladdr((void *)function, &owner) || !dladdr(unicorn.emu_stop, &library) ||
            owner.dli_fbase != library.dli_fbase;
 }
 
@@ -106,7 +110,7 @@ static struct spot locate_in_block(struct engine *engine, const struct walk *wal
     struct spot spot = {.kind = SPOT_UNKNOWN};
 
     if (guest_address_of(engine, load ? load : walk->address, &spot.address))
-        spot.kind = is_code_hook(walk->callee) ? SPOT_BEFORE : SPOT_DURING;
+        spot.kind = is_code_hook(engine, walk->callee) ? SPOT_BEFORE : SPOT_DURING;
     return spot;
 }
 
@@ -118,7 +122,7 @@ struct spot locate(struct engine *engine)
     _Unwind_Backtrace(visit, &walk);
     if (walk.outcome != WALK_ENDED)
         spot.kind = walk.outcome == WALK_MET_SIGNAL ? SPOT_IN_SIGNAL_HANDLER : SPOT_BETWEEN_RUNS;
-    else if (!HOST_IS_KNOWN || !walk.address)
+    else if (!engine->internals.cpu || !engine->internals.restore_state || !walk.address)
         spot.kind = SPOT_UNKNOWN;
     else
         spot = locate_in_block(engine, &walk);
