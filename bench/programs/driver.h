@@ -1,7 +1,8 @@
 /*
  * main() for each program:  NAME THREADS ROUNDS PASSES AT_ONCE
  *
- * In a pass, every thread does the same rounds of work. Prints the shortest pass in seconds, and a checksum.
+ * In a pass, every thread does the same rounds of work. Prints the shortest pass in seconds, a checksum, and
+ * the CPU seconds used before main(), which under a JIT are its compile time.
  * With AT_ONCE = 1 the threads take turns: the same code runs, but no two of them can race for a counter.
  */
 #ifndef BENCH_PROGRAMS_DRIVER_H
@@ -68,6 +69,7 @@ static double shortest_pass(const struct worker *workers, int threads)
 int main(int argc, char **argv)
 {
     static struct worker workers[MOST_THREADS];
+    double start_up = (double)clock() / CLOCKS_PER_SEC;
     int threads = argc == 5 ? atoi(argv[1]) : 0;
 
     if (threads < 1 || threads > MOST_THREADS || (passes = atoi(argv[3])) > MOST_PASSES) {
@@ -83,8 +85,8 @@ int main(int argc, char **argv)
             return 1;
     for (int i = 0; i < threads; i++)
         pthread_join(workers[i].thread, NULL);
-    printf("%.7f %016llx\n", shortest_pass(workers, threads),
-           (unsigned long long)workers[threads - 1].checksum);
+    printf("%.7f %016llx %.4f\n", shortest_pass(workers, threads),
+           (unsigned long long)workers[threads - 1].checksum, start_up);
     return 0;
 }
 

@@ -33,6 +33,5 @@ counted() {
     lli) awk -F '\t' 'NR == 1 { while ($++at != "block_runs"); } NR > 1 { print $at }' "$SCRATCH/counts/latest/methods.tsv" ;;
     llc) llvm-profdata show --detailed-summary "$SCRATCH/counts/raw" | sed -n 's/^Total count: //p' ;;
     gcc) gcov-dump -l "$SCRATCH"/counts/*.gcda | sed -En 's/^[^ ]* +[0-9]+: ([0-9 ]*)$/\1/p' ;;
-    valgrind) echo 1 ;; # It runs one thread at a time.
     esac | awk '{ for (i = 1; i <= NF; i++) sum += $i } END { printf "%.0f\n", sum }'
 }
