@@ -116,6 +116,7 @@ static bool read_block(struct reader *reader, LLVMBasicBlockRef block)
             !array_push(&reader->opcodes, opcode_id(reader->job, instruction)))
             return false;
         piece.last = instruction;
+        piece.reads_clock |= fate != CALL_RETURNS || (is_call && calls_generated(reader->job, instruction));
         piece.jump = fate == CALL_JUMPS ? instruction : piece.jump;
         if (next && fate != CALL_MAY_LEAVE)
             continue;

@@ -11,6 +11,8 @@ struct piece {
     LLVMValueRef top; /* Code inserted before this runs first. */
     LLVMValueRef last;
     LLVMValueRef jump; /* Its CALL_JUMPS call, or NULL. */
+    LLVMValueRef owed; /* See clock.c. */
+    bool reads_clock;  /* It makes a call that may reach a hook of <iprof/calls.h>. */
     uint32_t instructions;
     uint32_t ways_in;
     struct span edges; /* Those that leave it: one for each distinct successor. */

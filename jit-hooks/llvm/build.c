@@ -103,12 +103,11 @@ static void pin_access(struct job *job, LLVMValueRef access)
 }
 
 /* On x86-64 the load, add and store become one instruction, which a signal cannot split. */
-static void add_to_counter(struct job *job, uint32_t id, uint32_t amount)
+static void add_to_counter(struct job *job, uint32_t id, LLVMValueRef step)
 {
     LLVMValueRef shift = job->shift ? job->shift : build_shift(job);
     LLVMValueRef counter =
         pointer_to(job, job->i64, shift ? 0 : SPACE_GS, shift, job->layout.bias + 8 * (int64_t)id);
-    LLVMValueRef step = LLVMConstInt(job->i64, amount, false);
 
     if (job->layout.atomic || !ON_X86_64) {
         LLVMBuildAtomicRMW(job->builder, LLVMAtomicRMWBinOpAdd, counter, step, LLVMAtomicOrderingMonotonic,
@@ -123,31 +122,33 @@ static void add_to_counter(struct job *job, uint32_t id, uint32_t amount)
     pin_access(job, store);
 }
 
-void build_block_count(struct job *job, iprof_block_id id, uint32_t instructions)
+static void count(struct job *job, const char *hook, uint32_t id)
 {
-    if (!id)
-        return;
-    if (job->options.counting == IPROF_LLVM_BY_CALL) {
-        call_hook(job, "iprof_block_enter", (LLVMValueRef[]){LLVMConstInt(job->i32, id, false)}, 1);
-        return;
-    }
-    add_to_counter(job, id, 1);
-    if (job->layout.clock)
-        add_to_counter(job, 0, instructions);
+    if (id && job->options.counting == IPROF_LLVM_BY_CALL)
+        call_hook(job, hook, (LLVMValueRef[]){LLVMConstInt(job->i32, id, false)}, 1);
+    else if (id)
+        add_to_counter(job, id, LLVMConstInt(job->i64, 1, false));
+}
+
+void build_block_count(struct job *job, iprof_block_id id)
+{
+    count(job, "iprof_block_enter", id);
 }
 
 void build_site_count(struct job *job, iprof_site_id id)
 {
-    if (job->options.counting == IPROF_LLVM_BY_CALL)
-        call_hook(job, "iprof_site_call", (LLVMValueRef[]){LLVMConstInt(job->i32, id, false)}, 1);
-    else if (id)
-        add_to_counter(job, id, 1);
+    count(job, "iprof_site_call", id);
 }
 
 void build_edge_count(struct job *job, iprof_edge_id id)
 {
-    if (id)
-        add_to_counter(job, id, 1);
+    count(job, "iprof_edge_take", id);
+}
+
+void build_clock_add(struct job *job, LLVMValueRef instructions)
+{
+    if (job->layout.clock && job->options.counting != IPROF_LLVM_BY_CALL) /* The hook does it. */
+        add_to_counter(job, 0, instructions);
 }
 
 /* Calls iprof_thread_attach() and keeps the caller's registers, so that the usual path saves none. */

@@ -17,9 +17,12 @@ void build_likely_branch(struct job *job, LLVMValueRef condition, LLVMBasicBlock
 LLVMValueRef build_shift(struct job *job);
 
 /* Each does nothing for id 0. */
-void build_block_count(struct job *job, iprof_block_id id, uint32_t instructions);
+void build_block_count(struct job *job, iprof_block_id id);
 void build_site_count(struct job *job, iprof_site_id id);
 void build_edge_count(struct job *job, iprof_edge_id id);
+
+/* Does nothing unless the layout asks for it. */
+void build_clock_add(struct job *job, LLVMValueRef instructions);
 
 /* Gives the function a new entry that attaches the thread if need be. This one needs no position. */
 void build_thread_check(struct job *job, LLVMValueRef function);

@@ -18,6 +18,13 @@ const struct callee *callee_of(const struct job *job, LLVMValueRef call)
     return number == NONE ? NULL : &job->callees.at[number];
 }
 
+bool calls_generated(const struct job *job, LLVMValueRef call)
+{
+    const struct callee *callee = callee_of(job, call);
+
+    return callee && callee->generated;
+}
+
 bool call_is_indirect(LLVMValueRef call)
 {
     return !ir_called_function(call) && !LLVMIsAInlineAsm(LLVMGetCalledValue(call));

@@ -19,6 +19,7 @@ char *callee_name(const struct callee *callee);
 /* NULL for an indirect call, an intrinsic or inline assembly. */
 const struct callee *callee_of(const struct job *job, LLVMValueRef call);
 
+bool calls_generated(const struct job *job, LLVMValueRef call);
 bool call_is_indirect(LLVMValueRef call);
 enum call_fate call_fate_of(const struct job *job, LLVMValueRef call);
 

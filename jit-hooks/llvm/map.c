@@ -34,13 +34,19 @@ static bool has_marks(const struct job *job)
     return iprof_time_enabled() && job->options.map_symbol;
 }
 
+/* Such a block usually leaves no code, unless a mark keeps it in being. */
+static bool only_jumps(const struct piece *piece)
+{
+    return piece->top == piece->last && LLVMIsABranchInst(piece->last) && !LLVMIsConditional(piece->last);
+}
+
 /* Taking a block's address would change its code far more than a label in inline assembly does. */
 void map_mark(struct job *job, const struct body *body, uint32_t piece)
 {
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
     char text[sizeof MARK_SECTION_END + sizeof MARK_HERE] = MARK_SECTION_END;
 
-    if (!has_marks(job))
+    if (!has_marks(job) || (piece && only_jumps(&body->pieces.at[piece])))
         return;
     if (piece) /* The entry starts where its function does. */
         snprintf(text, sizeof text, MARK_HERE, body->blocks.at[piece].id);

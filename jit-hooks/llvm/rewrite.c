@@ -2,6 +2,7 @@
 #include "jit-hooks/llvm/rewrite.h"
 
 #include "jit-hooks/llvm/build.h"
+#include "jit-hooks/llvm/clock.h"
 #include "jit-hooks/llvm/indirect.h"
 #include "jit-hooks/llvm/map.h"
 #include "jit-hooks/llvm/split.h"
@@ -37,13 +38,6 @@ static void forget_purity(LLVMValueRef value)
         else if (kind)
             LLVMRemoveCallSiteEnumAttribute(value, whole, kind);
     }
-}
-
-static bool calls_generated(const struct job *job, LLVMValueRef call)
-{
-    const struct callee *callee = callee_of(job, call);
-
-    return callee && callee->generated;
 }
 
 /* Native code may have caught a longjmp or an exception from activations that never said that they left. */
@@ -103,18 +97,13 @@ static LLVMValueRef shared_shift(struct job *job, const struct body *body)
     return build_shift(job);
 }
 
-static void count_piece(struct job *job, const struct body *body, uint32_t index)
-{
-    build_block_count(job, body->blocks.at[index].counter, body->pieces.at[index].instructions);
-}
-
 static void count_pieces(struct job *job, const struct body *body)
 {
     for (uint32_t i = 0; i < body->pieces.count; i++) {
         stand_before(job, body->pieces.at[i].top);
         if (iprof_time_enabled())
             map_mark(job, body, i);
-        count_piece(job, body, i);
+        build_block_count(job, body->blocks.at[i].counter);
     }
 }
 
@@ -138,7 +127,8 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
     if (from->jump) { /* The block that returns is counted here, and then bypassed. */
         stand_before(job, from->jump);
         build_edge_count(job, edge->counter);
-        count_piece(job, body, edge->to);
+        build_block_count(job, body->blocks.at[edge->to].counter);
+        build_clock_add(job, LLVMConstInt(job->i64, to->instructions, false));
         split_edge(job, body, edge, splits);
         return;
     }
@@ -187,6 +177,8 @@ bool rewrite_body(struct job *job, const struct body *body)
         track_arrivals(job, body);
     job->shift = shared_shift(job, body);
     count_pieces(job, body);
+    if (job->layout.clock)
+        clock_advance(job, body);
     array_each (edge, &body->edges)
         count_edge(job, body, edge, &splits);
     if (iprof_calls_enabled())

@@ -44,5 +44,6 @@ for stacks in 0 1; do
         same "$(IPROF=1 IPROF_CALLS=$stacks iprof-lli --count $counting guest.bc)" even
         same "$(entries even) $(entries odd) $(entries dispatch)" '1000001 1000000 2000001'
         same "$(total $RUN/opcodes.tsv instructions opcode ret)" "$(total $RUN/methods.tsv entries)"
+        same "$(stacked_instructions)" "$(total $RUN/methods.tsv instructions)"
     done
 done

@@ -15,6 +15,7 @@ in_every_way() {
         same "$(<output)" "$2"
         iprof merge -o $RUN runs
         same "$way: $(total $RUN/methods.tsv instructions)" "$way: $truth"
+        [[ $way != *CALLS* ]] || same "$(stacked_instructions)" "$truth"
         "$3"
     done
 }

@@ -17,6 +17,12 @@ helper_calls() {
     total $RUN/helpers.tsv calls helper "$1"
 }
 
+# All those that IPROF_CALLS=1 charged to some stack.
+stacked_instructions() {
+    iprof export --format folded -o stacks $RUN
+    awk '{ n += $NF } END { printf "%.0f\n", n }' stacks
+}
+
 # calls CALLER CALLEE
 calls() {
     paste <(cells $RUN/calls.tsv caller) <(cells $RUN/calls.tsv callee) <(cells $RUN/calls.tsv calls) |
