@@ -180,7 +180,7 @@ static void the_preserving_hook_keeps_everything_on_each_path(void **state)
 
 static thunk *interrupted;
 static uint64_t *interrupted_base;
-static volatile sig_atomic_t interruptions;
+static _Atomic int interruptions; /* ThreadSanitizer holds signals back until an atomic access. */
 
 static void count_in_handler(int signal)
 {

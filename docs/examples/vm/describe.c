@@ -44,6 +44,7 @@ void describe(const char *tier)
     struct function *end = program.functions + program.function_count;
 
     iprof_set_unit("bytecode");
+    iprof_interpreter_set_address((const void *)interpret); /* For time samples, as are helpers' addresses. */
     for (uint32_t i = 0; i < OP_COUNT; i++)
         opcode_ids[i] = iprof_opcode_register(op_names[i]);
     for (uint32_t i = 0; i < HELPER_COUNT; i++) {
