@@ -79,7 +79,8 @@ bool publish_dump(const struct store *store, char path[PATH_MAX], struct error *
         folder_remove(path);
         return false;
     }
-    point_latest(store, name, store->shards ? "dump" : "ctl");
+    if (!store->header->shut_down) /* The whole may have overtaken it. */
+        point_latest(store, name, store->shards ? "dump" : "ctl");
     in_out_folder(store, path, name);
     return true;
 }
@@ -117,6 +118,9 @@ static bool stage_run(struct store *store, char path[PATH_MAX], uint32_t *flags,
 
     store_forget(store);
     *flags = profile.flags |= header->shut_down ? 0 : PROFILE_ABNORMAL;
+    if (!header->shut_down && header->planned)
+        profile_note(&profile,
+                     "planned counts may be off by one unfinished pass on each thread that was stopped");
     if (ok && header->forked && is_empty(&profile))
         header->export_stage = EXPORT_DONE;
     else if (ok && (ok = publish_stage(store, &profile, path, error)))

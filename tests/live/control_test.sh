@@ -67,3 +67,12 @@ same "$(total $timeline instructions)" "$(work)"
 intervals=$(cells $timeline end_ms | uniq | wc -l)
 ((intervals > 1 && intervals <= 513)) || die "$intervals intervals"
 same "$(cells $timeline start_ms | uniq | tail -n +2)" "$(cells $timeline end_ms | uniq | head -n -1)"
+
+# Steering from outside races with the host's own compaction, and neither loses a count.
+fresh
+IPROF=1 scale_host recompile 1 60000 >/dev/null &
+while kill -0 $! 2>/dev/null; do iprof ctl $! dump >>dumps 2>/dev/null || true; done
+wait
+same "$(total iprof-out/latest/methods.tsv block_runs)" 6000000
+dumped=$(iprof report --tsv - <dumps 2>/dev/null | total - block_runs)
+((dumped > 0 && dumped <= 6000000)) || die "the dumps hold $dumped runs"
