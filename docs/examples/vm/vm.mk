@@ -11,7 +11,7 @@ $(EXAMPLE_VM): $(call objects,$(wildcard docs/examples/vm/*.c)) $(LIBRARY)
 .PHONY: demo
 demo: $(EXAMPLE_VM) $(BUILD)/bin/iprof
 	@rm -rf $(DEMO_OUT)
-	IPROF=1 IPROF_TIME=1 IPROF_OUT=$(DEMO_OUT) $(EXAMPLE_VM) docs/examples/vm/demo.tiny
+	IPROF=1 IPROF_OUT=$(DEMO_OUT) $(EXAMPLE_VM) docs/examples/vm/demo.tiny
 	gnuplot $(DEMO_OUT)/latest/plot.gp
 	$(COMMAND) report $(DEMO_OUT)/latest
 	@echo "The charts are in $(DEMO_OUT)/latest:" $$(cd $(DEMO_OUT)/latest && echo *.png)
