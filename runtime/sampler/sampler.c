@@ -18,7 +18,7 @@
 enum {
     FIRST_PERIOD_NS = 100000, /* So that a brief thread has its chance. */
     PERIOD_NS = 2000000,
-    LONGEST_TAIL_NS = 20000000, /* Past this, samples had stopped coming, and the last says nothing. */
+    LONGEST_TAIL_NS = 100000000, /* Past this, samples had stopped coming, and the last says nothing. */
     SIGNAL_STACK_BYTES = 256 << 10
 };
 

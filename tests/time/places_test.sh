@@ -27,7 +27,7 @@ each_part_has_its_time
 
 timed places_host elsewhere
 # The process's start is unsampled too.
-(($(cpu_of '[native]') >= $(said '\[native\]'))) || die "a thread that never attached is missing"
+(($(total $RUN/time.tsv cpu_ns kind '[native]') >= $(said '\[native\]'))) || die "a thread that never attached is missing"
 near "the fiber's row" "$(total $RUN/threads.tsv cpu_ns thread fiber)" "$(said fiber)" 24000000
 
 timed places_host sleep
