@@ -7,7 +7,7 @@
 #include "runtime/threads.h"
 
 #define SLOW __attribute__((noinline)) static
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define HOOK __attribute__((aligned(64)))
 
 SLOW void count_new_call(iprof_block_id from, iprof_method_id callee)
 {
@@ -19,17 +19,16 @@ SLOW void count_new_call(iprof_block_id from, iprof_method_id callee)
     struct tally *tally = context ? tally_get(context, TALLY_INDIRECT_CALLS, from, callee) : NULL;
 
     if (tally)
-        iprof_plain_add(&tally->entries->value, 1);
+        iprof_plain_add(tally->head.counts, 1);
 }
 
 void iprof_call_indirect(iprof_block_id from, iprof_method_id callee)
 {
     struct iprof_context *context = thread_context();
-    struct tally *tally =
-        context ? tally_find(&context->tallies, tally_what(TALLY_INDIRECT_CALLS, from), callee) : NULL;
+    struct tally *tally = context ? tally_find(&context->tallies, TALLY_INDIRECT_CALLS, from, callee) : NULL;
 
     if (tally)
-        iprof_plain_add(&tally->entries->value, 1);
+        iprof_plain_add(tally->head.counts, 1);
     else if (from)
         count_new_call(from, callee);
 }
@@ -39,101 +38,46 @@ bool iprof_calls_enabled(void)
     return options_enabled() && host.settings.calls;
 }
 
-static inline void push(struct call_stack *stack, int64_t depth, const struct node *caller, struct node *node,
-                        uintptr_t frame)
+static struct call_stack *remember(struct call_stack *stack)
 {
-    volatile struct activation *next = stack_at(stack, depth + 1);
-
-    stack_charge(stack, caller);
-
-    /* A signal handler's calls must find it whole once it is on top, and may overwrite it until then. */
-    next->frame = frame;
-    next->node = node;
-    stack->depth = depth + 1;
-    next->frame = frame;
-    next->node = node;
-    stack_open(stack, node);
-}
-
-static struct call_stack *find_stack(void)
-{
-    struct iprof_context *context =
-        host.stage >= HOST_RUNNING && host.settings.calls ? thread_attached_context() : NULL;
-
-    return this_thread.stack = context ? stack_of(context) : NULL;
+    iprof_this_stack = stack ? &stack->head : NULL;
+    return stack;
 }
 
 SLOW void enter_slowly(iprof_method_id method, uintptr_t frame)
 {
-    if (ID_CLASS(method) != ID_METHOD && ID_CLASS(method) != ID_HELPER)
+    if ((ID_CLASS(method) != ID_METHOD && ID_CLASS(method) != ID_HELPER) || host.stage < HOST_RUNNING ||
+        !host.settings.calls)
         return;
 
-    struct call_stack *stack = this_thread.stack ? this_thread.stack : find_stack();
+    struct iprof_context *context = thread_attached_context();
 
-    if (!stack)
-        return;
-    stack_unwind(stack, frame);
-    if (stack->depth - stack->floor >= RING_SIZE - 1 && !stack_spill(stack))
-        return;
-
-    struct node *caller = stack_at(stack, stack->depth)->node;
-    struct node *node =
-        (struct node *)tally_find(&stack->context->tallies, tally_what(TALLY_FRAME, method), caller->place);
-
-    if (node || (node = stack_add_node(stack, caller, method))) {
-        iprof_plain_add(&node->tally.entries->value, 1);
-        push(stack, stack->depth, caller, node, frame);
-    }
+    if (context && remember(stack_of(context)))
+        stack_enter(context->stack, method, frame);
 }
 
-void iprof_method_enter(iprof_method_id method, uintptr_t frame)
+HOOK void iprof_method_enter(iprof_method_id method, uintptr_t frame)
 {
-    struct call_stack *stack = this_thread.stack;
-
-    if (unlikely(!stack)) {
+    if (!iprof_stack_try_enter(method, frame))
         enter_slowly(method, frame);
-        return;
-    }
-
-    int64_t depth = stack->depth;
-    struct node *caller = stack_at(stack, depth)->node;
-    struct node *node =
-        (struct node *)tally_find(&stack->context->tallies, tally_what(TALLY_FRAME, method), caller->place);
-
-    if (unlikely(!node || stack_at(stack, depth)->frame <= frame || depth - stack->floor >= RING_SIZE - 1)) {
-        enter_slowly(method, frame);
-        return;
-    }
-    iprof_plain_add(&node->tally.entries->value, 1);
-    push(stack, depth, caller, node, frame);
 }
 
 SLOW void leave_slowly(uintptr_t frame)
 {
     struct iprof_context *context = thread_context();
 
-    if (context && context->stack)
-        stack_unwind(this_thread.stack = context->stack, frame);
+    if (context && remember(context->stack))
+        stack_unwind(context->stack, frame);
 }
 
-void iprof_method_leave(uintptr_t frame)
+HOOK void iprof_method_leave(uintptr_t frame)
 {
-    struct call_stack *stack = this_thread.stack;
-    int64_t depth = stack ? stack->depth : 0;
-
-    if (unlikely(!stack || stack_at(stack, depth)->frame != frame || depth <= stack->floor)) {
+    if (!iprof_stack_try_leave(frame))
         leave_slowly(frame);
-        return;
-    }
-    stack_charge(stack, stack_at(stack, depth)->node);
-    stack->depth = depth - 1;
-    stack_open(stack, stack_at(stack, depth - 1)->node);
 }
 
 void iprof_method_resume(uintptr_t frame)
 {
-    struct call_stack *stack = this_thread.stack;
-
-    if (unlikely(!stack || stack_at(stack, stack->depth)->frame < frame) && frame)
+    if (__builtin_expect(!iprof_this_stack || iprof_this_stack->top->frame < frame, 0) && frame)
         leave_slowly(frame - 1);
 }

@@ -102,5 +102,5 @@ void iprof_helper_leave(iprof_block_id from, iprof_helper_id helper, uint64_t en
     struct tally *tally = context ? tally_get(context, TALLY_WALL_NS, from, helper) : NULL;
 
     if (tally)
-        iprof_plain_add(&tally->entries->value, now - entered);
+        iprof_plain_add(tally->head.counts, now - entered);
 }

@@ -11,6 +11,8 @@ enum {
     ALIGNMENT = 64
 };
 
+_Static_assert(IPROF_SECOND_COUNT * sizeof(uint64_t) == sizeof(struct entry), "compiled hosts assume this");
+
 /* One mapping, which malloc() could not give to a signal handler. */
 struct arena {
     struct arena *older;
@@ -57,9 +59,9 @@ void *tally_allocate(struct iprof_context *context, size_t size)
     return (char *)arena + arena->used - size;
 }
 
-static void link_tally(struct tally **buckets, uint64_t mask, struct tally *tally)
+static void link_tally(struct iprof_tally **buckets, uint64_t mask, struct iprof_tally *tally)
 {
-    struct tally **bucket = &buckets[tally_hash(tally->what, tally->key) & mask];
+    struct iprof_tally **bucket = &buckets[tally->hash & mask];
 
     tally->chain = *bucket;
     *bucket = tally;
@@ -68,19 +70,19 @@ static void link_tally(struct tally **buckets, uint64_t mask, struct tally *tall
 static bool grow_index(struct iprof_context *context)
 {
     struct tally_table *table = &context->tallies;
-    uint64_t mask = table->mask ? table->mask * 4 + 3 : FIRST_BUCKETS - 1;
-    struct tally **buckets = tally_allocate(context, (mask + 1) * sizeof *buckets);
+    uint64_t mask = table->index.mask ? table->index.mask * 4 + 3 : FIRST_BUCKETS - 1;
+    struct iprof_tally **buckets = tally_allocate(context, (mask + 1) * sizeof *buckets);
 
     if (!buckets)
         return false;
-    for (uint64_t i = 0; table->mask && i <= table->mask; i++) {
-        for (struct tally *tally = table->buckets[i], *next; tally; tally = next) {
+    for (uint64_t i = 0; table->index.mask && i <= table->index.mask; i++) {
+        for (struct iprof_tally *tally = table->index.buckets[i], *next; tally; tally = next) {
             next = tally->chain;
             link_tally(buckets, mask, tally);
         }
     }
-    table->buckets = buckets;
-    table->mask = mask;
+    table->index.buckets = buckets;
+    table->index.mask = mask;
     return true;
 }
 
@@ -97,17 +99,12 @@ static bool make_room(struct iprof_context *context, size_t count)
     return true;
 }
 
-static unsigned width_of(const struct tally *tally)
-{
-    return tally_width((enum tally_kind)(tally->what >> 32));
-}
-
 static void describe(const struct tally *tally)
 {
-    for (unsigned i = 0; i < width_of(tally); i++)
-        tally->entries[i] = (struct entry){.id = (uint32_t)tally->what,
-                                           .kind = (uint16_t)((tally->what >> 32) + i),
-                                           .key = tally->stored_key};
+    struct entry *entries = (struct entry *)((char *)tally->head.counts - offsetof(struct entry, value));
+
+    for (unsigned i = 0; i < tally_width(tally->kind); i++)
+        entries[i] = (struct entry){.id = tally->id, .kind = (uint16_t)(tally->kind + i), .key = tally->key};
 }
 
 static void publish(const struct iprof_context *context)
@@ -121,31 +118,31 @@ struct tally *tally_add(struct iprof_context *context, const struct tally *model
     struct tally_table *table = &context->tallies;
     struct tally *tally;
 
-    if (!make_room(context, table->count + width_of(model)) ||
-        (table->count * BUCKETS_PER_TALLY >= table->mask && !grow_index(context)) ||
+    if (!make_room(context, table->count + tally_width(model->kind)) ||
+        (table->count * BUCKETS_PER_TALLY >= table->index.mask && !grow_index(context)) ||
         !(tally = tally_allocate(context, size)))
         return NULL;
     *tally = *model;
-    tally->entries = &shards_tallies(context)->at[table->count];
-    table->count += width_of(tally);
+    tally->head.counts = &shards_tallies(context)->at[table->count].value;
+    table->count += tally_width(tally->kind);
     describe(tally);
     publish(context);
-    link_tally(table->buckets, table->mask, tally);
+    link_tally(table->index.buckets, table->index.mask, &tally->head);
     return tally;
 }
 
 struct tally *tally_get(struct iprof_context *context, enum tally_kind kind, uint32_t id, uint64_t key)
 {
-    uint64_t what = tally_what(kind, id);
-    struct tally *tally = tally_find(&context->tallies, what, key);
+    struct tally *tally = tally_find(&context->tallies, kind, id, key);
     struct seclusion seclusion;
 
     if (tally || context->tallies.full)
         return tally;
     seclusion_begin(&seclusion);
-    tally = tally_find(&context->tallies, what, key);
+    tally = tally_find(&context->tallies, kind, id, key);
     if (!tally)
-        tally = tally_add(context, &(struct tally){what, key, .stored_key = key}, sizeof *tally);
+        tally = tally_add(context, &(struct tally){{.hash = tally_hash(kind, id, key)}, key, id, kind},
+                          sizeof *tally);
     seclusion_end(&seclusion);
     return tally;
 }
@@ -155,11 +152,11 @@ void tally_after_fork(struct iprof_context *context)
     struct tally_table *table = &context->tallies;
 
     table->writable_bytes = 0;
-    if (!table->mask || !make_room(context, table->count))
+    if (!table->index.mask || !make_room(context, table->count))
         return;
-    for (uint64_t i = 0; i <= table->mask; i++)
-        for (const struct tally *tally = table->buckets[i]; tally; tally = tally->chain)
-            describe(tally);
+    for (uint64_t i = 0; i <= table->index.mask; i++)
+        for (const struct iprof_tally *tally = table->index.buckets[i]; tally; tally = tally->chain)
+            describe((const struct tally *)tally);
     publish(context);
 }
 

@@ -10,45 +10,43 @@
 
 #include "export/store/tallies.h"
 
+#include <iprof/calls_inline.h>
 #include <signal.h>
 
 struct iprof_context;
 
 struct tally {
-    uint64_t what; /* From tally_what(). */
+    struct iprof_tally head; /* Its counts are the values of tally_width() entries. */
     uint64_t key;
-    struct entry *entries; /* tally_width() of them. */
-    struct tally *chain;
-    uint64_t stored_key; /* What the entries hold, which for a call stack is not the key that finds it. */
+    uint32_t id;
+    enum tally_kind kind;
 };
 
 /* A zeroed table is empty. */
 struct tally_table {
-    volatile uint64_t mask; /* Written after `buckets` and read before, so it is never too large. */
-    struct tally **volatile buckets;
+    struct iprof_tally_index index;
     size_t count;
     size_t writable_bytes; /* Of the shard's tallies. */
     struct arena *arena;
     bool full;
 };
 
-static inline uint64_t tally_what(enum tally_kind kind, uint32_t id)
+static inline uint64_t tally_hash(enum tally_kind kind, uint32_t id, uint64_t key)
 {
-    return (uint64_t)kind << 32 | id;
+    uint64_t product = (key ^ key >> 32 ^ (uint64_t)id << 28 ^ kind) * 0x9e3779b97f4a7c15U;
+
+    return product >> 32 | product << 32;
 }
 
-static inline uint64_t tally_hash(uint64_t what, uint64_t key)
+static inline struct tally *tally_find(const struct tally_table *table, enum tally_kind kind, uint32_t id,
+                                       uint64_t key)
 {
-    return (key ^ key >> 32 ^ what << 20 ^ what) * 0x9e3779b97f4a7c15U >> 36;
-}
+    uint64_t mask = table->index.mask;
+    struct tally *tally =
+        mask ? (struct tally *)table->index.buckets[tally_hash(kind, id, key) & mask] : NULL;
 
-static inline struct tally *tally_find(const struct tally_table *table, uint64_t what, uint64_t key)
-{
-    uint64_t mask = table->mask;
-    struct tally *tally = mask ? table->buckets[tally_hash(what, key) & mask] : NULL;
-
-    while (tally && __builtin_expect(tally->key != key || tally->what != what, 0))
-        tally = tally->chain;
+    while (tally && __builtin_expect(tally->key != key || tally->id != id || tally->kind != kind, 0))
+        tally = (struct tally *)tally->head.chain;
     return tally;
 }
 
@@ -69,7 +67,7 @@ void seclusion_end(const struct seclusion *seclusion);
 /* Zeroed memory that lasts as long as the context. */
 void *tally_allocate(struct iprof_context *context, size_t size);
 
-/* Adds a tally with the model's `what` and keys, at the start of a zeroed record of `size` bytes. */
+/* Adds a tally like the model, at the start of a zeroed record of `size` bytes. */
 struct tally *tally_add(struct iprof_context *context, const struct tally *model, size_t size);
 
 /* In a forked child: describes the same tallies, at zero, in the context's new shard. */

@@ -23,6 +23,7 @@ enum {
 };
 
 __thread struct iprof_thread_state iprof_this_thread;
+__thread struct iprof_call_stack *iprof_this_stack;
 __thread struct thread this_thread;
 
 _Static_assert(offsetof(struct iprof_thread_state, shift) == 8 &&
@@ -54,7 +55,7 @@ static void point_at_context(void)
     volatile struct iprof_thread_state *state = &iprof_this_thread;
     uint64_t *counters = counters_of(thread_context());
 
-    this_thread.stack = NULL;
+    iprof_this_stack = NULL;
     state->counters = counters;
     state->shift = (uintptr_t)counters - (uintptr_t)host.spare;
     state->limit = 0; /* The next hook works out whether plain adds will do. */

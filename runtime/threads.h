@@ -9,7 +9,6 @@
 struct thread {
     struct iprof_context *own;     /* NULL until it attaches, or if it could get none. */
     struct iprof_context *entered; /* One that the VM made, or NULL. */
-    struct call_stack *stack;      /* That of thread_context(), or NULL until a hook looks it up. */
 };
 
 extern __thread struct thread this_thread __attribute__((tls_model("initial-exec")));

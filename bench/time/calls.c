@@ -1,16 +1,19 @@
 /*
- * calls-bench SHAPE prints nanoseconds per call. It is built three ways: plain, with gcc -pg, and with HOOKS,
- * where each function tells iprof that it begins and returns.
+ * calls-bench SHAPE prints nanoseconds per call. It is built plain, with gcc -pg, and with either form of
+ * the hooks by which each function tells iprof that it begins and returns.
  */
 #include "bench/timing.h"
 #include "tests/support/random.h"
 
-#include <iprof/calls.h>
+#include <iprof/calls_inline.h>
 
 #include <stdio.h>
 #include <string.h>
 
-#ifdef HOOKS
+#if defined(INLINE_HOOKS)
+#define ENTER(index) iprof_method_enter_inline(methods[index], (uintptr_t)__builtin_dwarf_cfa())
+#define LEAVE() iprof_method_leave_inline((uintptr_t)__builtin_dwarf_cfa())
+#elif defined(CALLED_HOOKS)
 #define ENTER(index) iprof_method_enter(methods[index], (uintptr_t)__builtin_dwarf_cfa())
 #define LEAVE() iprof_method_leave((uintptr_t)__builtin_dwarf_cfa())
 #else
@@ -49,10 +52,10 @@ FUNCTION unsigned recurse(unsigned n) // NOLINT(misc-no-recursion)
     }
 #define NAME(name, index) leaf_##name,
 #define TWO(each, name, index) each(name##0, 2 * (index)) each(name##1, 2 * (index) + 1)
-#define EIGHT(each, name, index)                                            \
-    TWO(each, name##0, 4 * (index))                                         \
-    TWO(each, name##1, 4 * (index) + 1) TWO(each, name##2, 4 * (index) + 2) \
-        TWO(each, name##3, 4 * (index) + 3)
+#define EIGHT(each, name, index)        \
+    TWO(each, name##0, 4 * (index))     \
+    TWO(each, name##1, 4 * (index) + 1) \
+    TWO(each, name##2, 4 * (index) + 2) TWO(each, name##3, 4 * (index) + 3)
 #define ALL(each) EIGHT(each, a, 0) EIGHT(each, b, 1) EIGHT(each, c, 2) EIGHT(each, d, 3)
 
 ALL(LEAF)

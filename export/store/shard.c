@@ -106,12 +106,12 @@ static bool read_steady_counters(const struct shard *shard, uint32_t issued, boo
 static struct entry read_clock(const struct shard *shard, const struct store_tallies *tallies, uint64_t count,
                                const struct entry *open)
 {
-    uint64_t distance = __atomic_load_n(&open->value, __ATOMIC_ACQUIRE);
+    uint64_t address = __atomic_load_n(&open->value, __ATOMIC_ACQUIRE);
     uint64_t clock = __atomic_load_n((const uint64_t *)shard->bytes, __ATOMIC_ACQUIRE);
-    uint64_t index = (uint64_t)(open - tallies->at) + distance / sizeof *open;
+    uint64_t index = (address - open->key) / sizeof *open;
 
     if (index >= count || tallies->at[index].kind != TALLY_FRAME ||
-        distance != __atomic_load_n(&open->value, __ATOMIC_RELAXED))
+        address != __atomic_load_n(&open->value, __ATOMIC_RELAXED))
         return (struct entry){.kind = TALLY_FRAME_INSTRUCTIONS};
     return (struct entry){tallies->at[index].id, TALLY_FRAME_INSTRUCTIONS, 0, tallies->at[index].key, clock};
 }

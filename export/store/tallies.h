@@ -11,8 +11,9 @@ enum tally_kind {
     TALLY_FRAME, /* Entries. The method, or 0 for the host; the tally_path() of its caller, or 0. */
     TALLY_FRAME_INSTRUCTIONS,
 
-    /* Its value is the distance in bytes to the TALLY_FRAME that counter 0 is owed to. It is in no row. */
-    TALLY_OPEN_FRAME,
+    /* The host's addresses: of the first entry's value, and as its value, of the TALLY_FRAME that counter 0
+     * is owed to. */
+    TALLY_OPEN_FRAME, /* It is in no row. */
 
     TALLY_CPU_NS, /* The block or method, or 0; 0 for its own code, a helper's id, or tally_native(). */
     TALLY_SAMPLES,

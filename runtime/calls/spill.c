@@ -15,31 +15,31 @@ static struct run *last_run(const struct spill *spill)
 
 static size_t run_bytes(size_t period)
 {
-    return period * sizeof(struct activation) + sizeof(struct run);
+    return period * sizeof(struct iprof_activation) + sizeof(struct run);
 }
 
-static struct activation predict(const struct run *run, size_t index)
+static struct iprof_activation predict(const struct run *run, size_t index)
 {
-    struct activation model = ((const struct activation *)run - run->period)[index % run->period];
+    struct iprof_activation model = ((const struct iprof_activation *)run - run->period)[index % run->period];
 
-    return (struct activation){model.frame - index / run->period * run->stride, model.node};
+    return (struct iprof_activation){model.frame - index / run->period * run->stride, model.tally};
 }
 
-static bool continues(const struct run *run, const struct activation *activations)
+static bool continues(const struct run *run, const struct iprof_activation *activations)
 {
-    for (size_t i = 0; i < SPILL_SIZE; i++) {
-        struct activation next = predict(run, run->count + i);
+    for (size_t i = 0; i < SEGMENT_SIZE; i++) {
+        struct iprof_activation next = predict(run, run->count + i);
 
-        if (next.frame != activations[i].frame || next.node != activations[i].node)
+        if (next.frame != activations[i].frame || next.tally != activations[i].tally)
             return false;
     }
     return true;
 }
 
-static bool repeats(const struct activation *at, size_t period)
+static bool repeats(const struct iprof_activation *at, size_t period)
 {
-    for (size_t i = period; i < SPILL_SIZE; i++)
-        if (at[i].node != at[i - period].node ||
+    for (size_t i = period; i < SEGMENT_SIZE; i++)
+        if (at[i].tally != at[i - period].tally ||
             at[i - period].frame - at[i].frame != at[0].frame - at[period].frame)
             return false;
     return true;
@@ -61,31 +61,31 @@ static bool reserve(struct spill *spill, size_t more)
     return true;
 }
 
-bool spill_push(struct spill *spill, const struct activation *activations)
+bool spill_push(struct spill *spill, const struct iprof_activation *activations)
 {
     size_t period = 1;
 
     if (spill->size && continues(last_run(spill), activations)) {
-        last_run(spill)->count += SPILL_SIZE;
+        last_run(spill)->count += SEGMENT_SIZE;
         return true;
     }
-    while (period < SPILL_SIZE && !repeats(activations, period))
+    while (period < SEGMENT_SIZE && !repeats(activations, period))
         period++;
     if (!reserve(spill, run_bytes(period)))
         return false;
     memcpy(spill->bytes + spill->size, activations, period * sizeof *activations);
     spill->size += run_bytes(period);
     *last_run(spill) =
-        (struct run){period, SPILL_SIZE, activations[0].frame - activations[period % SPILL_SIZE].frame};
+        (struct run){period, SEGMENT_SIZE, activations[0].frame - activations[period % SEGMENT_SIZE].frame};
     return true;
 }
 
-void spill_pop(struct spill *spill, struct activation *activations)
+void spill_pop(struct spill *spill, struct iprof_activation *activations)
 {
     struct run *run = last_run(spill);
 
-    run->count -= SPILL_SIZE;
-    for (size_t i = 0; i < SPILL_SIZE; i++)
+    run->count -= SEGMENT_SIZE;
+    for (size_t i = 0; i < SEGMENT_SIZE; i++)
         activations[i] = predict(run, run->count + i);
     if (!run->count)
         spill->size -= run_bytes(run->period);

@@ -4,9 +4,9 @@
 
 #include "runtime/calls/stack.h"
 
-/* Each moves SPILL_SIZE activations. False if memory ran out. */
-bool spill_push(struct spill *spill, const struct activation *activations);
-void spill_pop(struct spill *spill, struct activation *activations);
+/* Each moves SEGMENT_SIZE activations. False if memory ran out. */
+bool spill_push(struct spill *spill, const struct iprof_activation *activations);
+void spill_pop(struct spill *spill, struct iprof_activation *activations);
 
 void spill_free(struct spill *spill);
 

@@ -2,28 +2,32 @@
 
 #include "runtime/calls/spill.h"
 
+_Static_assert(sizeof(struct iprof_tally) == 32 && sizeof(struct iprof_tally_index) == 16 &&
+                   sizeof(struct iprof_activation) == 16 && sizeof(struct iprof_call_stack) == 32,
+               "compiled hosts read these");
+
 static uint64_t path_of(const struct node *node)
 {
-    uint32_t method = (uint32_t)node->tally.what;
-
-    return method ? tally_path(node->tally.stored_key, method) : 0;
+    return node->tally.id ? tally_path(node->tally.key, node->tally.id) : 0;
 }
 
 static struct call_stack *make_stack(struct iprof_context *context)
 {
-    struct tally *open = tally_get(context, TALLY_OPEN_FRAME, 0, 0);
-    struct tally *root =
-        open ? tally_add(context, &(struct tally){.what = tally_what(TALLY_FRAME, 0), .key = 1},
-                         sizeof(struct node))
-             : NULL;
-    struct call_stack *stack = root ? tally_allocate(context, sizeof *stack) : NULL;
+    struct tally *open =
+        tally_get(context, TALLY_OPEN_FRAME, 0, (uintptr_t)&shards_tallies(context)->at[0].value);
+    struct node *root =
+        open ? (struct node *)tally_add(context, &(struct tally){.kind = TALLY_FRAME}, sizeof *root) : NULL;
+    struct call_stack *stack =
+        root ? tally_allocate(context, sizeof *stack + 3 * IPROF_STACK_SEGMENT_BYTES) : NULL;
 
-    if (stack) {
-        stack->context = context;
-        stack->clock = context->counters;
-        stack->open = open->entries;
-        stack->ring[0] = (struct activation){UINTPTR_MAX, (struct node *)root};
-    }
+    if (!stack)
+        return NULL;
+    root->tally.head.place = tally_path(0, 0);
+    stack->context = context;
+    stack->ring = (struct iprof_activation *)(((uintptr_t)(stack + 1) | (IPROF_STACK_SEGMENT_BYTES - 1)) + 1);
+    stack->ring[0] = (struct iprof_activation){UINTPTR_MAX, &root->tally.head};
+    stack->head =
+        (struct iprof_call_stack){stack->ring, context->counters, open->head.counts, &context->tallies.index};
     return stack;
 }
 
@@ -40,93 +44,103 @@ struct call_stack *stack_of(struct iprof_context *context)
     return context->stack;
 }
 
-static bool is_active(const struct node *caller, uint64_t what)
+static bool is_active(const struct node *caller, iprof_method_id method)
 {
     const struct node *node = caller->outermost;
 
-    while (node && node->tally.what != what)
+    while (node && node->tally.id != method)
         node = node->earlier;
     return node;
 }
 
-static struct node *make_node(struct iprof_context *context, struct node *caller, iprof_method_id method)
+static struct node *add_node(struct call_stack *stack, struct node *caller, iprof_method_id method)
 {
-    struct tally model = {tally_what(TALLY_FRAME, method), caller->place, .stored_key = path_of(caller)};
-    struct node *node = (struct node *)tally_find(&context->tallies, model.what, model.key);
-
-    if (!node && (node = (struct node *)tally_add(context, &model, sizeof *node))) {
-        node->earlier = caller->outermost;
-        node->outermost = is_active(caller, model.what) ? caller->outermost : node;
-        node->place = tally_path((uintptr_t)node->outermost, method);
-    }
-    return node;
-}
-
-struct node *stack_add_node(struct call_stack *stack, struct node *caller, iprof_method_id method)
-{
+    struct tally model = {{.hash = caller->tally.head.place + method}, path_of(caller), method, TALLY_FRAME};
     struct seclusion seclusion;
 
     if (stack->context->tallies.full)
         return NULL;
     seclusion_begin(&seclusion);
 
-    struct node *node = make_node(stack->context, caller, method);
+    struct node *node = (struct node *)iprof_stack_find(&stack->head, &caller->tally.head, method);
 
+    if (!node && (node = (struct node *)tally_add(stack->context, &model, sizeof *node))) {
+        node->earlier = caller->outermost;
+        node->outermost = is_active(caller, method) ? caller->outermost : node;
+        node->tally.head.place = tally_path((uintptr_t)node->outermost, method);
+    }
     seclusion_end(&seclusion);
     return node;
 }
 
-/* The floor is a multiple of SPILL_SIZE, so these are contiguous. */
-static struct activation *oldest(struct call_stack *stack)
+static struct iprof_activation *oldest_segment(const struct call_stack *stack)
 {
-    return (struct activation *)stack_at(stack, stack->floor);
+    return stack->ring + stack->spilled % 2 * SEGMENT_SIZE;
 }
 
-bool stack_spill(struct call_stack *stack)
+static volatile struct iprof_activation *beside_top(const struct call_stack *stack, int step)
+{
+    return stack->ring + (size_t)(stack->head.top - stack->ring + step) % RING_SIZE;
+}
+
+static bool spill_if_full(struct call_stack *stack)
 {
     struct seclusion seclusion;
     bool ok = true;
 
+    if (beside_top(stack, 1) != oldest_segment(stack))
+        return true;
     seclusion_begin(&seclusion);
-    if (stack->depth - stack->floor >= RING_SIZE - 1) {
-        if ((ok = spill_push(&stack->spill, oldest(stack))))
-            stack->floor += SPILL_SIZE;
-        else
-            host_lose(LOSS_MEMORY);
-    }
+    if (beside_top(stack, 1) == oldest_segment(stack) &&
+        (ok = spill_push(&stack->spill, oldest_segment(stack))))
+        stack->spilled++;
+    if (!ok)
+        host_lose(LOSS_MEMORY);
     seclusion_end(&seclusion);
     return ok;
 }
 
-static void refill(struct call_stack *stack)
+/* False if only the host is left. */
+static bool refill_if_empty(struct call_stack *stack)
 {
     struct seclusion seclusion;
 
+    if (stack->head.top != oldest_segment(stack))
+        return true;
+    if (!stack->spilled)
+        return false;
     seclusion_begin(&seclusion);
-    if (stack->depth <= stack->floor) {
-        stack->floor -= SPILL_SIZE;
-        spill_pop(&stack->spill, oldest(stack));
-    }
+    stack->spilled--;
+    spill_pop(&stack->spill, oldest_segment(stack));
     seclusion_end(&seclusion);
+    return true;
 }
 
 void stack_unwind(struct call_stack *stack, uintptr_t frame)
 {
-    stack_charge(stack, stack_at(stack, stack->depth)->node);
-    while (stack->depth && stack_at(stack, stack->depth)->frame <= frame) {
-        if (stack->depth <= stack->floor)
-            refill(stack);
-        stack->depth--;
-    }
-    stack_open(stack, stack_at(stack, stack->depth)->node);
+    iprof_stack_charge(&stack->head, stack->head.top->tally);
+    while (stack->head.top->frame <= frame && refill_if_empty(stack))
+        stack->head.top = beside_top(stack, -1);
+    iprof_stack_open(&stack->head, stack->head.top->tally);
+}
+
+void stack_enter(struct call_stack *stack, iprof_method_id method, uintptr_t frame)
+{
+    stack_unwind(stack, frame);
+
+    struct iprof_tally *caller = stack->head.top->tally,
+                       *tally = iprof_stack_find(&stack->head, caller, method);
+
+    if (!tally)
+        tally = (struct iprof_tally *)add_node(stack, (struct node *)caller, method);
+    if (tally && spill_if_full(stack))
+        iprof_stack_push(&stack->head, beside_top(stack, 1), tally, frame);
 }
 
 void stack_after_fork(struct iprof_context *context)
 {
-    struct call_stack *stack = context->stack;
-
-    if (stack && context->tallies.writable_bytes)
-        stack_open(stack, stack_at(stack, stack->depth)->node);
+    if (context->stack && context->tallies.writable_bytes)
+        iprof_stack_open(&context->stack->head, context->stack->head.top->tally);
 }
 
 void stack_clear(struct iprof_context *context)

@@ -53,8 +53,8 @@ static void charge(struct iprof_context *context, struct blame blame, uint64_t n
     struct tally *tally = tally_get(context, TALLY_CPU_NS, blame.from, blame.callee);
 
     if (tally) {
-        iprof_plain_add(&tally->entries[0].value, ns);
-        iprof_plain_add(&tally->entries[1].value, samples);
+        iprof_plain_add(tally->head.counts, ns);
+        iprof_plain_add(&tally->head.counts[IPROF_SECOND_COUNT], samples);
     }
 }
 
@@ -202,8 +202,7 @@ void sampler_detach(void)
 
     struct blame last = own->sampling.last;
     uint64_t tail_ns = take_time(&own->sampling);
-    bool same = tail_ns < LONGEST_TAIL_NS &&
-                tally_find(&own->tallies, tally_what(TALLY_CPU_NS, last.from), last.callee);
+    bool same = tail_ns < LONGEST_TAIL_NS && tally_find(&own->tallies, TALLY_CPU_NS, last.from, last.callee);
 
     charge(own, same ? last : (struct blame){0}, tail_ns, 0);
 }

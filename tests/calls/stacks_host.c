@@ -4,7 +4,7 @@
  */
 #include "tests/support/random.h"
 
-#include <iprof/calls.h>
+#include <iprof/calls_inline.h>
 #include <iprof/context.h>
 #include <iprof/control.h>
 
@@ -88,7 +88,10 @@ static void call(uint32_t method)
     }
     fiber->stack[fiber->depth++] = (uint8_t)method;
     fiber->active[method]++;
-    iprof_method_enter(methods[method].id, frame());
+    if (method % 2)
+        iprof_method_enter_inline(methods[method].id, frame());
+    else
+        iprof_method_enter(methods[method].id, frame());
     run_block(method, false);
 }
 
@@ -100,7 +103,10 @@ static void drop(uint32_t count)
 
 static void leave(void)
 {
-    iprof_method_leave(frame());
+    if (top() % 3)
+        iprof_method_leave_inline(frame());
+    else
+        iprof_method_leave(frame());
     drop(1);
     if (fiber->depth)
         run_block(top(), false);
