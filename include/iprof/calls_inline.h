@@ -57,29 +57,32 @@ static inline struct iprof_tally *iprof_stack_find(const struct iprof_call_stack
     return tally;
 }
 
-/** Move the clock's instructions to a call stack, in steps that a signal handler cannot split. */
-static inline void iprof_stack_charge(struct iprof_call_stack *stack, const struct iprof_tally *tally)
+/** Move the clock's instructions to one call stack, and say that the next are another's. */
+static inline void iprof_stack_switch(struct iprof_call_stack *stack, uint64_t *from_counts,
+                                      const uint64_t *to_counts)
 {
+    uint64_t *clock = stack->clock, *open = stack->open;
 #if defined(__x86_64__)
-    uint64_t taken = __atomic_load_n(stack->clock, __ATOMIC_RELAXED);
+    uint64_t taken = __atomic_load_n(clock, __ATOMIC_RELAXED);
 
-    /* xchg would lock. */
-    __asm__("1: cmpxchgq %2, %0; jne 1b" : "+m"(*stack->clock), "+&a"(taken) : "r"(0UL) : "cc");
+    /* No signal handler can split this, and unlike xchg it does not lock. */
+    __asm__("1: cmpxchgq %2, %0; jne 1b" : "+m"(*clock), "+&a"(taken) : "r"(0UL) : "cc");
 #else
-    uint64_t taken = __atomic_exchange_n(stack->clock, 0, __ATOMIC_RELAXED);
+    uint64_t taken = __atomic_exchange_n(clock, 0, __ATOMIC_RELAXED);
 #endif
-    iprof_plain_add(&tally->counts[IPROF_SECOND_COUNT], taken);
-}
-
-static inline void iprof_stack_open(struct iprof_call_stack *stack, const struct iprof_tally *tally)
-{
-    __atomic_store_n(stack->open, (uintptr_t)tally->counts, __ATOMIC_RELAXED);
+    iprof_plain_add(&from_counts[IPROF_SECOND_COUNT], taken);
+    __atomic_store_n(open, (uintptr_t)to_counts, __ATOMIC_RELAXED);
 }
 
 static inline void iprof_stack_push(struct iprof_call_stack *stack, volatile struct iprof_activation *next,
-                                    struct iprof_tally *tally, uintptr_t frame)
+                                    const struct iprof_tally *caller, struct iprof_tally *tally,
+                                    uintptr_t frame)
 {
-    iprof_plain_add(tally->counts, 1);
+    uint64_t *counts = tally->counts;
+
+    if (tally != caller)
+        iprof_stack_switch(stack, caller->counts, counts);
+    iprof_plain_add(counts, 1);
 
     /* A signal handler's calls must find it whole once it is on top, and may overwrite it until then. */
     next->frame = frame;
@@ -87,7 +90,6 @@ static inline void iprof_stack_push(struct iprof_call_stack *stack, volatile str
     stack->top = next;
     next->frame = frame;
     next->tally = tally;
-    iprof_stack_open(stack, tally);
 }
 
 /** Each handles the usual case, or does nothing and returns false. */
@@ -105,8 +107,7 @@ __attribute__((always_inline)) static inline bool iprof_stack_try_enter(iprof_me
     if (__builtin_expect(!tally || top->frame <= frame || !((uintptr_t)(top + 1) % IPROF_STACK_SEGMENT_BYTES),
                          0))
         return false;
-    iprof_stack_charge(stack, caller);
-    iprof_stack_push(stack, top + 1, tally, frame);
+    iprof_stack_push(stack, top + 1, caller, tally, frame);
     return true;
 }
 
@@ -121,9 +122,12 @@ __attribute__((always_inline)) static inline bool iprof_stack_try_leave(uintptr_
 
     if (__builtin_expect(top->frame != frame || !((uintptr_t)top % IPROF_STACK_SEGMENT_BYTES), 0))
         return false;
-    iprof_stack_charge(stack, top->tally);
+
+    const struct iprof_tally *tally = top->tally, *caller = top[-1].tally;
+
+    if (tally != caller)
+        iprof_stack_switch(stack, tally->counts, caller->counts);
     stack->top = top - 1;
-    iprof_stack_open(stack, top[-1].tally);
     return true;
 }
 

@@ -118,10 +118,11 @@ static bool refill_if_empty(struct call_stack *stack)
 
 void stack_unwind(struct call_stack *stack, uintptr_t frame)
 {
-    iprof_stack_charge(&stack->head, stack->head.top->tally);
+    uint64_t *counts = stack->head.top->tally->counts;
+
     while (stack->head.top->frame <= frame && refill_if_empty(stack))
         stack->head.top = beside_top(stack, -1);
-    iprof_stack_open(&stack->head, stack->head.top->tally);
+    iprof_stack_switch(&stack->head, counts, stack->head.top->tally->counts);
 }
 
 void stack_enter(struct call_stack *stack, iprof_method_id method, uintptr_t frame)
@@ -134,13 +135,13 @@ void stack_enter(struct call_stack *stack, iprof_method_id method, uintptr_t fra
     if (!tally)
         tally = (struct iprof_tally *)add_node(stack, (struct node *)caller, method);
     if (tally && spill_if_full(stack))
-        iprof_stack_push(&stack->head, beside_top(stack, 1), tally, frame);
+        iprof_stack_push(&stack->head, beside_top(stack, 1), caller, tally, frame);
 }
 
 void stack_after_fork(struct iprof_context *context)
 {
     if (context->stack && context->tallies.writable_bytes)
-        iprof_stack_open(&context->stack->head, context->stack->head.top->tally);
+        *context->stack->head.open = (uintptr_t)context->stack->head.top->tally->counts;
 }
 
 void stack_clear(struct iprof_context *context)
