@@ -138,7 +138,8 @@ void shards_rename(struct iprof_context *context, const char *name)
     size_t length = strnlen(name, SLOT_NAME_BYTES - 1);
 
     for (size_t i = length + 1; i--;)
-        atomic_store_explicit(&slot_of(context)->name[i], i < length ? name[i] : '\0', memory_order_relaxed);
+        atomic_store_explicit(&slot_of(context)->name[i], (char)(i < length ? name[i] : 0),
+                              memory_order_relaxed);
 }
 
 struct iprof_context *shards_claim(const char *name, pid_t thread, bool shared)
@@ -175,10 +176,10 @@ static void clear_tallies(struct iprof_context *context)
 static void clear(struct iprof_context *context, const struct row *row)
 {
     if (host.settings.calls)
-        context->counters[0] = 0;
+        __atomic_store_n(&context->counters[0], 0, __ATOMIC_RELEASE);
     array_each (entry, &row->entries)
         if (entry->kind == ENTRY_COUNTER)
-            context->counters[entry->id] = 0;
+            __atomic_store_n(&context->counters[entry->id], 0, __ATOMIC_RELEASE); /* After the log record. */
     clear_tallies(context);
     madvise(context->counters, shard_bytes(&host.store.shape), MADV_REMOVE);
 }

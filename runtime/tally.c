@@ -103,8 +103,13 @@ static void describe(const struct tally *tally)
 {
     struct entry *entries = (struct entry *)((char *)tally->head.counts - offsetof(struct entry, value));
 
-    for (unsigned i = 0; i < tally_width(tally->kind); i++)
-        entries[i] = (struct entry){.id = tally->id, .kind = (uint16_t)(tally->kind + i), .key = tally->key};
+    /* A reader may still be looking at what the shard's last owner had here, and will then discard it. */
+    for (unsigned i = 0; i < tally_width(tally->kind); i++) {
+        __atomic_store_n(&entries[i].id, tally->id, __ATOMIC_RELAXED);
+        __atomic_store_n(&entries[i].kind, (uint16_t)(tally->kind + i), __ATOMIC_RELAXED);
+        __atomic_store_n(&entries[i].key, tally->key, __ATOMIC_RELAXED);
+        __atomic_store_n(&entries[i].value, 0, __ATOMIC_RELAXED);
+    }
 }
 
 static void publish(const struct iprof_context *context)
@@ -164,9 +169,8 @@ void tally_clear(struct iprof_context *context)
 {
     struct tally_table *table = &context->tallies;
 
-    if (table->writable_bytes)
-        memset(shards_tallies(context), 0,
-               sizeof(struct store_tallies) + table->count * sizeof(struct entry));
+    if (table->writable_bytes) /* Entries are written afresh before they are published again. */
+        atomic_store_explicit(&shards_tallies(context)->count, 0, memory_order_release);
     for (struct arena *arena = table->arena, *older; arena; arena = older) {
         older = arena->older;
         munmap(arena, arena->size);

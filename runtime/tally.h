@@ -73,7 +73,7 @@ struct tally *tally_add(struct iprof_context *context, const struct tally *model
 /* In a forked child: describes the same tallies, at zero, in the context's new shard. */
 void tally_after_fork(struct iprof_context *context);
 
-/* Zeroes the entries and frees the rest. Nothing may count in the context any more. */
+/* Withdraws the entries and frees the rest. Nothing may count in the context any more. */
 void tally_clear(struct iprof_context *context);
 
 #endif

@@ -99,6 +99,13 @@ static bool read_steady_counters(const struct shard *shard, uint32_t issued, boo
     return ok;
 }
 
+static struct entry read_entry(const struct entry *entry)
+{
+    return (struct entry){
+        __atomic_load_n(&entry->id, __ATOMIC_RELAXED), __atomic_load_n(&entry->kind, __ATOMIC_RELAXED), 0,
+        __atomic_load_n(&entry->key, __ATOMIC_RELAXED), __atomic_load_n(&entry->value, __ATOMIC_RELAXED)};
+}
+
 /*
  * The instructions that the open call stack has not been given yet. They are read after the tallies, so that
  * a hook which runs in between cannot make them count twice.
@@ -108,12 +115,12 @@ static struct entry read_clock(const struct shard *shard, const struct store_tal
 {
     uint64_t address = __atomic_load_n(&open->value, __ATOMIC_ACQUIRE);
     uint64_t clock = __atomic_load_n((const uint64_t *)shard->bytes, __ATOMIC_ACQUIRE);
-    uint64_t index = (address - open->key) / sizeof *open;
+    uint64_t index = (address - read_entry(open).key) / sizeof *open;
+    struct entry frame = index < count ? read_entry(&tallies->at[index]) : (struct entry){0};
 
-    if (index >= count || tallies->at[index].kind != TALLY_FRAME ||
-        address != __atomic_load_n(&open->value, __ATOMIC_RELAXED))
+    if (frame.kind != TALLY_FRAME || address != read_entry(open).value)
         return (struct entry){.kind = TALLY_FRAME_INSTRUCTIONS};
-    return (struct entry){tallies->at[index].id, TALLY_FRAME_INSTRUCTIONS, 0, tallies->at[index].key, clock};
+    return (struct entry){frame.id, TALLY_FRAME_INSTRUCTIONS, 0, frame.key, clock};
 }
 
 static bool read_tallies(const struct shard *shard, const struct store_shape *shape, struct row *row)
@@ -134,12 +141,14 @@ static bool read_tallies(const struct shard *shard, const struct store_shape *sh
 
     const struct entry *open = NULL;
 
-    for (const struct entry *tally = tallies->at; tally < tallies->at + count; tally++)
-        if (tally->kind == TALLY_OPEN_FRAME)
-            open = tally;
-        else if (tally->kind != ENTRY_COUNTER)
-            row->entries.at[row->entries.count++] = (struct entry){
-                tally->id, tally->kind, 0, tally->key, __atomic_load_n(&tally->value, __ATOMIC_RELAXED)};
+    for (uint64_t i = 0; i < count; i++) {
+        struct entry tally = read_entry(&tallies->at[i]);
+
+        if (tally.kind == TALLY_OPEN_FRAME)
+            open = &tallies->at[i];
+        else if (tally.kind != ENTRY_COUNTER)
+            row->entries.at[row->entries.count++] = tally;
+    }
     if (open)
         row->entries.at[row->entries.count++] = read_clock(shard, tallies, count, open);
     row_sort(row);

@@ -137,6 +137,7 @@ static bool add_natives(struct timing *timing)
 
     array_sort(&timing->natives, compare_natives);
     for (uint32_t first = 0, end = 0; ok && first < timing->natives.count; first = end) {
+        end++;
         while (end < timing->natives.count && object_of(natives[end]) == object_of(natives[first]))
             end++;
         ok = add_object(timing, natives + first, end - first);

@@ -110,12 +110,13 @@ struct blame blame_sample(struct iprof_context *context, const ucontext_t *inter
 
     bool saw_whole_stack = visit(address, &search) && unwinder_walk(interrupted, visit, &search);
 
-    if (search.generated && search.generated != CODE_INTERPRETER) {
-        if (search.helper || !search.last_native)
-            return (struct blame){search.generated, search.helper};
-        return (struct blame){search.generated,
-                              name_native(context, address) |
-                                  (may_follow_jump(search.last_native) ? NATIVE_JUMPED_BIT : 0)};
+    if (search.generated) {
+        uint32_t from = search.generated == CODE_INTERPRETER ? interpreted_block() : search.generated;
+
+        if (search.helper || (from && !search.last_native))
+            return (struct blame){from, search.helper};
+        return (struct blame){from, name_native(context, address) |
+                                        (may_follow_jump(search.last_native) ? NATIVE_JUMPED_BIT : 0)};
     }
 
     iprof_block_id block = saw_whole_stack && interpreter_known ? 0 : interpreted_block();

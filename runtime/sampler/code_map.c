@@ -93,8 +93,9 @@ static bool set(uintptr_t key, void *value)
     static struct ck_malloc allocator = {.malloc = allocate, .free = discard};
     ck_ht_entry_t entry;
 
-    if (!map.ready && !(map.ready = ck_ht_init(&map.table, CK_HT_MODE_DIRECT, rehash, &allocator, 64, 0)))
+    if (!map.ready && !ck_ht_init(&map.table, CK_HT_MODE_DIRECT, rehash, &allocator, 64, 0))
         return false;
+    map.ready = true;
     atomic_fetch_add_explicit(&map.version, 1, memory_order_release); /* For code_map_find(). */
     ck_ht_entry_set_direct(&entry, hash_of(key), key, (uintptr_t)value);
     return ck_ht_set_spmc(&map.table, hash_of(key), &entry);

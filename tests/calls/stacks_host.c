@@ -257,7 +257,7 @@ static void wander_interrupted(void)
     handler_method.id = iprof_method_register("handler");
     handler_method.block = iprof_block_register(handler_method.id, 0);
     iprof_thread_attach();
-    signal(SIGALRM, interrupt);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     while (interruptions < 1500)
         wander(1000, 4);

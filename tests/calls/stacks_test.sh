@@ -19,7 +19,7 @@ columns() {
 check() {
     echo "$*"
     rm -rf iprof-out
-    iprof run -- env IPROF_CALLS=1 stacks_host "$@" >oracle || [ "$1" = killed ]
+    iprof run --quiet --calls -- stacks_host "$@" >oracle || [ "$1" = killed ]
     run=iprof-out/latest
     [ "$1" != fork ] || run=iprof-out/stacks_host.$(said child)
     iprof report --tsv --inclusive "$run" >methods.tsv

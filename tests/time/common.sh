@@ -7,7 +7,7 @@ RUN=iprof-out/latest
 # timed COMMAND... profiles it, and keeps what it prints in the files said and messages.
 timed() {
     rm -rf iprof-out
-    iprof run -- env IPROF_TIME=1 "$@" >said 2>messages
+    iprof run --quiet --time -- "$@" >said 2>messages
 }
 
 said() {

@@ -52,6 +52,24 @@ static inline uint64_t thread_ns(void)
     return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+/*
+ * Whether the thread's clock is short of `deadline_ns`. Reading that clock lets a busy kernel switch threads
+ * between ticks, which makes samples scarce; so it is not read until it could have got there.
+ */
+static inline int is_before(uint64_t deadline_ns)
+{
+    static __thread uint64_t awaited_ns, soonest_ns;
+
+    if (deadline_ns == awaited_ns && clock_ns(CLOCK_MONOTONIC) < soonest_ns)
+        return 1;
+
+    uint64_t now_ns = thread_ns();
+
+    awaited_ns = now_ns < deadline_ns ? deadline_ns : 0;
+    soonest_ns = clock_ns(CLOCK_MONOTONIC) + (deadline_ns - now_ns) + 2000000;
+    return now_ns < deadline_ns;
+}
+
 /* Native work that stays within the function that it is inlined into. */
 __attribute__((always_inline)) static inline void spin(uint64_t count)
 {

@@ -35,7 +35,7 @@ static void start(void)
 static void work(uint64_t ms)
 {
     iprof_block_enter(block);
-    for (uint64_t end = thread_ns() + ms * 1000000; thread_ns() < end;)
+    for (uint64_t end = thread_ns() + ms * 1000000; is_before(end);)
         code(2, helper);
 }
 

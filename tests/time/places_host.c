@@ -27,7 +27,7 @@ static void spend(const char *name, generated *code, uint64_t count, void (*help
 {
     uint64_t started = thread_ns();
 
-    while (thread_ns() - started < PART_NS)
+    while (is_before(started + PART_NS))
         code(count, helper);
     printf("%s %" PRIu64 "\n", name, thread_ns() - started);
 }

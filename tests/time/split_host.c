@@ -50,7 +50,7 @@ static __thread uint64_t deadline_ns;
 /* All of its time is in libc. */
 static void copy(void)
 {
-    while (thread_ns() < deadline_ns)
+    while (is_before(deadline_ns))
         for (int i = 0; i < 4; i++)
             memmove(buffer + 64 * i, buffer + COPIED_BYTES, COPIED_BYTES);
 }
@@ -75,7 +75,7 @@ static void *work(void *unused)
     iprof_thread_attach();
     for (uint64_t step = 0; step < rounds * PARTS; step++) {
         enum part part = (enum part)(step % PARTS);
-        uint64_t started = thread_ns(), now;
+        uint64_t started = thread_ns();
 
         deadline_ns = started + round_ns * parts[part].percent / 100;
         do {
@@ -83,8 +83,8 @@ static void *work(void *unused)
                 interpret(part);
             else
                 parts[part].code(parts[part].count, parts[part].helper);
-        } while ((now = thread_ns()) < deadline_ns);
-        parts[part].spent_ns += now - started;
+        } while (is_before(deadline_ns));
+        parts[part].spent_ns += thread_ns() - started;
     }
     free(buffer);
     return unused;
