@@ -117,7 +117,8 @@ void folder_add_views(struct folder *folder, const struct view *view)
         {"threads.tsv", view_threads, chart_threads, true, true},
         {"opcodes.tsv", view_opcodes, chart_opcodes, true, true},
         {"edges.tsv", view_edges, NULL, false, profile->edges.count},
-        {"calls.tsv", view_calls, NULL, false, profile->sites.count || profile->calls.count},
+        {"calls.tsv", view_calls, NULL, false,
+         profile->sites.count || profile->calls.count || profile->frames.count},
         {"time.tsv", view_time, chart_time, true, profile->flags & PROFILE_TIMED},
         {"timeline.tsv", view_timeline, chart_timeline, false, profile->ticks.count},
     };

@@ -25,6 +25,25 @@ static void add_pair(struct pairs *pairs, struct pair pair)
     pairs->out_of_memory |= !array_push(&pairs->list, pair);
 }
 
+/* As in the call graph, the stacks give the calls to a method if nothing else has counted any. */
+static void gather_from_frames(struct pairs *pairs)
+{
+    const struct profile *profile = pairs->view->profile;
+    bool *counted = calloc(profile->methods.count + 1UL, sizeof *counted);
+
+    if (!counted) {
+        pairs->out_of_memory = true;
+        return;
+    }
+    array_each (pair, &pairs->list)
+        counted[pair->callee] |= pair->calls != 0;
+    array_each (frame, &profile->frames)
+        if (frame->parent != NONE && frame->entries && !counted[frame->method])
+            add_pair(pairs, (struct pair){profile->frames.at[frame->parent].method, frame->method,
+                                          .calls = frame->entries});
+    free(counted);
+}
+
 static void gather(struct pairs *pairs)
 {
     const struct profile *profile = pairs->view->profile;
@@ -39,6 +58,7 @@ static void gather(struct pairs *pairs)
     array_each (time, &profile->times)
         add_pair(pairs, (struct pair){time->method, time->callee, 0, time->cpu_ns, time->samples,
                                       time->wall_ns, false});
+    gather_from_frames(pairs);
 }
 
 static uint64_t pair_key(uint32_t index, const void *context)

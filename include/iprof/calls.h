@@ -16,9 +16,10 @@ IPROF_API bool iprof_calls_enabled(void);
 
 /**
  * Hook: an activation begins, before its entry block is counted. `frame` orders the activations of one
- * context as a stack pointer does: deeper is lower. Activations at or below it are over, whether they
- * ended by a tail call, longjmp or an exception. Each context has its own stack, so give each fiber a
- * context.
+ * context as a stack pointer does: deeper is lower. If frames are on the heap, pass UINTPTR_MAX - 1 - depth.
+ * Activations at or below it are over, whether they ended by a tail call, longjmp or an exception.
+ *
+ * Each context has its own stack. Give each fiber one; its instructions are not included in its resumer's.
  */
 IPROF_API void iprof_method_enter(iprof_method_id method, uintptr_t frame);
 

@@ -25,8 +25,8 @@ IPROF_API void iprof_code_remove(const void *start, size_t size_bytes);
 IPROF_API void iprof_helper_set_address(iprof_helper_id helper, const void *function);
 
 /**
- * A function that interprets blocks; there may be several. Time outside them is then no block's, and a helper
- * is not charged for the blocks that it calls back into. Without this, all of a thread's time goes to the
+ * A function that interprets blocks; there may be several. Only time in these is then a block's own: what
+ * they call is a helper's or native code's. Without this, all of a thread's time outside helpers goes to the
  * last block that it entered, until iprof_block_enter(0).
  */
 IPROF_API void iprof_interpreter_set_address(const void *function);

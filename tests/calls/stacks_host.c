@@ -84,7 +84,8 @@ static void call(uint32_t method)
 {
     if (fiber->depth) {
         account.calls[top()][method]++;
-        iprof_call_indirect(methods[top()].block, methods[method].id);
+        if (method || !iprof_calls_enabled()) /* Calls to the first are left for the stacks to count. */
+            iprof_call_indirect(methods[top()].block, methods[method].id);
     }
     fiber->stack[fiber->depth++] = (uint8_t)method;
     fiber->active[method]++;
@@ -248,7 +249,7 @@ static void interrupt(int number)
     (void)number;
     iprof_method_enter(handler_method.id, 1);
     iprof_block_enter(handler_method.block);
-    iprof_call_indirect(handler_method.block, methods[interruptions++ % METHODS].id);
+    iprof_call_indirect(handler_method.block, methods[1 + interruptions++ % (METHODS - 1)].id);
     iprof_method_leave(1);
 }
 
