@@ -134,6 +134,12 @@ static void add_costs(cost *sums, const cost *costs, uint32_t measures)
         sums[measure] += costs[measure];
 }
 
+static void add_time(cost *sums, const struct profile_time *time)
+{
+    sums[MEASURE_CPU_NS] += time->cpu_ns;
+    sums[MEASURE_SAMPLES] += time->samples;
+}
+
 static void take_native_costs(struct callgraph *graph, const struct profile *profile,
                               const struct totals *totals)
 {
@@ -147,13 +153,13 @@ static void take_native_costs(struct callgraph *graph, const struct profile *pro
         self[MEASURE_CPU_NS] = own->cpu_ns;
         self[MEASURE_SAMPLES] = own->samples;
     }
-    array_each (time, &profile->times)
-        if (time->method != NONE && time->callee != NONE && !callgraph_is_generated(profile, time->callee)) {
-            cost *costs = callgraph_arc_cost(graph, callgraph_find_arc(graph, time->method, time->callee));
-
-            costs[MEASURE_CPU_NS] += time->cpu_ns;
-            costs[MEASURE_SAMPLES] += time->samples;
-        }
+    array_each (time, &profile->times) {
+        if (time->method == NONE && time->callee == NONE)
+            add_time(graph->total, time);
+        else if (time->method != NONE && time->callee != NONE &&
+                 !callgraph_is_generated(profile, time->callee))
+            add_time(callgraph_arc_cost(graph, callgraph_find_arc(graph, time->method, time->callee)), time);
+    }
 }
 
 static void take_callgrind_costs(struct callgraph *graph, const struct profile *profile)

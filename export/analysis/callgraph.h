@@ -41,7 +41,7 @@ struct callgraph {
     ARRAY(struct arc) arcs;             /* Sorted by caller, then callee. */
     uint32_t *by_callee;                /* Indexes of arcs, sorted by callee, then caller. */
     uint32_t *order;                    /* The methods, callees first, with each cycle's members adjacent. */
-    cost *total;                        /* By measure. */
+    cost *total;                        /* By measure. It includes time that no sample placed. */
     cost *self, *inclusive, *arc_costs; /* Use the functions below. */
 };
 

@@ -49,6 +49,11 @@ same "$(tsv --callees 'shop::total(int) [jit]' shop | rows method calls)" "lock,
 refused "shop::total(int) [baseline] (cart)" iprof report --callees total shop
 refused "no method is named 'nothing'" iprof report --callers nothing shop
 
+# Inclusive shares are of all the time, even that which no sample placed.
+fixture lost 'thread|t' 'method|f' 'block|1|1' 'time|1000' 'time|3000|nowhere' 'method|idle' 'block|1|1'
+contains "$(iprof report --inclusive --sort cpu_ns_inclusive lost | grep -m 1 ' f$')" 25.0%
+lacks "$(iprof report lost | sed '1,/^Where/d')" idle
+
 # Counters and machine code.
 printf 'adds: mnemonic=add\r\n' >counters
 same "$(tsv --counters counters -c 'jumps: mnemonic=jmp' shop 2>err | rows adds jumps)" "350,0 0,0 100,100 0,0"
