@@ -6,6 +6,7 @@
 #include "export/cli/input.h"
 #include "export/cli/names.h"
 #include "export/cli/output.h"
+#include "export/model/unit.h"
 
 enum view {
     VIEW_SOURCE,
@@ -38,8 +39,7 @@ static void begin_title(struct sheet *sheet, uint32_t method)
 static void show_title(struct sheet *sheet, const struct annotation *annotation)
 {
     const struct method_totals *totals = &annotation->totals.methods[annotation->method];
-    const char *unit = profile_text(sheet->profile, sheet->profile->unit),
-               *about = totals->estimate ? "~" : "";
+    const char *unit = unit_for_heading(sheet->profile), *about = totals->estimate ? "~" : "";
     struct sink *out = &sheet->terminal.out;
     char count[NUMBER_TEXT_BYTES], text[NUMBER_TEXT_BYTES];
 

@@ -3,6 +3,7 @@
 #include "export/cli/input.h"
 #include "export/cli/names.h"
 #include "export/cli/query.h"
+#include "export/model/unit.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -33,8 +34,8 @@ static void write_work(struct sink *out, const struct view *view)
         return;
     }
     write_counted(out, view->totals.all.estimate ? "~" : "", view->totals.all.instructions, "instruction");
-    if (profile->unit)
-        sink_printf(out, " (%s)", profile_text(profile, profile->unit));
+    if (*unit_for_heading(profile))
+        sink_printf(out, " (%s)", unit_for_heading(profile));
     if (profile->flags & PROFILE_TIMED)
         sink_printf(out, ", %s of CPU time (sampled)", number_duration(text, view->totals.all.cpu_ns));
 }
@@ -112,6 +113,12 @@ static void print_rows(const struct query *query, struct subject *subject, struc
     print_table(query, &table, terminal);
 }
 
+static bool took_time(const struct table *table, uint32_t row, const void *cpu_ns)
+{
+    (void)table;
+    return column_number(cpu_ns, row);
+}
+
 /* Methods alone do not add up to the CPU time, so the default report goes on to the table that does. */
 static void print_all_time(const struct query *query, struct subject *subject, struct terminal *terminal)
 {
@@ -121,6 +128,7 @@ static void print_all_time(const struct query *query, struct subject *subject, s
         !(subject->profile.flags & PROFILE_TIMED))
         return;
     query_table(query, subject, BY_TIME, &table);
+    table_filter(&table, took_time, table_column(&table, "cpu_ns"));
     sink_text(&terminal->out, "\nWhere all the CPU time went:\n");
     query_print(query, &table, terminal);
     table_free(&table);

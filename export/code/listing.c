@@ -1,5 +1,7 @@
 #include "export/code/listing.h"
 
+#include "export/model/unit.h"
+
 static uint32_t method_of(const struct profile *profile, uint32_t block)
 {
     return profile->shapes.at[profile->blocks.at[block].shape].method;
@@ -121,7 +123,7 @@ bool listing_build(struct listing *listing, const struct profile *profile, struc
     *listing = (struct listing){
         .profile = profile,
         .decoder = decoder,
-        .unit_is_machine = !strcmp(profile_text(profile, profile->unit), "machine"),
+        .unit_is_machine = unit_is_machine(profile),
         .blocks = calloc((size_t)profile->blocks.count + 1, sizeof *listing->blocks),
     };
     if (!listing->blocks)

@@ -98,6 +98,8 @@ report=$(iprof report shop)
 contains "$report" "shop: 10,000 instructions (bytecode), 100.00 ms of CPU time (sampled)"
 contains "$report" "shop::total(int) [jit] (cart)"
 contains "$report" "[native] memcpy"
+shop plain 's/^unit.*/unit\tinstruction/'
+contains "$(iprof report plain)" "10,000 instructions, "
 lacks "$report" $'\e'
 lacks "$(LC_ALL=C iprof report shop)" "█"
 sed 's/^/method\t/; s/$/&日本語日本語日本語日本語日本語日本語日本語日本語\nblock\t1\t1/; 1i thread\tt' "$ROOT/tests/report/names.txt" | report_fixture names

@@ -2,6 +2,7 @@
 
 #include "export/base/cell.h"
 #include "export/base/text.h"
+#include "export/model/unit.h"
 #include "export/tables/shorten.h"
 
 #include <errno.h>
@@ -37,7 +38,7 @@ void plot_open(struct plot *plot, const struct profile *profile)
     *plot = (struct plot){.script = SINK_IN_MEMORY,
                           .data = SINK_IN_MEMORY,
                           .subject = profile_text(profile, profile->program),
-                          .unit = profile_text(profile, profile->unit),
+                          .unit = unit_for_heading(profile),
                           .incomplete = profile->flags & PROFILE_INCOMPLETE};
     sink_text(&plot->script, preamble);
     sink_text(&plot->data, "# The data of " PLOT_SCRIPT_NAME "'s charts.");

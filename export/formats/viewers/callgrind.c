@@ -7,6 +7,7 @@
 #include "export/analysis/share.h"
 #include "export/base/text.h"
 #include "export/formats/viewers/viewers.h"
+#include "export/model/unit.h"
 
 #include <iprof/iprof.h>
 
@@ -325,8 +326,8 @@ static void write_header(const struct subject *subject, bool addresses, struct s
     sink_text(out, "# callgrind format\nversion: 1\ncreator: iprof " IPROF_VERSION "\n");
     if (profile->program)
         write_field(out, "cmd: ", profile_text(profile, profile->program));
-    if (profile->unit && !profile->events.count)
-        write_field(out, "desc: Instructions: ", profile_text(profile, profile->unit));
+    if (*unit_for_heading(profile) && !profile->events.count)
+        write_field(out, "desc: Instructions: ", unit_for_heading(profile));
     array_each (caveat, &subject->caveats)
         write_field(out,
                     profile->flags & PROFILE_INCOMPLETE ? "desc: " CALLGRIND_INCOMPLETE
