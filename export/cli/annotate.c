@@ -38,7 +38,7 @@ static void begin_title(struct sheet *sheet, uint32_t method)
 
 static void show_title(struct sheet *sheet, const struct annotation *annotation)
 {
-    const struct method_totals *totals = &annotation->totals.methods[annotation->method];
+    const struct method_totals *totals = annotation_totals(annotation);
     const char *unit = unit_for_heading(sheet->profile), *about = totals->estimate ? "~" : "";
     struct sink *out = &sheet->terminal.out;
     char count[NUMBER_TEXT_BYTES], text[NUMBER_TEXT_BYTES];

@@ -76,6 +76,9 @@ same "$(tsv --name main rough | rows estimate)" 0
 contains "$(tsv --by opcode rough | rows opcode estimate)" "add,1 const,0"
 contains "$(tsv --by thread rough | rows thread estimate)" "main,1"
 contains "$(iprof report rough)" "~ parse"
+contains "$(iprof annotate parse rough)" "~10.0% left early; ~360 calls to alloc"
+contains "$(iprof export --format dot -o - rough)" "self ~1880 (18.8%)"
+contains "$(iprof export --format dot --measure cpu_ns -o - shop)" "self ~20000000 (20.0%)"
 contains "$(iprof report --thread worker-10 rough 2>&1)" "'worker-10') were pooled"
 lacks "$(iprof report --thread worker-1 rough 2>&1)" pooled
 same "$(tsv --by thread --thread worker-10 rough | rows instructions pooled)" "5060,1"

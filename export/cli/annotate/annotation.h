@@ -68,6 +68,11 @@ static inline const struct profile_block *annotation_block(const struct annotati
     return &annotation->profile->blocks.at[annotation->blocks.at[shown].block];
 }
 
+static inline const struct method_totals *annotation_totals(const struct annotation *annotation)
+{
+    return &annotation->totals.methods[annotation->method];
+}
+
 /* "block 3", or "+0x40" for a fragment. */
 void annotation_name_block(const struct annotation *annotation, struct sink *out, uint32_t shown);
 

@@ -45,7 +45,7 @@ static void show_code(struct sheet *sheet, struct annotation *annotation, uint32
         sink_text(&sheet->terminal.out, "    ");
         annotation_write_step(annotation, &sheet->terminal.out, &walk);
         if (note->counted && walk.executed)
-            sink_printf(sheet_note(sheet), "%s%s taken", note->inferred ? "~" : "",
+            sink_printf(sheet_note(sheet), "%s%s taken", note->inferred || sheet->estimate ? "~" : "",
                         percent_text(text, note->taken, walk.executed));
         sheet_end_row(sheet);
     }

@@ -46,7 +46,7 @@ static void write_node(struct sink *out, struct annotation *annotation, uint32_t
 {
     const struct shown_block *place = &annotation->blocks.at[shown];
     const struct profile_block *block = annotation_block(annotation, shown);
-    const struct method_totals *totals = &annotation->totals.methods[annotation->method];
+    const struct method_totals *totals = annotation_totals(annotation);
     uint64_t executed = annotation->totals.block_instructions[place->block];
     char runs[NUMBER_TEXT_BYTES], text[NUMBER_TEXT_BYTES];
 
@@ -79,7 +79,8 @@ static void write_link(struct sink *out, const struct annotation *annotation, co
         sink_text(out, "style=dashed, color=gray60");
     } else {
         sink_printf(out, "penwidth=%u, label=\" %s%s", 1 + (unsigned)((cost)link->taken * 4 / most),
-                    link->inferred ? "~" : "", number_count(count, link->taken));
+                    link->inferred || annotation_totals(annotation)->estimate ? "~" : "",
+                    number_count(count, link->taken));
         if (annotation->blocks.at[link->from].links.count > 1)
             sink_printf(out, " (%s)",
                         percent_text(share, link->taken, annotation_block(annotation, link->from)->runs));
@@ -95,6 +96,8 @@ void write_graph(struct sink *out, struct annotation *annotation, bool with_code
 
     sink_text(out, "digraph method {\n    labelloc=t;\n    fontname=monospace;\n    label=\"");
     dot_write_text(out, name);
+    if (annotation->profile->flags & PROFILE_INCOMPLETE)
+        sink_text(out, " (incomplete)");
     sink_text(out, "\";\n    node [shape=box, style=filled, fontname=monospace, fontsize=10];\n"
                    "    edge [fontname=monospace, fontsize=10];\n");
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++)

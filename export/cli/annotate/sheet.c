@@ -98,7 +98,8 @@ void sheet_note_callee(struct sheet *sheet, uint32_t method, uint64_t calls)
     char text[NUMBER_TEXT_BYTES],
         *name = name_demangle(profile_text(sheet->profile, sheet->profile->methods.at[method].name));
 
-    sink_printf(sheet_note(sheet), "%s call%s to ", number_count(text, calls), calls == 1 ? "" : "s");
+    sink_printf(sheet_note(sheet), "%s%s call%s to ", sheet->estimate ? "~" : "", number_count(text, calls),
+                calls == 1 ? "" : "s");
     text_write_printable(&sheet->terminal.out, name);
     free(name);
 }
@@ -109,7 +110,7 @@ static void note_link(struct sink *out, const struct annotation *annotation, con
     char text[NUMBER_TEXT_BYTES];
     uint32_t line = link->to == NONE ? 0 : annotation_block(annotation, link->to)->line;
 
-    sink_printf(out, "%s%s ", link->inferred ? "~" : "",
+    sink_printf(out, "%s%s ", link->inferred || annotation_totals(annotation)->estimate ? "~" : "",
                 percent_text(text, link->taken, annotation_block(annotation, link->from)->runs));
     sink_text(out, link->to == NONE ? "elsewhere" : "to ");
     if (by_line && line)
@@ -154,7 +155,8 @@ void sheet_note_block(struct sheet *sheet, const struct annotation *annotation, 
     span_each (n, group_of(&annotation->exits, block->block))
         left += annotation->profile->exits.at[annotation->exits.rows[n]].taken;
     if (left)
-        sink_printf(sheet_note(sheet), "%s left early", percent_text(text, left, runs));
+        sink_printf(sheet_note(sheet), "%s%s left early", sheet->estimate ? "~" : "",
+                    percent_text(text, left, runs));
     span_each (n, block->callees) {
         if (n - block->callees.first == MOST_NOTED) {
             sink_printf(sheet_note(sheet), "%u more callees", block->callees.count - MOST_NOTED);

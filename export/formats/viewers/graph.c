@@ -1,6 +1,7 @@
 /* The call graph, for Graphviz. */
 #include "export/formats/dot.h"
 #include "export/formats/viewers/viewers.h"
+#include "export/tables/numbers.h"
 
 #include <inttypes.h>
 
@@ -49,11 +50,21 @@ static double share_of(const struct subject *subject, cost value)
     return total ? (double)value / (double)total : 0;
 }
 
-static void write_cost(const struct subject *subject, const char *before, cost value, struct sink *out)
+static void write_cost(const struct subject *subject, const char *before, cost value, bool estimate,
+                       struct sink *out)
 {
-    sink_text(out, before);
+    char share[NUMBER_TEXT_BYTES];
+
+    sink_printf(out, "%s%s", before, estimate ? "~" : "");
     cost_write(out, value);
-    sink_printf(out, " (%.1f%%)", 100 * share_of(subject, value));
+    if (*number_share(share, value, subject->graph.total[subject->measure]))
+        sink_printf(out, " (%s)", share);
+}
+
+static bool self_is_estimate(const struct subject *subject, uint32_t method)
+{
+    return !subject->profile->events.count &&
+           (subject->measure >= MEASURE_CPU_NS || subject->totals.methods[method].estimate);
 }
 
 static void write_calls(const char *before, uint64_t calls, struct sink *out)
@@ -96,11 +107,9 @@ static void write_method(const struct subject *subject, uint32_t method, struct 
     sink_printf(out, "  m%u [label=\"", method);
     dot_write_text(out, subject->labels[method]);
     if (self || inclusive)
-        write_cost(subject, "\\nself ", self, out);
+        write_cost(subject, "\\nself ", self, self_is_estimate(subject, method), out);
     if (inclusive != self)
-        write_cost(subject,
-                   callgraph_is_estimate(graph, subject->measure) ? "\\ninclusive ~" : "\\ninclusive ",
-                   inclusive, out);
+        write_cost(subject, "\\ninclusive ", inclusive, callgraph_is_estimate(graph, subject->measure), out);
     write_calls("\\n", graph->nodes[method].calls, out);
     sink_text(out, callgraph_is_generated(subject->profile, method) ? "\", fillcolor="
                                                                     : "\", shape=ellipse, fillcolor=");
@@ -117,8 +126,7 @@ static void write_arc(const struct subject *subject, uint32_t index, struct sink
     sink_printf(out, "  m%u -> m%u [label=\"", arc->caller, arc->callee);
     write_calls(" ", arc->calls, out);
     if (inclusive)
-        write_cost(subject, callgraph_is_estimate(&subject->graph, subject->measure) ? "\\n ~" : "\\n ",
-                   inclusive, out);
+        write_cost(subject, "\\n ", inclusive, callgraph_is_estimate(&subject->graph, subject->measure), out);
     sink_printf(out, "\", penwidth=%.1f];\n", 1 + 4 * (share > 1 ? 1 : share > 0 ? share : 0));
 }
 
