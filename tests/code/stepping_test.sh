@@ -3,11 +3,7 @@
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 
-if [ "$(uname -m)" != x86_64 ]; then
-    echo "The example JIT runs only on x86-64."
-    exit
-fi
-
+[ "$(uname -m)" = x86_64 ] || die "the example JIT runs only on x86-64; leave this test out with SKIP=stepping"
 program=$ROOT/tests/code/stepping.tiny
 ASAN_OPTIONS=detect_leaks=0 stepper_host code steps example-vm "$program"
 
