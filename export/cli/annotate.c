@@ -119,8 +119,8 @@ static uint32_t choose_event(const struct profile *profile, const char *name)
     if (!name)
         return 0;
     array_each (event, &profile->events)
-        need(array_push(&names, profile_text(profile, *event)));
-    need(array_push(&names, NULL));
+        cli_need(array_push(&names, profile_text(profile, *event)));
+    cli_need(array_push(&names, NULL));
 
     int event = cli_choice("--event", name, names.at);
 

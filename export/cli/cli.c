@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -88,8 +87,8 @@ void cli_parse(struct cli_arguments *arguments, const struct cli_command *comman
                     code == ':' ? "needs a value" : "is not an option here", command->name);
         while (name->val != code)
             name++;
-        if (!array_push(&arguments->options, (struct cli_given){name->name, name->has_arg ? optarg : ""}))
-            cli_die("out of memory");
+        cli_need(
+            array_push(&arguments->options, (struct cli_given){name->name, name->has_arg ? optarg : ""}));
     }
     arguments->operands = argv + optind;
     arguments->operand_count = argc - optind;
@@ -118,20 +117,6 @@ uint64_t cli_count(const struct cli_arguments *arguments, const char *name, uint
     if (!isdigit((unsigned char)*value) || *end || errno)
         cli_die("--%s takes a whole number, not '%s'", name, value);
     return count;
-}
-
-double cli_percent(const struct cli_arguments *arguments, const char *name, double otherwise)
-{
-    const char *value = cli_value(arguments, name);
-    char *end;
-
-    if (!value)
-        return otherwise;
-    double percent = strtod(value, &end);
-
-    if (end == value || end[*end == '%'] || !isfinite(percent) || percent < 0)
-        cli_die("--%s takes a percentage such as 2.5, not '%s'", name, value);
-    return percent;
 }
 
 int cli_choice(const char *what, const char *word, const char *const *choices)

@@ -49,9 +49,8 @@ void cli_parse(struct cli_arguments *arguments, const struct cli_command *comman
 /* The option's last value ("" for a flag), or NULL if it was not given. */
 const char *cli_value(const struct cli_arguments *arguments, const char *name);
 
-/* Each of these gives `otherwise` if the option is absent, and exits if its value is bad. */
+/* Gives `otherwise` if the option is absent, and exits if its value is bad. */
 uint64_t cli_count(const struct cli_arguments *arguments, const char *name, uint64_t otherwise);
-double cli_percent(const struct cli_arguments *arguments, const char *name, double otherwise);
 
 /* The index of `word` in `choices`, which ends with NULL, ignoring case. Exits if it is not there. */
 int cli_choice(const char *what, const char *word, const char *const *choices);
@@ -62,6 +61,13 @@ void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The same, naming the cause and the remedy, and then exit with EXIT_BAD_INPUT. */
 #define cli_die(...) (cli_say(__VA_ARGS__), cli_exit(EXIT_BAD_INPUT))
 _Noreturn void cli_exit(int status);
+
+/* Dies if an allocation failed. */
+static inline void cli_need(bool allocated)
+{
+    if (!allocated)
+        cli_die("out of memory");
+}
 
 /* Finishes a sink, and dies if it failed. `what` names its destination. */
 void cli_finish(struct sink *out, const char *what);

@@ -139,8 +139,7 @@ static void describe_growth(struct sink *out, const struct growth *growth)
         sink_printf(out, " (%+.2f%%)", 100 * (double)change / (double)growth->totals[SIDE_OLD]);
     if (growth->estimate)
         sink_printf(out, ", by estimate");
-    if (out->error)
-        cli_die("out of memory");
+    cli_need(!out->error);
 }
 
 static bool passes_limit(const struct growth *growth, const char *limit)

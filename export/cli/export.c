@@ -57,8 +57,7 @@ static uint32_t choose_measure(const struct subject *subject, const char *word)
 
     const char **names = calloc(subject->measures + 1, sizeof *names);
 
-    if (!names)
-        cli_die("out of memory");
+    cli_need(names);
     for (uint32_t measure = 0; measure < subject->measures; measure++)
         names[measure] = callgraph_measure_name(subject->profile, measure);
 
@@ -99,8 +98,7 @@ static void name_unplaced_time(struct profile *profile)
             time->callee = profile_add_method(
                 profile,
                 &(struct profile_method){.kind = METHOD_NATIVE, .name = profile_intern(profile, "[native]")});
-    if (profile->out_of_memory)
-        cli_die("out of memory");
+    cli_need(!profile->out_of_memory);
 }
 
 static void export_for_viewer(const struct cli_arguments *arguments, struct profile *profile,

@@ -15,8 +15,7 @@ static char *with_suffix(const char *path, const char *suffix)
 {
     char *longer;
 
-    if (asprintf(&longer, "%s%s", path, suffix) < 0)
-        cli_die("out of memory");
+    cli_need(asprintf(&longer, "%s%s", path, suffix) >= 0);
     return longer;
 }
 

@@ -35,8 +35,7 @@ char *name_demangle(const char *name)
 {
     char *readable = demangle(name);
 
-    if (!readable && !(readable = strdup(name)))
-        cli_die("out of memory");
+    cli_need(readable || (readable = strdup(name)));
     return readable;
 }
 
@@ -64,8 +63,7 @@ char *name_of_method(const struct profile *profile, uint32_t method)
             sink_printf(&out, "%s%s%s", qualifiers[i].before, qualifiers[i].text, qualifiers[i].after);
     sink_char(&out, '\0');
     free(name);
-    if (out.error)
-        cli_die("out of memory");
+    cli_need(!out.error);
     return out.bytes;
 }
 
@@ -145,8 +143,7 @@ static _Noreturn void list_candidates(const struct profile *profile, const char 
     ARRAY(char *) names = {0};
 
     for (uint32_t i = 0; i < count; i++)
-        if (!array_push(&names, name_of_method(profile, methods[i])))
-            cli_die("out of memory");
+        cli_need(array_push(&names, name_of_method(profile, methods[i])));
     array_sort(&names, compare_names);
     cli_say("'%s' could be any of %u methods; give one of these names in full:", operand, count);
     for (uint32_t i = 0; i < names.count && i < MOST_CANDIDATES; i++) {
@@ -175,8 +172,8 @@ uint32_t name_resolve_method(const struct profile *profile, const char *operand,
             best.count = 0;
             best_fit = fit;
         }
-        if (fit == best_fit && !array_push(&best, i))
-            cli_die("out of memory");
+        if (fit == best_fit)
+            cli_need(array_push(&best, i));
     }
     if (!best.count)
         cli_die("no method is named '%s'; 'iprof report' lists them", operand);

@@ -172,10 +172,9 @@ struct column *query_column(const struct table *table, const char *option, const
     if (column)
         return column;
     array_each (each, &table->columns)
-        if (!((*each)->flags & COLUMN_HIDDEN) && !array_push(&names, (*each)->name))
-            cli_die("out of memory");
-    if (!array_push(&names, NULL))
-        cli_die("out of memory");
+        if (!((*each)->flags & COLUMN_HIDDEN))
+            cli_need(array_push(&names, (*each)->name));
+    cli_need(array_push(&names, NULL));
     cli_choice(option, name, names.at);
     cli_exit(EXIT_BAD_INPUT);
 }

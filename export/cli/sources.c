@@ -93,16 +93,14 @@ static char *join(const char *folder, const char *name)
 {
     char *path;
 
-    if (asprintf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) < 0)
-        cli_die("out of memory");
+    cli_need(asprintf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) >= 0);
     return path;
 }
 
 static void add_source(struct sources *sources, const char *name, struct source source)
 {
-    if (!array_push(&sources->list, source) ||
-        !(sources->list.at[sources->list.count - 1].name = strdup(name)))
-        cli_die("out of memory");
+    source.name = strdup(name);
+    cli_need(source.name && array_push(&sources->list, source));
 }
 
 /* Callgrind's --separate-threads leaves an empty NAME beside NAME-01 and the rest. */
@@ -263,8 +261,7 @@ static void add_list(struct sources *sources)
     if (native_recognize(list.bytes, list.size))
         cli_die("'-' is a list of profiles, one a line; to pipe in a profile itself, give /dev/stdin");
     sink_char(&list, 0);
-    if (list.error)
-        cli_die("out of memory");
+    cli_need(!list.error);
 
     size_t mark =
         strncmp(list.bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0 ? strlen(BYTE_ORDER_MARK) : 0;
@@ -309,8 +306,7 @@ static void drop_repeats(struct sources *sources)
     struct source **sorted = calloc(sources->list.count + 1UL, sizeof *sorted);
     uint32_t kept = 0;
 
-    if (!sorted)
-        cli_die("out of memory");
+    cli_need(sorted);
     for (uint32_t i = 0; i < sources->list.count; i++)
         sorted[i] = &sources->list.at[i];
     qsort(sorted, sources->list.count, sizeof *sorted, compare_files);

@@ -13,8 +13,7 @@ static bool *new_choice(uint32_t count)
 {
     bool *chosen = calloc(count + 1UL, sizeof *chosen);
 
-    if (!chosen)
-        cli_die("out of memory");
+    cli_need(chosen);
     return chosen;
 }
 
@@ -156,11 +155,10 @@ static void add_extras(const struct query *query, struct subject *subject)
     for (uint32_t i = 0; i < subject->values.columns.count; i++) {
         const struct counter_column *column = &subject->values.columns.at[i];
 
-        if (!array_push(&subject->extras,
-                        (struct extra_column){query->counters.list.at[i].name, column->methods,
-                                              column->blocks, column->threads, column->method_estimates,
-                                              column->block_estimates, column->estimate}))
-            cli_die("out of memory");
+        cli_need(array_push(&subject->extras,
+                            (struct extra_column){query->counters.list.at[i].name, column->methods,
+                                                  column->blocks, column->threads, column->method_estimates,
+                                                  column->block_estimates, column->estimate}));
     }
     subject->view.extras = subject->extras.at;
     subject->view.extra_count = subject->extras.count;

@@ -91,8 +91,7 @@ static void add_slot(struct layout *layout, const struct column *column)
     if (column->type == COLUMN_TEXT && layout->terminal->width && width > MOST_TEXT_COLUMNS)
         width = MOST_TEXT_COLUMNS;
     width = larger(width, terminal_text_width(heading_of(column)) + !!(column->flags & COLUMN_ESTIMATED));
-    if (!array_push(&layout->slots, (struct slot){column, width, false}))
-        cli_die("out of memory");
+    cli_need(array_push(&layout->slots, (struct slot){column, width, false}));
 }
 
 static void add_slots(struct layout *layout)

@@ -39,7 +39,7 @@ static void add_shape(struct annotation *annotation, const struct profile_shape 
         if (annotation->totals.block_instructions[block] > annotation->hottest)
             annotation->hottest = annotation->totals.block_instructions[block];
         annotation->shown_at[block] = annotation->blocks.count;
-        need(array_push(&annotation->blocks, shown));
+        cli_need(array_push(&annotation->blocks, shown));
     }
 }
 
@@ -50,7 +50,7 @@ static void add_blocks(struct annotation *annotation)
 
     for (uint32_t n = 0; n < profile->shapes.count; n++) {
         if (profile->shapes.at[n].method == annotation->method && profile->shapes.at[n].blocks.count) {
-            need(array_push(&shapes, (struct ranked){.index = n}));
+            cli_need(array_push(&shapes, (struct ranked){.index = n}));
             annotation->by_offset |= profile->shapes.at[n].flags & SHAPE_FRAGMENT;
         }
     }
@@ -80,7 +80,8 @@ static void add_times(struct annotation *annotation)
 static void add_callee(struct annotation *annotation, uint32_t block, uint32_t method, uint64_t calls)
 {
     if (annotation->shown_at[block] != NONE)
-        need(array_push(&annotation->callees, (struct callee){annotation->shown_at[block], method, calls}));
+        cli_need(
+            array_push(&annotation->callees, (struct callee){annotation->shown_at[block], method, calls}));
 }
 
 static int compare_callees(const void *left, const void *right)
@@ -98,7 +99,7 @@ static void add_callees(struct annotation *annotation)
 
     array_each (site, &profile->sites)
         add_callee(annotation, site->block, site->callee, site->calls);
-    need(call_origins_find(&origins, profile));
+    cli_need(call_origins_find(&origins, profile));
     for (uint32_t n = 0; n < origins.list.count; n++)
         if (origins.list.at[n].block != NONE && !origins.list.at[n].ambiguous)
             add_callee(annotation, origins.list.at[n].block, profile->calls.at[n].callee,
@@ -126,8 +127,8 @@ void annotation_build(struct annotation *annotation, const struct profile *profi
     struct error error;
 
     *annotation = (struct annotation){.profile = profile, .method = method, .shown_at = malloc(size)};
-    need(annotation->shown_at &&
-         groups_build(&annotation->exits, &profile->exits, block, profile->blocks.count));
+    cli_need(annotation->shown_at &&
+             groups_build(&annotation->exits, &profile->exits, block, profile->blocks.count));
     memset(annotation->shown_at, 0xff, size);
     if (!totals_compute(&annotation->totals, profile, &error) ||
         !listing_build(&annotation->listing, profile, &annotation->decoder, method, &error))

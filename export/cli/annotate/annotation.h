@@ -81,11 +81,4 @@ text_id annotation_source(const struct annotation *annotation, uint32_t shown);
 /* Call for each of a block's steps, in order. */
 void annotation_write_step(struct annotation *annotation, struct sink *out, const struct walk *walk);
 
-/* Dies if an allocation failed. */
-static inline void need(bool allocated)
-{
-    if (!allocated)
-        cli_die("out of memory");
-}
-
 #endif

@@ -58,7 +58,7 @@ static void show_opcodes(struct sheet *sheet, const struct annotation *annotatio
     const struct profile_block *block = &profile->blocks.at[index];
     uint64_t *leaving = calloc((size_t)block->opcodes.count + 1, sizeof *leaving), executed = block->runs;
 
-    need(leaving);
+    cli_need(leaving);
     span_each (n, group_of(&annotation->exits, index)) {
         const struct profile_exit *exit = &profile->exits.at[annotation->exits.rows[n]];
 

@@ -54,7 +54,7 @@ static void place_steps(struct flow *flow, uint32_t shown)
     }
     if (listed->steps.count) {
         extent.start = annotation->steps[listed->steps.first].address;
-        need(array_push(&flow->extents, extent));
+        cli_need(array_push(&flow->extents, extent));
     }
 }
 
@@ -94,7 +94,7 @@ static uint32_t block_at(const struct flow *flow, uint32_t version, int64_t addr
 
 static void add_departure(struct flow *flow, struct departure departure)
 {
-    need(array_push(&flow->departures, departure));
+    cli_need(array_push(&flow->departures, departure));
     if (departure.to != NONE)
         flow->arrivals[departure.to]++;
 }
@@ -145,7 +145,7 @@ static void add_edges(struct flow *flow)
                             true, false};
 
         if (link.from != NONE) {
-            need(array_push(&annotation->links, link));
+            cli_need(array_push(&annotation->links, link));
             flow->has_edges[annotation->blocks.at[link.from].version] = true;
         }
     }
@@ -233,7 +233,7 @@ static void count_departures(struct flow *flow)
     struct link *links = calloc((size_t)flow->departures.count + 1, sizeof *links);
     uint32_t edges = annotation->links.count;
 
-    need(links);
+    cli_need(links);
     for (uint32_t first = 0, end = 0; first < flow->departures.count; first = end) {
         while (end < flow->departures.count &&
                flow->departures.at[end].from == flow->departures.at[first].from)
@@ -250,7 +250,7 @@ static void count_departures(struct flow *flow)
             annotation->steps[departure->step].inferred = links[n].inferred;
         }
         if (!flow->has_edges[annotation->blocks.at[departure->from].version])
-            need(array_push(&annotation->links, links[n]));
+            cli_need(array_push(&annotation->links, links[n]));
     }
     free(links);
 }
@@ -264,7 +264,7 @@ void annotation_add_flow(struct annotation *annotation)
     };
 
     annotation->steps = calloc((size_t)annotation->listing.steps.count + 1, sizeof *annotation->steps);
-    need(annotation->steps && flow.arrivals && flow.has_edges);
+    cli_need(annotation->steps && flow.arrivals && flow.has_edges);
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++)
         place_steps(&flow, shown);
     array_sort(&flow.extents, compare_extents);

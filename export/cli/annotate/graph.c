@@ -16,7 +16,7 @@ static void write_code(struct sink *out, struct annotation *annotation, uint32_t
         row.size = 0;
         annotation_write_step(annotation, &row, &walk);
         sink_char(&row, '\0');
-        need(!row.error);
+        cli_need(!row.error);
         dot_write_text(out, row.bytes);
         sink_text(out, "\\l");
     }

@@ -163,8 +163,9 @@ void show_source(struct sheet *sheet, const struct annotation *annotation)
     struct lines lines = {.context = annotation, .figures = block_figures, .notes = block_notes};
 
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++)
-        need(array_push(&lines.entries, (struct line_entry){annotation_source(annotation, shown),
-                                                            annotation_block(annotation, shown)->line,
-                                                            annotation->blocks.at[shown].version, shown}));
+        cli_need(
+            array_push(&lines.entries, (struct line_entry){annotation_source(annotation, shown),
+                                                           annotation_block(annotation, shown)->line,
+                                                           annotation->blocks.at[shown].version, shown}));
     show_lines(sheet, &lines, "runs", annotation->profile->methods.at[annotation->method].source);
 }

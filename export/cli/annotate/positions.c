@@ -47,8 +47,8 @@ static void note_calls(const struct measured *measured, struct sheet *sheet, con
     for (uint32_t n = 0; n < count; n++) {
         const struct profile_call *call = &profile->calls.at[entries[n].index];
 
-        need(array_push(&sums, (struct call_sum){call->callee, call->calls,
-                                                 profile->costs.at[call->costs + measured->event]}));
+        cli_need(array_push(&sums, (struct call_sum){call->callee, call->calls,
+                                                     profile->costs.at[call->costs + measured->event]}));
     }
     array_sort(&sums, compare_sums);
     array_each (sum, &sums) {
@@ -92,20 +92,22 @@ void show_positions(struct sheet *sheet, uint32_t method, uint32_t event)
         const struct profile_position *at = &profile->positions.at[n];
 
         if (at->method == method)
-            need(array_push(&lines.entries, (struct line_entry){at->source, at->line, ENTRY_POSITION, n}));
+            cli_need(
+                array_push(&lines.entries, (struct line_entry){at->source, at->line, ENTRY_POSITION, n}));
     }
     for (uint32_t n = 0; n < profile->jumps.count; n++) {
         const struct profile_jump *jump = &profile->jumps.at[n];
         const struct profile_position *at = &profile->positions.at[jump->from];
 
         if (at->method == method && jump->taken < jump->executed)
-            need(array_push(&lines.entries, (struct line_entry){at->source, at->line, ENTRY_JUMP, n}));
+            cli_need(array_push(&lines.entries, (struct line_entry){at->source, at->line, ENTRY_JUMP, n}));
     }
     for (uint32_t n = 0; n < profile->calls.count; n++) {
         const struct profile_call *call = &profile->calls.at[n];
 
         if (call->caller == method)
-            need(array_push(&lines.entries, (struct line_entry){call->source, call->line, ENTRY_CALL, n}));
+            cli_need(
+                array_push(&lines.entries, (struct line_entry){call->source, call->line, ENTRY_CALL, n}));
     }
     show_lines(sheet, &lines, profile_text(profile, profile->events.at[event]),
                profile->methods.at[method].source);

@@ -18,7 +18,7 @@ static void split_lines(struct source_file *file, uint32_t size)
     char *text = file->text;
 
     for (uint32_t at = strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3; at < size; at++) {
-        need(array_push(&file->lines, at));
+        cli_need(array_push(&file->lines, at));
         while (at < size && text[at] != '\n' && text[at] != '\r')
             at++;
         if (text[at] == '\r' && text[at + 1] == '\n')
@@ -40,7 +40,7 @@ static bool read_source(struct source_file *file, int folder, const char *path)
     if (fd < 0)
         return false;
     file->text = calloc((size_t)status.st_size + 1, 1);
-    need(file->text);
+    cli_need(file->text);
 
     ssize_t size = read(fd, file->text, (size_t)status.st_size);
 
@@ -75,7 +75,7 @@ const struct source_file *sheet_source(struct sheet *sheet, text_id name)
             return file;
     if (name && !(sheet->source_folder && read_under(&added, sheet->source_folder, path)))
         read_source(&added, AT_FDCWD, path);
-    need(array_push(&sheet->files, added));
+    cli_need(array_push(&sheet->files, added));
     return &sheet->files.at[sheet->files.count - 1];
 }
 
