@@ -1,5 +1,6 @@
 #include "export/cli/sources.h"
 
+#include "export/base/file.h"
 #include "export/cli/cli.h"
 #include "export/formats/callgrind.h"
 #include "export/formats/native.h"
@@ -18,10 +19,6 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MOST_FILE_BYTES (4ULL << 30)
 
-enum {
-    READ_BYTES = 64 << 10
-};
-
 void sources_refuse(const struct sources *sources, const char *name, const char *why)
 {
     if (!sources->skip_bad)
@@ -31,25 +28,11 @@ void sources_refuse(const struct sources *sources, const char *name, const char 
 
 static bool read_all(int fd, struct sink *buffer, struct error *error)
 {
-    struct stat status;
+    int code = file_read(fd, buffer, MOST_FILE_BYTES);
 
-    if (fstat(fd, &status))
-        return fail_errno(error, errno, "cannot be read");
-    buffer->size = 0;
-    for (size_t expected = (size_t)status.st_size;
-         expected<MOST_FILE_BYTES; expected = expected> buffer->size ? expected : buffer->size) {
-        char *to = sink_reserve(buffer, expected > buffer->size ? expected - buffer->size + READ_BYTES : 1);
-
-        if (!to)
-            return fail_memory(error);
-
-        ssize_t size = read(fd, to, buffer->room - buffer->size);
-
-        if (size <= 0)
-            return !size || fail_errno(error, errno, "cannot be read");
-        buffer->size += (size_t)size;
-    }
-    return fail_input(error, "too large: the limit for an input is %llu GiB", MOST_FILE_BYTES >> 30);
+    if (code == EFBIG)
+        return fail_input(error, "too large: the limit for an input is %llu GiB", MOST_FILE_BYTES >> 30);
+    return code == ENOMEM ? fail_memory(error) : !code || fail_errno(error, code, "cannot be read");
 }
 
 static bool looks_like_tsv(const char *name, const struct sink *file)
@@ -260,8 +243,6 @@ static void add_list(struct sources *sources)
         cli_die("the list on stdin: %s", error.text);
     if (native_recognize(list.bytes, list.size))
         cli_die("'-' is a list of profiles, one a line; to pipe in a profile itself, give /dev/stdin");
-    sink_char(&list, 0);
-    cli_need(!list.error);
 
     size_t mark =
         strncmp(list.bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0 ? strlen(BYTE_ORDER_MARK) : 0;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "export/base/file.h"
 #include "export/base/text.h"
 #include "export/cli/annotate/sheet.h"
 
@@ -32,20 +33,24 @@ static bool read_source(struct source_file *file, int folder, const char *path)
 {
     struct stat status;
 
-    if (fstatat(folder, path, &status, 0) || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE)
+    if (fstatat(folder, path, &status, 0) || !S_ISREG(status.st_mode))
         return false;
 
     int fd = openat(folder, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
     if (fd < 0)
         return false;
-    file->text = calloc((size_t)status.st_size + 1, 1);
-    cli_need(file->text);
 
-    ssize_t size = read(fd, file->text, (size_t)status.st_size);
+    struct sink contents = SINK_IN_MEMORY;
+    int code = file_read(fd, &contents, LARGEST_SOURCE);
 
     close(fd);
-    split_lines(file, size < 0 ? 0 : (uint32_t)size);
+    if (code) {
+        sink_finish(&contents);
+        return false;
+    }
+    file->text = contents.bytes;
+    split_lines(file, (uint32_t)contents.size);
     return true;
 }
 

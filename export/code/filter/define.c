@@ -1,9 +1,12 @@
 /* Counter definitions, from an option or a file. */
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "export/base/file.h"
 #include "export/code/filter/parse.h"
 
 enum {
@@ -116,11 +119,17 @@ bool counters_add(struct counters *counters, const char *definition, struct erro
     return parse_definitions(counters, definition, &(struct source){origin, false, error});
 }
 
+static bool too_big(const char *origin, struct error *error)
+{
+    return fail_input(error, "%s is over %d MiB, too big for a counters file", origin, MAX_BYTES >> 20);
+}
+
 bool counters_parse(struct counters *counters, const char *origin, const char *bytes, size_t size,
                     struct error *error)
 {
+
     if (size > MAX_BYTES)
-        return fail_input(error, "%s is over %d MiB, too big for a counters file", origin, MAX_BYTES >> 20);
+        return too_big(origin, error);
     if (memchr(bytes, 0, size))
         return fail_input(error, "%s has zero bytes, so it is binary or UTF-16; save it as UTF-8", origin);
 
@@ -134,19 +143,19 @@ bool counters_parse(struct counters *counters, const char *origin, const char *b
 
 bool counters_read(struct counters *counters, const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "re");
+    struct sink contents = SINK_IN_MEMORY;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-    if (!file)
+    if (fd < 0)
         return fail_errno(error, errno, "cannot open %s", path);
 
-    char *bytes = malloc(MAX_BYTES + 1);
-    size_t size = bytes ? fread(bytes, 1, MAX_BYTES + 1, file) : 0;
-    bool ok = !bytes         ? fail_memory(error)
-              : ferror(file) ? fail_errno(error, errno, "cannot read %s", path)
-                             : counters_parse(counters, path, bytes, size, error);
+    int code = file_read(fd, &contents, MAX_BYTES);
+    bool ok = code == EFBIG ? too_big(path, error)
+              : code        ? fail_errno(error, code, "cannot read %s", path)
+                            : counters_parse(counters, path, contents.bytes, contents.size, error);
 
-    free(bytes);
-    fclose(file);
+    sink_finish(&contents);
+    close(fd);
     return ok;
 }
 

@@ -1,0 +1,13 @@
+/* Reading a whole file, pipe or device. */
+#ifndef EXPORT_BASE_FILE_H
+#define EXPORT_BASE_FILE_H
+
+#include "export/base/sink.h"
+
+/*
+ * Replaces the contents of a sink in memory, and puts a NUL after them that its size leaves out. Returns 0,
+ * EFBIG for more than `most_bytes`, or another errno.
+ */
+int file_read(int fd, struct sink *contents, size_t most_bytes);
+
+#endif
