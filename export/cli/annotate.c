@@ -8,11 +8,11 @@
 #include "export/cli/output.h"
 #include "export/model/unit.h"
 
-enum view {
-    VIEW_SOURCE,
-    VIEW_CODE,
-    VIEW_OPCODES,
-    VIEW_BEST
+enum show {
+    SHOW_SOURCE,
+    SHOW_CODE,
+    SHOW_OPCODES,
+    SHOW_BEST
 };
 
 static const char *const view_names[] = {"source", "code", "opcodes", NULL};
@@ -55,30 +55,30 @@ static void show_title(struct sheet *sheet, const struct annotation *annotation)
 }
 
 /* Dies if the view that was asked for has nothing to show. */
-static enum view choose_view(struct sheet *sheet, const struct annotation *annotation, enum view asked)
+static enum show choose_view(struct sheet *sheet, const struct annotation *annotation, enum show asked)
 {
     static const char *const calls[] = {"iprof_block_set_line", "iprof_block_add_code",
                                         "iprof_block_set_opcodes"};
     bool has[] = {
-        [VIEW_SOURCE] = false, [VIEW_CODE] = annotation->listing.steps.count, [VIEW_OPCODES] = false};
+        [SHOW_SOURCE] = false, [SHOW_CODE] = annotation->listing.steps.count, [SHOW_OPCODES] = false};
     bool readable = false;
 
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++) {
         const struct profile_block *block = annotation_block(annotation, shown);
 
-        has[VIEW_SOURCE] |= block->line > 0;
-        has[VIEW_OPCODES] |= block->opcodes.count > 0;
+        has[SHOW_SOURCE] |= block->line > 0;
+        has[SHOW_OPCODES] |= block->opcodes.count > 0;
         readable =
             readable || (block->line && sheet_source(sheet, annotation_source(annotation, shown))->text);
     }
-    if (asked != VIEW_BEST && !has[asked])
+    if (asked != SHOW_BEST && !has[asked])
         cli_die("the profile has no %s for this method: the VM must call %s()",
-                asked == VIEW_SOURCE ? "lines" : view_names[asked], calls[asked]);
-    if (asked != VIEW_BEST)
+                asked == SHOW_SOURCE ? "lines" : view_names[asked], calls[asked]);
+    if (asked != SHOW_BEST)
         return asked;
-    if (has[VIEW_CODE])
-        return VIEW_CODE;
-    return readable || (has[VIEW_SOURCE] && !has[VIEW_OPCODES]) ? VIEW_SOURCE : VIEW_OPCODES;
+    if (has[SHOW_CODE])
+        return SHOW_CODE;
+    return readable || (has[SHOW_SOURCE] && !has[SHOW_OPCODES]) ? SHOW_SOURCE : SHOW_OPCODES;
 }
 
 static void save_graph(struct annotation *annotation, const char *path, bool with_code)
@@ -89,7 +89,7 @@ static void save_graph(struct annotation *annotation, const char *path, bool wit
     output_file(&out, path);
 }
 
-static void annotate_blocks(struct sheet *sheet, uint32_t method, enum view view, const char *graph_path)
+static void annotate_blocks(struct sheet *sheet, uint32_t method, enum show view, const char *graph_path)
 {
     struct annotation annotation;
 
@@ -101,13 +101,13 @@ static void annotate_blocks(struct sheet *sheet, uint32_t method, enum view view
     array_each (shown, &annotation.blocks)
         sheet->timed |= shown->cpu_ns > 0;
     if (graph_path) {
-        save_graph(&annotation, graph_path, view == VIEW_CODE);
+        save_graph(&annotation, graph_path, view == SHOW_CODE);
     } else {
         show_title(sheet, &annotation);
-        if (view == VIEW_SOURCE)
+        if (view == SHOW_SOURCE)
             show_source(sheet, &annotation);
         else
-            show_blocks(sheet, &annotation, view == VIEW_CODE);
+            show_blocks(sheet, &annotation, view == SHOW_CODE);
     }
     annotation_free(&annotation);
 }
@@ -151,7 +151,7 @@ static int run(const struct cli_arguments *arguments)
 {
     const char *shown = cli_value(arguments, "show"), *graph_path = cli_value(arguments, "dot");
     const char *event = cli_value(arguments, "event");
-    enum view view = shown ? (enum view)cli_choice("--show", shown, view_names) : VIEW_BEST;
+    enum show view = shown ? (enum show)cli_choice("--show", shown, view_names) : SHOW_BEST;
     struct profile profile = {0};
 
     if (!arguments->operand_count)
@@ -161,7 +161,7 @@ static int run(const struct cli_arguments *arguments)
     input_load(&profile, arguments->operands + 1, arguments->operand_count - 1, false);
     if (event && !profile.events.count)
         cli_die("--event is for Callgrind files, and this is an iprof profile");
-    if (profile.events.count && (graph_path || view == VIEW_CODE || view == VIEW_OPCODES))
+    if (profile.events.count && (graph_path || view == SHOW_CODE || view == SHOW_OPCODES))
         cli_die("a Callgrind file has no blocks or code, so only its source lines can be shown");
 
     uint32_t method = name_resolve_method(&profile, arguments->operands[0], true);

@@ -2,6 +2,7 @@
 
 #include "export/analysis/merge.h"
 #include "export/cli/input.h"
+#include "export/cli/output.h"
 #include "export/cli/percent.h"
 #include "export/cli/query.h"
 #include "export/cli/report.h"
@@ -201,16 +202,13 @@ static void add_charts(struct folder *folder, struct comparison *comparison)
     }
 }
 
-static void write_folder(struct comparison *comparison)
+static void fill_folder(struct folder *folder, void *context)
 {
-    struct folder folder;
-    struct error error;
+    struct comparison *comparison = context;
 
-    query_open_folder(&comparison->query, &folder, &comparison->subjects[SIDE_NEW].profile, &error);
-    folder.plot.incomplete |= comparison->subjects[SIDE_OLD].profile.flags & PROFILE_INCOMPLETE;
-    if (folder_add_table(&folder, "diff.tsv", &comparison->diff))
-        add_charts(&folder, comparison);
-    query_close_folder(&folder);
+    folder->plot.incomplete |= comparison->subjects[SIDE_OLD].profile.flags & PROFILE_INCOMPLETE;
+    if (folder_add_table(folder, "diff.tsv", &comparison->diff))
+        add_charts(folder, comparison);
 }
 
 /* ---- The command ---- */
@@ -256,7 +254,8 @@ static int run(const struct cli_arguments *arguments)
     query_print(&comparison.query, &comparison.diff, &terminal);
     cli_finish(&terminal.out, "the diff");
     if (comparison.query.output)
-        write_folder(&comparison);
+        output_charts(&comparison.subjects[SIDE_NEW].profile, comparison.query.output, fill_folder,
+                      &comparison);
     if (failed)
         cli_say("%s, which is above the limit of %.*s%%", summary.bytes, (int)strcspn(limit, " %"), limit);
     sink_finish(&summary);

@@ -2,7 +2,7 @@
 
 #include "export/cli/cli.h"
 #include "export/cli/input.h"
-#include "export/formats/folder.h"
+#include "export/cli/names.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -119,7 +119,7 @@ void output_file(struct sink *content, const char *path)
 static _Noreturn void refuse_folder(const char *path, int code)
 {
     if (code == ENOTEMPTY || code == EEXIST || code == ENOTDIR || code == EBUSY)
-        cli_die("%s is taken, and iprof writes over no folder; give -o a new one", path);
+        cli_die("%s is taken, and iprof writes over no folder; give -o a new or empty folder", path);
     cli_die("cannot write %s: %s; give -o a folder that you can make", path, strerror(code));
 }
 
@@ -137,14 +137,11 @@ void output_check_folder(const char *path)
     closedir(folder);
 }
 
-void output_folder(const struct profile *profile, const char *path)
+/* Puts a finished draft in place. `error` says why there is none, or is NULL. */
+static void end_folder(const char *draft, const char *path, const struct error *error)
 {
-    char draft[PATH_MAX];
-    struct error error;
-
-    begin_draft(draft, path);
-    if (!folder_write(profile, draft, &error))
-        cli_die("%s was not written: %s", path, error.code ? strerror(error.code) : error.text);
+    if (error)
+        cli_die("%s was not written: %s", path, error->code ? strerror(error->code) : error->text);
     if (rename(draft, path) != 0) {
         int code = errno;
 
@@ -152,4 +149,32 @@ void output_folder(const struct profile *profile, const char *path)
         refuse_folder(path, code);
     }
     hold_signals(SIG_UNBLOCK);
+}
+
+void output_folder(const struct profile *profile, const char *path)
+{
+    char draft[PATH_MAX];
+    struct error error;
+
+    begin_draft(draft, path);
+    end_folder(draft, path, folder_write(profile, draft, &error) ? NULL : &error);
+}
+
+void output_charts(const struct profile *profile, const char *path,
+                   void (*fill)(struct folder *folder, void *context), void *context)
+{
+    char draft[PATH_MAX];
+    struct folder folder;
+    struct error error;
+
+    begin_draft(draft, path);
+
+    bool opened = folder_open(&folder, draft, profile, &error);
+
+    if (opened) {
+        folder.plot.demangle = name_demangle;
+        fill(&folder, context);
+    }
+    end_folder(draft, path, opened && folder_close(&folder) ? NULL : &error);
+    cli_say("wrote %s; draw its charts with: gnuplot %s/" PLOT_SCRIPT_NAME, path, path);
 }

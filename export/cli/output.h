@@ -2,8 +2,7 @@
 #ifndef EXPORT_CLI_OUTPUT_H
 #define EXPORT_CLI_OUTPUT_H
 
-#include "export/base/sink.h"
-#include "export/model/profile.h"
+#include "export/formats/folder.h"
 
 /* Dies if writing `path` would destroy a profile or a folder. */
 void output_check(const char *path);
@@ -16,5 +15,10 @@ void output_check_folder(const char *path);
 
 /* Writes a run's folder there, making any missing parents. */
 void output_folder(const struct profile *profile, const char *path);
+
+/* The same for a folder of tables and charts, which `fill` adds. It must not die, or a draft would be left.
+ */
+void output_charts(const struct profile *profile, const char *path,
+                   void (*fill)(struct folder *folder, void *context), void *context);
 
 #endif

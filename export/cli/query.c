@@ -1,12 +1,9 @@
 #include "export/cli/query.h"
 
 #include "export/cli/input.h"
-#include "export/cli/names.h"
+#include "export/cli/output.h"
 #include "export/cli/percent.h"
 #include "export/formats/tsv.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 enum {
     TERMINAL_ROWS = 20
@@ -76,6 +73,8 @@ void query_open(struct query *query, const struct cli_arguments *arguments)
     query->narrows = query->by == BY_THREAD || is_mix(query->by);
     read_counters(query);
     check_combination(query);
+    if (query->output)
+        output_check_folder(query->output);
     if (query->by != BY_BLOCK && !query->output)
         input_skip_lines();
 }
@@ -219,20 +218,4 @@ void query_print(const struct query *query, struct table *table, struct terminal
     table->order.count = count < query->top ? count : query->top;
     tsv_write(table, &terminal->out);
     table->order.count = count;
-}
-
-void query_open_folder(const struct query *query, struct folder *folder, const struct profile *profile,
-                       struct error *error)
-{
-    rmdir(query->output);
-    if (!folder_open(folder, query->output, profile, error))
-        cli_die("%s%s", error->text, error->code == EEXIST ? "; give --output a new or empty folder" : "");
-    folder->plot.demangle = name_demangle;
-}
-
-void query_close_folder(struct folder *folder)
-{
-    if (!folder_close(folder))
-        cli_die("%s", folder->error->text);
-    cli_say("wrote %s; draw its charts with: gnuplot %s/" PLOT_SCRIPT_NAME, folder->path, folder->path);
 }

@@ -5,7 +5,6 @@
 #include "export/cli/cli.h"
 #include "export/cli/terminal.h"
 #include "export/code/counters.h"
-#include "export/formats/folder.h"
 #include "export/tables/machine.h"
 
 // clang-format off
@@ -88,11 +87,6 @@ void query_arrange(const struct query *query, struct table *table, const struct 
 
 /* Prints --top rows, as --tsv asks or else for a terminal. */
 void query_print(const struct query *query, struct table *table, struct terminal *terminal);
-
-/* The folder of --output, which may exist if it is empty. */
-void query_open_folder(const struct query *query, struct folder *folder, const struct profile *profile,
-                       struct error *error);
-void query_close_folder(struct folder *folder);
 
 void query_check(const struct table *table);
 

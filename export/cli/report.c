@@ -2,6 +2,7 @@
 
 #include "export/cli/input.h"
 #include "export/cli/names.h"
+#include "export/cli/output.h"
 #include "export/cli/query.h"
 #include "export/model/unit.h"
 
@@ -184,11 +185,12 @@ static void add_mix(struct folder *folder, struct subject *subject)
     folder_add_table(folder, "method_classes.tsv", &table);
     table_free(&table);
     view_classes_per_method(&subject->view, mix, true, &table);
-    query_check(&table);
-    plot_stacks(&folder->plot,
-                &(struct chart){"method_classes", "Machine instructions of each method, by main class",
-                                &table, table.columns.at + table.columns.count - 1 - MAIN_CLASSES,
-                                MAIN_CLASSES});
+    folder->failed = folder->failed || !table_check(&table, folder->error);
+    if (!folder->failed)
+        plot_stacks(&folder->plot,
+                    &(struct chart){"method_classes", "Machine instructions of each method, by main class",
+                                    &table, table.columns.at + table.columns.count - 1 - MAIN_CLASSES,
+                                    MAIN_CLASSES});
     table_free(&table);
 }
 
@@ -207,17 +209,13 @@ static void check_folder(const struct query *query, struct subject *subject)
     }
 }
 
-static void write_folder(const struct query *query, struct subject *subject)
+static void fill_folder(struct folder *folder, void *context)
 {
-    struct folder folder;
-    struct error error;
+    struct subject *subject = context;
 
-    check_folder(query, subject);
-    query_open_folder(query, &folder, &subject->profile, &error);
-    folder_add_views(&folder, &subject->view);
+    folder_add_views(folder, &subject->view);
     if (subject->profile.codes.count)
-        add_mix(&folder, subject);
-    query_close_folder(&folder);
+        add_mix(folder, subject);
 }
 
 /* ---- The command ---- */
@@ -260,8 +258,10 @@ static int run(const struct cli_arguments *arguments)
         print_all_time(&query, &subject, &terminal);
     }
     cli_finish(&terminal.out, "the report");
-    if (query.output)
-        write_folder(&query, &subject);
+    if (query.output) {
+        check_folder(&query, &subject);
+        output_charts(&subject.profile, query.output, fill_folder, &subject);
+    }
     subject_free(&subject);
     query_close(&query);
     return EXIT_DONE;

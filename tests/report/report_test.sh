@@ -125,3 +125,5 @@ refused "IPROF_TIME=1" iprof report --by time guest
 refused "no machine code" iprof report --by class guest
 refused "new or empty folder" iprof report -o shop shop
 exits 2 iprof report shop >/dev/full
+contains "$(ulimit -f 0 && exits 2 iprof report -o deep/er shop 2>&1)" "deep/er was not written"
+same "$(ls -A deep)" ""
