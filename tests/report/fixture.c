@@ -7,7 +7,8 @@
  *     block SIZE COUNT...                                the lines below belong to the latest block
  *     opcodes NAME...   code HEX_BYTES   offset NUMBER   exit EXECUTED COUNT...   edge TO_BLOCK COUNT...
  *     helper NAME COUNT...             calls NAME COUNT...
- *     time NS [helper|native NAME [WALL_NS]]             tick START_MS END_MS INSTRUCTIONS
+ *     time NS [helper|native NAME [WALL_NS]]             time NS unplaced
+ *     tick START_MS END_MS INSTRUCTIONS
  */
 #include "export/formats/folder.h"
 
@@ -161,9 +162,9 @@ static void read_time(void)
     const char *kind = word();
     struct profile_time time = {0, shape.method, block_index(), NONE, ns, ns / 1000000, 0};
 
-    if (*kind)
+    if (*kind && *kind != 'u')
         time.callee = method_of_kind(*kind == 'h' ? METHOD_HELPER : METHOD_NATIVE);
-    if (*kind == 'n')
+    if (*kind == 'n' || *kind == 'u')
         time.method = time.block = NONE;
     time.wall_ns = number();
     profile.flags |= PROFILE_TIMED;

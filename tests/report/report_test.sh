@@ -50,7 +50,7 @@ refused "shop::total(int) [baseline] (cart)" iprof report --callees total shop
 refused "no method is named 'nothing'" iprof report --callers nothing shop
 
 # Inclusive shares are of all the time, even that which no sample placed.
-fixture lost 'thread|t' 'method|f' 'block|1|1' 'time|1000' 'time|3000|nowhere' 'method|idle' 'block|1|1'
+fixture lost 'thread|t' 'method|f' 'block|1|1' 'time|1000' 'time|3000|unplaced' 'method|idle' 'block|1|1'
 contains "$(iprof report --inclusive --sort cpu_ns_inclusive lost | grep -m 1 ' f$')" 25.0%
 lacks "$(iprof report lost | sed '1,/^Where/d')" idle
 
