@@ -3,7 +3,7 @@
 #define EXPORT_CLI_ANNOTATE_SHEET_H
 
 #include "export/cli/annotate/annotation.h"
-#include "export/cli/terminal.h"
+#include "export/cli/terminal/terminal.h"
 #include "export/tables/numbers.h"
 
 struct source_file {

@@ -1,9 +1,9 @@
 /* What report and diff share: the options that choose a table, and the work of making it from a profile. */
-#ifndef EXPORT_CLI_QUERY_H
-#define EXPORT_CLI_QUERY_H
+#ifndef EXPORT_CLI_QUERY_QUERY_H
+#define EXPORT_CLI_QUERY_QUERY_H
 
 #include "export/cli/cli.h"
-#include "export/cli/terminal.h"
+#include "export/cli/terminal/terminal.h"
 #include "export/code/counters.h"
 #include "export/tables/machine.h"
 
@@ -42,6 +42,14 @@ enum rows {
     BY_TIME,
     BY_TIMELINE
 };
+
+/* As --by spells them. Ends with NULL. */
+extern const char *const row_names[];
+
+static inline bool rows_are_a_mix(enum rows by)
+{
+    return by == BY_OPCODE || by == BY_MNEMONIC || by == BY_CLASS;
+}
 
 struct query {
     const struct cli_arguments *arguments;

@@ -2,7 +2,7 @@
 #include "export/cli/cli.h"
 #include "export/cli/input.h"
 #include "export/cli/qemu.h"
-#include "export/cli/report.h"
+#include "export/cli/terminal/summary.h"
 #include "export/live/keeper.h"
 #include "export/store/keeper_link.h"
 
@@ -136,7 +136,7 @@ static void print_report(const char *command, int result)
         return;
     }
     input_load(&sum, folders.at, (int)folders.count, true);
-    report_print_short(&sum, STDERR_FILENO);
+    summary_print_short(&sum, STDERR_FILENO);
     input_warn(&sum);
     profile_free(&sum);
 }

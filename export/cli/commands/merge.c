@@ -10,8 +10,7 @@ static void mark_as_sum(struct profile *sum)
 {
     if (!sum->whole || sum->flags & PROFILE_DUMP)
         return;
-    if (!array_push(&sum->members, sum->whole))
-        cli_die("out of memory");
+    cli_need(array_push(&sum->members, sum->whole));
     sum->whole = 0;
 }
 

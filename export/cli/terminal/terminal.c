@@ -1,4 +1,4 @@
-#include "export/cli/terminal.h"
+#include "export/cli/terminal/terminal.h"
 
 #include "export/base/text.h"
 

@@ -1,7 +1,7 @@
 /* A table on a terminal: numbers first, so that the names, which may be any length, take what is left. */
 #include "export/cli/cli.h"
 #include "export/cli/names.h"
-#include "export/cli/terminal.h"
+#include "export/cli/terminal/terminal.h"
 #include "export/tables/label.h"
 #include "export/tables/shorten.h"
 

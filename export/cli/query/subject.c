@@ -1,7 +1,7 @@
 /* From a loaded profile to one that a query can be answered from. */
 #include "export/analysis/select.h"
 #include "export/cli/names.h"
-#include "export/cli/query.h"
+#include "export/cli/query/query.h"
 
 #include <inttypes.h>
 

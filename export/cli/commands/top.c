@@ -3,7 +3,7 @@
 #include "export/base/text.h"
 #include "export/cli/cli.h"
 #include "export/cli/process.h"
-#include "export/cli/terminal.h"
+#include "export/cli/terminal/terminal.h"
 #include "export/store/account.h"
 #include "export/store/timeline.h"
 #include "export/tables/views.h"

@@ -4,8 +4,8 @@
 #include "export/cli/input.h"
 #include "export/cli/output.h"
 #include "export/cli/percent.h"
-#include "export/cli/query.h"
-#include "export/cli/report.h"
+#include "export/cli/query/query.h"
+#include "export/cli/terminal/summary.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -164,7 +164,7 @@ static void print_titles(struct comparison *comparison, const char *growth, stru
                  : part ? "part"
                         : "",
                  part ? " of " : "");
-        report_print_title(terminal, prefix, &subject->view);
+        summary_print_title(terminal, prefix, &subject->view);
     }
     terminal_fit(terminal, growth, terminal->width ? terminal->width : terminal_text_width(growth));
     sink_char(&terminal->out, '\n');

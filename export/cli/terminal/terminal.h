@@ -1,6 +1,6 @@
 /* Output for people: text that fits the terminal, with colour and bars where it can show them. */
-#ifndef EXPORT_CLI_TERMINAL_H
-#define EXPORT_CLI_TERMINAL_H
+#ifndef EXPORT_CLI_TERMINAL_TERMINAL_H
+#define EXPORT_CLI_TERMINAL_TERMINAL_H
 
 #include "export/base/sink.h"
 #include "export/tables/numbers.h"
