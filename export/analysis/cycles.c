@@ -1,7 +1,7 @@
 /* Tarjan's strongly connected components, with the recursion kept in an array. */
 #include "export/analysis/callgraph_steps.h"
 
-struct visit {
+struct arrival {
     uint32_t number; /* From 1 in order of arrival; NONE once its component is complete. */
     uint32_t lowest; /* The lowest number that it reaches. */
     uint32_t arcs_done;
@@ -11,14 +11,14 @@ struct visit {
 
 struct search {
     struct callgraph *graph;
-    struct visit *visits;
+    struct arrival *visits;
     uint32_t top, arrivals, ordered, cycles;
 };
 
 static void arrive(struct search *search, uint32_t method, uint32_t parent)
 {
     search->arrivals++;
-    search->visits[method] = (struct visit){search->arrivals, search->arrivals, 0, parent, search->top};
+    search->visits[method] = (struct arrival){search->arrivals, search->arrivals, 0, parent, search->top};
     search->top = method;
 }
 
@@ -39,7 +39,7 @@ static void search_from(struct search *search, uint32_t method)
 {
     arrive(search, method, NONE);
     while (method != NONE) {
-        struct visit *visit = &search->visits[method];
+        struct arrival *visit = &search->visits[method];
         struct span callees = search->graph->nodes[method].callees;
 
         if (visit->arcs_done == callees.count) {

@@ -97,9 +97,9 @@ static const char *choose_executable(const struct cli_arguments *arguments, cons
     return NULL;
 }
 
-static void say_what_differs(const struct subject *subject, const struct gmon *gmon, const char *program)
+static void say_what_differs(const struct briefing *briefing, const struct gmon *gmon, const char *program)
 {
-    const char *measure = callgraph_measure_name(subject->profile, subject->measure);
+    const char *measure = callgraph_measure_name(briefing->profile, briefing->measure);
 
     if (gmon->left_out)
         cli_say("%" PRIu64 " %s outside the functions of %s are left out; --symbol-list keeps them",
@@ -109,20 +109,20 @@ static void say_what_differs(const struct subject *subject, const struct gmon *g
                 gmon->scale, measure);
 }
 
-void gprof_export(const struct cli_arguments *arguments, const struct subject *subject, const char *path)
+void gprof_export(const struct cli_arguments *arguments, const struct briefing *briefing, const char *path)
 {
     struct executable executable;
     struct gmon gmon = {.executable = &executable,
-                        .guest = cli_value(arguments, "symbol-list") ? 0 : gmon_find_guest(subject)};
+                        .guest = cli_value(arguments, "symbol-list") ? 0 : gmon_find_guest(briefing)};
     const char *program =
-        choose_executable(arguments, profile_text(subject->profile, gmon.guest), &executable);
+        choose_executable(arguments, profile_text(briefing->profile, gmon.guest), &executable);
     char *symbols = with_suffix(path, ".syms"), *stand_in = with_suffix(path, ".elf");
     struct sink elf = SINK_IN_MEMORY;
     struct error error;
 
     if (program && (same_file(program, path) || same_file(program, symbols)))
         cli_die("%s is the executable, and would be lost; give -o another name", program);
-    if (!gmon_write(subject, &gmon, &error) ||
+    if (!gmon_write(briefing, &gmon, &error) ||
         (!program && !executable_write_empty(&executable, &elf, &error)))
         cli_die("%s", error.text);
     if (gmon.needs_symbols && strcmp(path, "-") == 0)
@@ -134,7 +134,7 @@ void gprof_export(const struct cli_arguments *arguments, const struct subject *s
     if (!program)
         output_file(&elf, program = stand_in);
     output_file(&gmon.data, path);
-    say_what_differs(subject, &gmon, program);
+    say_what_differs(briefing, &gmon, program);
     print_command(&executable, gmon.needs_symbols ? symbols : NULL, program, path);
     sink_finish(&gmon.symbols);
     array_free(&executable.boundaries);

@@ -3,8 +3,8 @@
 #define EXPORT_CLI_GPROF_H
 
 #include "export/cli/cli.h"
-#include "export/formats/viewers/subject.h"
+#include "export/formats/viewers/briefing.h"
 
-void gprof_export(const struct cli_arguments *arguments, const struct subject *subject, const char *path);
+void gprof_export(const struct cli_arguments *arguments, const struct briefing *briefing, const char *path);
 
 #endif

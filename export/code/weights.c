@@ -3,7 +3,7 @@
 #include "export/base/hash.h"
 
 struct verdict {
-    struct item item;
+    struct filter_item item;
     struct span accepting;
 };
 
@@ -29,7 +29,7 @@ void weigher_free(struct weigher *weigher)
     lookup_free(&weigher->lookup);
 }
 
-static struct span judge(struct weigher *weigher, struct item item)
+static struct span judge(struct weigher *weigher, struct filter_item item)
 {
     uint32_t first = weigher->accepting.count;
 
@@ -40,7 +40,7 @@ static struct span judge(struct weigher *weigher, struct item item)
     return (struct span){first, weigher->accepting.count - first};
 }
 
-static struct span accepting(struct weigher *weigher, struct item item)
+static struct span accepting(struct weigher *weigher, struct filter_item item)
 {
     if (item.instruction != NONE && !item.opcode && item.callee == NONE) {
         struct span *known = &weigher->by_instruction[item.instruction];
@@ -72,7 +72,7 @@ static void tally_hits(struct weigher *weigher, struct candidates instructions, 
 {
     for (uint32_t i = 0; i < instructions.count; i++) {
         for (uint32_t o = 0; o < opcodes.count; o++) {
-            struct item item = {instructions.at[i].value, opcodes.at[o].value, callee};
+            struct filter_item item = {instructions.at[i].value, opcodes.at[o].value, callee};
             struct span accepted = accepting(weigher, item);
 
             span_each (n, accepted)
@@ -89,7 +89,7 @@ void weigh(struct weigher *weigher, struct weight *weights, enum facet facet, st
 
     if (instructions.count == 1 && opcodes.count == 1) {
         struct span accepted =
-            accepting(weigher, (struct item){instructions.at->value, opcodes.at->value, callee});
+            accepting(weigher, (struct filter_item){instructions.at->value, opcodes.at->value, callee});
 
         span_each (n, accepted)
             if (counts(weigher, weigher->accepting.at[n], facet))

@@ -17,7 +17,7 @@ static void make_profile(struct profile *profile, uint64_t seed, uint32_t size)
     profile->flags = seed % 3 == 1 ? PROFILE_STACKS | PROFILE_TIMED : PROFILE_TIMED;
 }
 
-static void check_callgrind(const struct subject *subject)
+static void check_callgrind(const struct briefing *briefing)
 {
     struct sink out = SINK_IN_MEMORY;
     struct profile again = {0};
@@ -25,14 +25,14 @@ static void check_callgrind(const struct subject *subject)
     struct error error;
     cost calls = 0;
 
-    assert_true(callgrind_write(subject, &out, &error));
+    assert_true(callgrind_write(briefing, &out, &error));
     if (!callgrind_read(&again, out.bytes, out.size, &error))
         fail_msg("%s", error.text);
     assert_true(callgraph_build(&graph, &again, NULL, &error));
-    assert_memory_equal(graph.total, subject->graph.total, graph.measures * sizeof(cost));
+    assert_memory_equal(graph.total, briefing->graph.total, graph.measures * sizeof(cost));
     array_each (arc, &graph.arcs)
         calls += arc->calls;
-    array_each (arc, &subject->graph.arcs)
+    array_each (arc, &briefing->graph.arcs)
         calls -= arc->calls;
     assert_true(calls == 0);
     callgraph_free(&graph);
@@ -40,12 +40,12 @@ static void check_callgrind(const struct subject *subject)
     sink_finish(&out);
 }
 
-static void check_stacks(const struct subject *subject)
+static void check_stacks(const struct briefing *briefing)
 {
-    const struct callgraph *graph = &subject->graph;
+    const struct callgraph *graph = &briefing->graph;
     struct stacks stacks;
 
-    assert_true(stacks_build(&stacks, subject->profile, graph, 0));
+    assert_true(stacks_build(&stacks, briefing->profile, graph, 0));
     for (uint32_t measure = 0; measure < graph->measures; measure++) {
         cost sum = 0;
 
@@ -61,27 +61,28 @@ static void exports_keep_every_total(void **state)
     (void)state;
     for (uint64_t seed = 1; seed <= 150; seed++) {
         struct profile profile;
-        struct subject subject;
+        struct briefing briefing;
         struct error error;
 
         make_profile(&profile, seed, 40);
-        assert_true(subject_open(&subject, &profile, strdup, &error));
-        check_callgrind(&subject);
-        check_stacks(&subject);
-        subject_close(&subject);
+        assert_true(briefing_open(&briefing, &profile, strdup, &error));
+        check_callgrind(&briefing);
+        check_stacks(&briefing);
+        briefing_close(&briefing);
         profile_free(&profile);
     }
 }
 
-static bool write_and_read(const struct subject *subject, struct sink *out, struct error *error)
+static bool write_and_read(const struct briefing *briefing, struct sink *out, struct error *error)
 {
     struct gmon gmon = {.executable = &(struct executable){.word_bytes = 8}};
     struct profile again = {0};
-    bool estimate, done = callgrind_write(subject, out, error) && !out->error &&
-                          callgrind_read(&again, out->bytes, out->size, error) &&
-                          pprof_write(subject, out, &estimate, error) && dot_write(subject, 5, out, error) &&
-                          (subject->profile->events.count || (folded_write(subject, out, &estimate, error) &&
-                                                              gmon_write(subject, &gmon, error)));
+    bool estimate,
+        done = callgrind_write(briefing, out, error) && !out->error &&
+               callgrind_read(&again, out->bytes, out->size, error) &&
+               pprof_write(briefing, out, &estimate, error) && dot_write(briefing, 5, out, error) &&
+               (briefing->profile->events.count ||
+                (folded_write(briefing, out, &estimate, error) && gmon_write(briefing, &gmon, error)));
 
     out->error |= sink_finish(&gmon.data);
     out->error |= sink_finish(&gmon.symbols);
@@ -98,19 +99,19 @@ static void each_failed_allocation_is_reported(void **state)
         make_profile(&profile, seed, 8);
         for (long allowed = 0, failed = true; failed; allowed++) {
             struct sink out = SINK_IN_MEMORY;
-            struct subject subject;
+            struct briefing briefing;
             struct error error = {0};
 
             allocation_fail_after(allowed);
 
             bool done =
-                subject_open(&subject, &profile, strdup, &error) && write_and_read(&subject, &out, &error);
+                briefing_open(&briefing, &profile, strdup, &error) && write_and_read(&briefing, &out, &error);
 
             failed = allocation_failed();
             assert_int_equal(done, !failed);
             if (!done && !out.error && error.code != ENOMEM)
                 fail_msg("%s", error.text);
-            subject_close(&subject);
+            briefing_close(&briefing);
             sink_finish(&out);
         }
         profile_free(&profile);

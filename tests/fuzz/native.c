@@ -54,16 +54,16 @@ static void show_tables(const struct profile *profile)
 static void export_all(const struct profile *profile)
 {
     struct sink out = SINK_IN_MEMORY;
-    struct subject subject;
+    struct briefing briefing;
     struct error error;
     bool estimate;
 
-    if (subject_open(&subject, profile, strdup, &error)) {
-        callgrind_write(&subject, &out, &error);
-        folded_write(&subject, &out, &estimate, &error);
-        dot_write(&subject, 3, &out, &error);
+    if (briefing_open(&briefing, profile, strdup, &error)) {
+        callgrind_write(&briefing, &out, &error);
+        folded_write(&briefing, &out, &estimate, &error);
+        dot_write(&briefing, 3, &out, &error);
     }
-    subject_close(&subject);
+    briefing_close(&briefing);
     sink_finish(&out);
 }
 

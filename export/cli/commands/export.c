@@ -50,16 +50,16 @@ static void check_options(const struct cli_arguments *arguments, enum format for
                     formats[format]);
 }
 
-static uint32_t choose_measure(const struct subject *subject, const char *word)
+static uint32_t choose_measure(const struct briefing *briefing, const char *word)
 {
     if (!word)
         return 0;
 
-    const char **names = calloc(subject->measures + 1, sizeof *names);
+    const char **names = calloc(briefing->measures + 1, sizeof *names);
 
     cli_need(names);
-    for (uint32_t measure = 0; measure < subject->measures; measure++)
-        names[measure] = callgraph_measure_name(subject->profile, measure);
+    for (uint32_t measure = 0; measure < briefing->measures; measure++)
+        names[measure] = callgraph_measure_name(briefing->profile, measure);
 
     int measure = cli_choice("for this profile, --measure", word, names);
 
@@ -67,24 +67,24 @@ static uint32_t choose_measure(const struct subject *subject, const char *word)
     return (uint32_t)measure;
 }
 
-static void export_file(const struct cli_arguments *arguments, const struct subject *subject,
+static void export_file(const struct cli_arguments *arguments, const struct briefing *briefing,
                         enum format format, const char *path)
 {
     uint64_t top = cli_count(arguments, "top", DEFAULT_TOP);
     struct sink out = SINK_IN_MEMORY;
     struct error error;
     bool guessed = false;
-    bool done = format == CALLGRIND ? callgrind_write(subject, &out, &error)
-                : format == PPROF   ? pprof_write(subject, &out, &guessed, &error)
-                : format == FOLDED  ? folded_write(subject, &out, &guessed, &error)
-                                    : dot_write(subject, top ? top : UINT64_MAX, &out, &error);
+    bool done = format == CALLGRIND ? callgrind_write(briefing, &out, &error)
+                : format == PPROF   ? pprof_write(briefing, &out, &guessed, &error)
+                : format == FOLDED  ? folded_write(briefing, &out, &guessed, &error)
+                                    : dot_write(briefing, top ? top : UINT64_MAX, &out, &error);
 
     if (!done)
         cli_die("%s", error.text);
     output_file(&out, path);
     if (guessed)
         cli_say("each method's own cost is as recorded, but its stacks are estimates%s",
-                subject->profile->events.count || subject->profile->flags & PROFILE_STACKS
+                briefing->profile->events.count || briefing->profile->flags & PROFILE_STACKS
                     ? ""
                     : "; IPROF_CALLS=1 records real ones");
 }
@@ -104,20 +104,20 @@ static void name_unplaced_time(struct profile *profile)
 static void export_for_viewer(const struct cli_arguments *arguments, struct profile *profile,
                               enum format format, const char *path)
 {
-    struct subject subject;
+    struct briefing briefing;
     struct error error;
 
     output_check(path);
     name_unplaced_time(profile);
     /* gprof demangles names itself, and could not read them with their spaces. */
-    if (!subject_open(&subject, profile, format == GMON ? strdup : name_demangle, &error))
+    if (!briefing_open(&briefing, profile, format == GMON ? strdup : name_demangle, &error))
         cli_die("%s", error.text);
-    subject.measure = choose_measure(&subject, cli_value(arguments, "measure"));
+    briefing.measure = choose_measure(&briefing, cli_value(arguments, "measure"));
     if (format == GMON)
-        gprof_export(arguments, &subject, path);
+        gprof_export(arguments, &briefing, path);
     else
-        export_file(arguments, &subject, format, path);
-    subject_close(&subject);
+        export_file(arguments, &briefing, format, path);
+    briefing_close(&briefing);
 }
 
 static int run(const struct cli_arguments *arguments)

@@ -13,7 +13,7 @@ struct checker {
 
 /* Looks for a word that the node matches; or, with `nearest`, for the closest. */
 struct search {
-    const struct node *node;
+    const struct filter_node *node;
     struct nearest *nearest;
     bool found;
 };
@@ -74,8 +74,8 @@ static void offer_all(struct search *search, const struct checker *checker)
             offer_names(search, checker->profiles[n]);
 }
 
-static bool check_word(const struct checker *checker, const struct filter *filter, const struct node *node,
-                       struct error *error)
+static bool check_word(const struct checker *checker, const struct filter *filter,
+                       const struct filter_node *node, struct error *error)
 {
     static const char *const nouns[] = {
         [NODE_MNEMONIC] = "mnemonic", [NODE_OPCODE] = "VM opcode", [NODE_HELPER] = "helper",

@@ -15,7 +15,7 @@ enum {
     MAX_BYTES = 1 << 20,
 };
 
-struct source {
+struct definition_source {
     const char *origin;
     bool in_file;
     struct error *error;
@@ -24,7 +24,7 @@ struct source {
 #define refuse(source, place, ...) \
     (place_error((source)->error, (source)->origin, (source)->in_file, place, __VA_ARGS__), false)
 
-void place_error(struct error *error, const char *origin, bool in_file, struct place place,
+void place_error(struct error *error, const char *origin, bool in_file, struct text_place place,
                  const char *format, ...)
 {
     char text[sizeof error->text];
@@ -51,7 +51,7 @@ static void filter_free(struct filter *filter)
 }
 
 static bool parse_name(struct counter *counter, const struct counters *counters, struct scanner *scanner,
-                       const struct source *source)
+                       const struct definition_source *source)
 {
     struct token name = scan_name(scanner);
 
@@ -74,7 +74,8 @@ static bool parse_name(struct counter *counter, const struct counters *counters,
     return true;
 }
 
-static bool parse_definition(struct counters *counters, struct scanner *scanner, const struct source *source)
+static bool parse_definition(struct counters *counters, struct scanner *scanner,
+                             const struct definition_source *source)
 {
     struct counter counter = {0};
     uint32_t nodes_left = MAX_NODES;
@@ -95,7 +96,8 @@ static bool parse_definition(struct counters *counters, struct scanner *scanner,
     return false;
 }
 
-static bool parse_definitions(struct counters *counters, const char *text, const struct source *source)
+static bool parse_definitions(struct counters *counters, const char *text,
+                              const struct definition_source *source)
 {
     struct scanner scanner = scanner_open(text);
 
@@ -116,7 +118,7 @@ bool counters_add(struct counters *counters, const char *definition, struct erro
 
     snprintf(origin, sizeof origin, "--counter '%.*s%s'", SHOWN, definition,
              strlen(definition) > SHOWN ? "..." : "");
-    return parse_definitions(counters, definition, &(struct source){origin, false, error});
+    return parse_definitions(counters, definition, &(struct definition_source){origin, false, error});
 }
 
 static bool too_big(const char *origin, struct error *error)
@@ -134,8 +136,8 @@ bool counters_parse(struct counters *counters, const char *origin, const char *b
         return fail_input(error, "%s has zero bytes, so it is binary or UTF-16; save it as UTF-8", origin);
 
     char *text = strndup(bytes, size);
-    bool ok =
-        text ? parse_definitions(counters, text, &(struct source){origin, true, error}) : fail_memory(error);
+    bool ok = text ? parse_definitions(counters, text, &(struct definition_source){origin, true, error})
+                   : fail_memory(error);
 
     free(text);
     return ok;

@@ -39,21 +39,21 @@ enum node_kind {
     NODE_INDEX,
 };
 
-struct place {
+struct text_place {
     uint32_t line, column;
 };
 
-struct node {
+struct filter_node {
     enum node_kind kind;
     uint32_t child, sibling; /* NONE for none. */
     uint64_t number;
     char *word;
     bool pattern; /* The word has * or ?, outside quotes. */
-    struct place place;
+    struct text_place place;
 };
 
 struct filter {
-    ARRAY(struct node) nodes;
+    ARRAY(struct filter_node) nodes;
     uint32_t root;
     unsigned facets; /* With those of the counters that it refers to. */
     char *origin;    /* The file or option that it came from. */
@@ -66,7 +66,7 @@ static inline unsigned filter_counts(const struct filter *filter)
 }
 
 /* One executed thing, with as much as is known of it. */
-struct item {
+struct filter_item {
     uint32_t instruction; /* The decoder's, or NONE. */
     text_id opcode;       /* Or 0. */
     uint32_t callee;      /* A method, or NONE. */
@@ -74,16 +74,16 @@ struct item {
 
 /* Sets passed[n] to whether counter n's filter accepts the item. */
 void filters_match(const struct counters *counters, const struct profile *profile,
-                   const struct decoder *decoder, struct item item, bool *passed);
+                   const struct decoder *decoder, struct filter_item item, bool *passed);
 
-bool node_matches_word(const struct node *node, const char *word);
+bool node_matches_word(const struct filter_node *node, const char *word);
 
 /* Fails on a word that nothing in the profiles could match. The decoder must have seen all their code. */
 bool filters_check(const struct counters *counters, const struct profile *const *profiles,
                    uint32_t profile_count, const struct decoder *decoder, struct error *error);
 
 /* Sets an error that begins with the place. */
-void place_error(struct error *error, const char *origin, bool in_file, struct place place,
+void place_error(struct error *error, const char *origin, bool in_file, struct text_place place,
                  const char *format, ...) __attribute__((format(printf, 5, 6)));
 
 #endif

@@ -7,9 +7,9 @@
 struct matcher {
     const struct profile *profile;
     const struct decoder *decoder;
-    const struct node *nodes;
+    const struct filter_node *nodes;
     const bool *passed; /* The earlier counters. */
-    struct item item;
+    struct filter_item item;
     const struct instruction *instruction;
 };
 
@@ -35,19 +35,19 @@ static bool fits(const char *pattern, const char *text, const char *end)
     return !pattern[strspn(pattern, "*")];
 }
 
-static bool matches_part(const struct node *node, const char *text, size_t length)
+static bool matches_part(const struct filter_node *node, const char *text, size_t length)
 {
     if (node->pattern)
         return length && fits(node->word, text, text + length);
     return !strncasecmp(node->word, text, length) && !node->word[length];
 }
 
-bool node_matches_word(const struct node *node, const char *word)
+bool node_matches_word(const struct filter_node *node, const char *word)
 {
     return matches_part(node, word, strlen(word));
 }
 
-static bool matches_register(const struct matcher *matcher, const struct node *node, unsigned reg)
+static bool matches_register(const struct matcher *matcher, const struct filter_node *node, unsigned reg)
 {
     const struct register_names *names = decoder_register(matcher->decoder, matcher->instruction->isa, reg);
 
@@ -56,7 +56,7 @@ static bool matches_register(const struct matcher *matcher, const struct node *n
             node_matches_word(node, names->whole.text));
 }
 
-static bool matches_callee(const struct matcher *matcher, const struct node *node)
+static bool matches_callee(const struct matcher *matcher, const struct filter_node *node)
 {
     if (matcher->item.callee == NONE)
         return false;
@@ -76,7 +76,7 @@ static bool matches_callee(const struct matcher *matcher, const struct node *nod
 
 static bool matches(const struct matcher *matcher, uint32_t index, const struct operand *operand);
 
-static bool some_child_is(const struct matcher *matcher, const struct node *node,
+static bool some_child_is(const struct matcher *matcher, const struct filter_node *node,
                           const struct operand *operand, bool wanted)
 {
     for (uint32_t child = node->child; child != NONE; child = matcher->nodes[child].sibling)
@@ -85,7 +85,7 @@ static bool some_child_is(const struct matcher *matcher, const struct node *node
     return false;
 }
 
-static bool some_operand_is(const struct matcher *matcher, const struct node *node, bool wanted)
+static bool some_operand_is(const struct matcher *matcher, const struct filter_node *node, bool wanted)
 {
     for (unsigned n = 0; n < matcher->instruction->operand_count; n++)
         if (matches(matcher, node->child, &matcher->instruction->operands[n]) == wanted)
@@ -95,7 +95,7 @@ static bool some_operand_is(const struct matcher *matcher, const struct node *no
 
 static bool matches(const struct matcher *matcher, uint32_t index, const struct operand *operand)
 {
-    const struct node *node = &matcher->nodes[index];
+    const struct filter_node *node = &matcher->nodes[index];
     const struct instruction *instruction = matcher->instruction;
 
     switch (node->kind) {
@@ -142,7 +142,7 @@ static bool matches(const struct matcher *matcher, uint32_t index, const struct 
 }
 
 void filters_match(const struct counters *counters, const struct profile *profile,
-                   const struct decoder *decoder, struct item item, bool *passed)
+                   const struct decoder *decoder, struct filter_item item, bool *passed)
 {
     static const struct instruction no_instruction;
     struct matcher matcher = {.profile = profile, .decoder = decoder, .passed = passed, .item = item};

@@ -84,7 +84,7 @@ static uint32_t expected(struct parser *parser, const char *what)
 static uint32_t add_node(struct parser *parser, enum node_kind kind, uint32_t child, uint64_t number)
 {
     struct filter *filter = parser->filter;
-    struct node node = {.kind = kind, .child = child, .sibling = NONE, .number = number};
+    struct filter_node node = {.kind = kind, .child = child, .sibling = NONE, .number = number};
 
     if (filter->nodes.count >= parser->node_limit)
         return refuse(parser, parser->scanner->last_end,
@@ -150,7 +150,7 @@ static uint32_t parse_word(struct parser *parser, const struct key *key, struct 
     if (index == NONE)
         return NONE;
 
-    struct node *node = &parser->filter->nodes.at[index];
+    struct filter_node *node = &parser->filter->nodes.at[index];
 
     node->word = strndup(value.text, (size_t)value.length);
     if (!node->word) {
@@ -208,7 +208,7 @@ static uint32_t parse_comparison(struct parser *parser)
     return add_node(parser, NODE_OPERANDS, NONE, below ? lower : ~lower);
 }
 
-static uint32_t parse_test(struct parser *parser, const struct key *key, struct place place)
+static uint32_t parse_test(struct parser *parser, const struct key *key, struct text_place place)
 {
     struct scanner *scanner = parser->scanner;
     bool bare = key->of_operand && !parser->in_operand;
@@ -248,7 +248,7 @@ static uint32_t parse_group(struct parser *parser)
 }
 
 static uint32_t parse_operand_group(struct parser *parser, enum node_kind kind, uint32_t number,
-                                    struct place place)
+                                    struct text_place place)
 {
     if (parser->in_operand)
         return refuse(parser, place, "any(), all() and operand N() cannot be inside each other");

@@ -24,7 +24,7 @@ static void advance(struct scanner *scanner, size_t length)
         const char *at = scanner->at;
 
         if (*at == '\n' || (*at == '\r' && at[1] != '\n'))
-            scanner->place = (struct place){scanner->place.line + 1, 1};
+            scanner->place = (struct text_place){scanner->place.line + 1, 1};
         else if ((*at & 0xc0) != 0x80 && !starts_with(at, BYTE_ORDER_MARK))
             scanner->place.column++;
     }

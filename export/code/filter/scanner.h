@@ -7,14 +7,14 @@
 /* A copy can look ahead. The text ends with a zero byte. */
 struct scanner {
     const char *at; /* Always at a word, a sign or the end. */
-    struct place place;
-    struct place last_end; /* Just past what was taken last. */
+    struct text_place place;
+    struct text_place last_end; /* Just past what was taken last. */
 };
 
 struct token {
     const char *text;
     int length;
-    struct place place;
+    struct text_place place;
     bool quoted;
 };
 

@@ -11,12 +11,12 @@
 
 #include <iprof/iprof.h>
 
-enum name_kind {
+enum text_kind {
     OBJECT = 1,
     SOURCE = 2
 };
 
-struct place {
+struct location {
     uint32_t method;
     text_id source;
     uint32_t line;
@@ -24,7 +24,7 @@ struct place {
 };
 
 struct writer {
-    const struct subject *subject;
+    const struct briefing *briefing;
     const struct profile *profile;
     struct sink *out;
     bool addresses, out_of_memory;
@@ -52,7 +52,7 @@ static void end_name(struct writer *writer, const char *spelling)
     sink_char(writer->out, '\n');
 }
 
-static void write_text(struct writer *writer, const char *key, enum name_kind kind, text_id text)
+static void write_text(struct writer *writer, const char *key, enum text_kind kind, text_id text)
 {
     while (text >= writer->texts_named.count && array_push(&writer->texts_named, 0))
         continue;
@@ -73,14 +73,14 @@ static void write_function(struct writer *writer, const char *key, uint32_t meth
 
     /* A Callgrind file's functions differ by object and file already. */
     const char *name = profile->events.count ? profile_text(profile, profile->methods.at[method].name)
-                                             : writer->subject->labels[method];
+                                             : writer->briefing->labels[method];
 
     begin_name(writer, key, method);
     end_name(writer, writer->method_named[method] ? NULL : name);
     writer->method_named[method] = true;
 }
 
-static void go_to(struct writer *writer, struct place place)
+static void go_to(struct writer *writer, struct location place)
 {
     const struct profile_method *method = &writer->profile->methods.at[place.method];
 
@@ -111,9 +111,9 @@ static void write_address(struct sink *out, uint64_t address)
 }
 
 /* Leaves out trailing zeros. */
-static void write_line(struct writer *writer, struct place place, const cost *costs)
+static void write_line(struct writer *writer, struct location place, const cost *costs)
 {
-    uint32_t count = costs ? writer->subject->measures : 0;
+    uint32_t count = costs ? writer->briefing->measures : 0;
 
     while (count > 1 && !costs[count - 1])
         count--;
@@ -127,13 +127,13 @@ static void write_line(struct writer *writer, struct place place, const cost *co
     sink_char(writer->out, '\n');
 }
 
-static void write_self(struct writer *writer, struct place place, const cost *costs)
+static void write_self(struct writer *writer, struct location place, const cost *costs)
 {
     go_to(writer, place);
     write_line(writer, place, costs);
 }
 
-static void write_call(struct writer *writer, struct place from, uint32_t callee, uint64_t calls,
+static void write_call(struct writer *writer, struct location from, uint32_t callee, uint64_t calls,
                        const cost *costs)
 {
     const struct profile_method *method = &writer->profile->methods.at[callee];
@@ -145,11 +145,11 @@ static void write_call(struct writer *writer, struct place from, uint32_t callee
     sink_text(writer->out, "calls=");
     sink_u64(writer->out, calls);
     sink_char(writer->out, ' ');
-    write_line(writer, (struct place){.address = method->file_address}, NULL);
+    write_line(writer, (struct location){.address = method->file_address}, NULL);
     write_line(writer, from, costs);
 }
 
-static void write_jump(struct writer *writer, struct place from, struct place to, uint64_t executed,
+static void write_jump(struct writer *writer, struct location from, struct location to, uint64_t executed,
                        uint64_t taken)
 {
     go_to(writer, from);
@@ -170,9 +170,9 @@ static void write_jump(struct writer *writer, struct place from, struct place to
 
 /* ---- A profile that came from Callgrind files ---- */
 
-static struct place place_of_position(const struct profile_position *position)
+static struct location place_of_position(const struct profile_position *position)
 {
-    return (struct place){position->method, position->source, position->line, position->address};
+    return (struct location){position->method, position->source, position->line, position->address};
 }
 
 static void write_positions(struct writer *writer)
@@ -182,7 +182,7 @@ static void write_positions(struct writer *writer)
     array_each (position, &profile->positions)
         write_self(writer, place_of_position(position), &profile->costs.at[position->costs]);
     array_each (call, &profile->calls)
-        write_call(writer, (struct place){call->caller, call->source, call->line, call->address},
+        write_call(writer, (struct location){call->caller, call->source, call->line, call->address},
                    call->callee, call->calls, &profile->costs.at[call->costs]);
     array_each (jump, &profile->jumps)
         write_jump(writer, place_of_position(&profile->positions.at[jump->from]),
@@ -191,14 +191,14 @@ static void write_positions(struct writer *writer)
 
 /* ---- One of iprof's own ---- */
 
-static struct place place_in(const struct profile *profile, uint32_t method, text_id source, uint32_t line,
-                             uint64_t offset)
+static struct location place_in(const struct profile *profile, uint32_t method, text_id source, uint32_t line,
+                                uint64_t offset)
 {
-    return (struct place){method, source ? source : profile->methods.at[method].source, line,
-                          profile->methods.at[method].file_address + offset};
+    return (struct location){method, source ? source : profile->methods.at[method].source, line,
+                             profile->methods.at[method].file_address + offset};
 }
 
-static struct place place_of_block(const struct profile *profile, uint32_t index)
+static struct location place_of_block(const struct profile *profile, uint32_t index)
 {
     const struct profile_block *block = &profile->blocks.at[index];
 
@@ -208,12 +208,12 @@ static struct place place_of_block(const struct profile *profile, uint32_t index
 
 /* Some of an arc's calls, with their share of its cost. None of 0 calls: callgrind_annotate would count it as
  * self cost. */
-static void write_part_of_arc(struct writer *writer, struct place from, uint32_t callee, uint64_t calls)
+static void write_part_of_arc(struct writer *writer, struct location from, uint32_t callee, uint64_t calls)
 {
     if (!calls)
         return;
 
-    const struct callgraph *graph = &writer->subject->graph;
+    const struct callgraph *graph = &writer->briefing->graph;
     uint32_t arc = callgraph_find_arc(graph, from.method, callee);
     uint64_t before = writer->calls_written[arc];
     cost costs[NATIVE_MEASURES];
@@ -228,7 +228,7 @@ static void write_part_of_arc(struct writer *writer, struct place from, uint32_t
     write_call(writer, from, callee, calls, costs);
 }
 
-static void write_counted_call(struct writer *writer, struct place from, uint32_t callee, uint64_t calls)
+static void write_counted_call(struct writer *writer, struct location from, uint32_t callee, uint64_t calls)
 {
     if (calls && writer->profile->methods.at[callee].kind == METHOD_HELPER)
         write_self(writer, from, (cost[NATIVE_MEASURES]){[MEASURE_HELPER_CALLS] = calls});
@@ -243,7 +243,7 @@ static void write_shape(struct writer *writer, const struct profile_shape *shape
         if (profile->blocks.at[block].runs)
             write_self(writer, place_of_block(profile, block),
                        (cost[NATIVE_MEASURES]){[MEASURE_INSTRUCTIONS] =
-                                                   writer->subject->totals.block_instructions[block],
+                                                   writer->briefing->totals.block_instructions[block],
                                                [MEASURE_BLOCK_RUNS] = profile->blocks.at[block].runs});
     span_each (index, shape->sites) {
         const struct profile_site *site = &profile->sites.at[index];
@@ -275,7 +275,7 @@ static void write_time(struct writer *writer, const struct profile_time *time)
 static void write_blocks(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    const struct callgraph *graph = &writer->subject->graph;
+    const struct callgraph *graph = &writer->briefing->graph;
 
     array_each (shape, &profile->shapes)
         write_shape(writer, shape);
@@ -309,62 +309,62 @@ static void write_field(struct sink *out, const char *key, const char *value)
     sink_char(out, '\n');
 }
 
-static void write_totals(const struct subject *subject, const char *key, struct sink *out)
+static void write_totals(const struct briefing *briefing, const char *key, struct sink *out)
 {
     sink_text(out, key);
-    for (uint32_t measure = 0; measure < subject->measures; measure++) {
+    for (uint32_t measure = 0; measure < briefing->measures; measure++) {
         sink_char(out, ' ');
-        cost_write(out, subject->graph.total[measure]);
+        cost_write(out, briefing->graph.total[measure]);
     }
     sink_char(out, '\n');
 }
 
-static void write_header(const struct subject *subject, bool addresses, struct sink *out)
+static void write_header(const struct briefing *briefing, bool addresses, struct sink *out)
 {
-    const struct profile *profile = subject->profile;
+    const struct profile *profile = briefing->profile;
 
     sink_text(out, "# callgrind format\nversion: 1\ncreator: iprof " IPROF_VERSION "\n");
     if (profile->program)
         write_field(out, "cmd: ", profile_text(profile, profile->program));
     if (*unit_for_heading(profile) && !profile->events.count)
         write_field(out, "desc: Instructions: ", unit_for_heading(profile));
-    array_each (caveat, &subject->caveats)
+    array_each (caveat, &briefing->caveats)
         write_field(out,
                     profile->flags & PROFILE_INCOMPLETE ? "desc: " CALLGRIND_INCOMPLETE
                                                         : "desc: " CALLGRIND_NOTE,
                     *caveat);
-    if (subject->graph.estimates && subject->graph.arcs.count)
+    if (briefing->graph.estimates && briefing->graph.arcs.count)
         write_field(out, "desc: " CALLGRIND_NOTE,
-                    callgraph_is_estimate(&subject->graph, MEASURE_INSTRUCTIONS)
+                    callgraph_is_estimate(&briefing->graph, MEASURE_INSTRUCTIONS)
                         ? "Inclusive costs are estimates from call counts."
                         : "Inclusive costs are exact for instructions, and otherwise estimates.");
     sink_text(out, addresses ? "positions: instr line\nevents:" : "positions: line\nevents:");
-    for (uint32_t measure = 0; measure < subject->measures; measure++) {
+    for (uint32_t measure = 0; measure < briefing->measures; measure++) {
         sink_char(out, ' ');
         label_write(out, callgraph_measure_name(profile, measure), ' ', '_');
     }
     sink_char(out, '\n');
-    write_totals(subject, "summary:", out);
+    write_totals(briefing, "summary:", out);
 }
 
-bool callgrind_write(const struct subject *subject, struct sink *out, struct error *error)
+bool callgrind_write(const struct briefing *briefing, struct sink *out, struct error *error)
 {
-    const struct profile *profile = subject->profile;
+    const struct profile *profile = briefing->profile;
     struct writer writer = {
-        .subject = subject,
+        .briefing = briefing,
         .profile = profile,
         .out = out,
         .addresses = has_addresses(profile),
         .method = NONE,
         .method_named = calloc(profile->methods.count + 1, sizeof *writer.method_named),
-        .calls_written = calloc(subject->graph.arcs.count + 1, sizeof *writer.calls_written),
+        .calls_written = calloc(briefing->graph.arcs.count + 1, sizeof *writer.calls_written),
     };
     bool allocated = writer.method_named && writer.calls_written;
 
     if (allocated) {
-        write_header(subject, writer.addresses, out);
+        write_header(briefing, writer.addresses, out);
         (profile->events.count ? write_positions : write_blocks)(&writer);
-        write_totals(subject, "\ntotals:", out);
+        write_totals(briefing, "\ntotals:", out);
     }
     array_free(&writer.texts_named);
     free(writer.method_named);

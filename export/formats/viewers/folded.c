@@ -37,10 +37,10 @@ static void write_stack(const struct writer *writer, uint32_t innermost, struct 
     out->bytes[out->size - 1] = ' ';
 }
 
-static bool escape_names(struct writer *writer, const struct subject *subject)
+static bool escape_names(struct writer *writer, const struct briefing *briefing)
 {
-    for (uint32_t method = 0; method < subject->profile->methods.count; method++) {
-        const char *label = subject->labels[method];
+    for (uint32_t method = 0; method < briefing->profile->methods.count; method++) {
+        const char *label = briefing->labels[method];
 
         if (*label == '#' || *label == ' ') /* Readers would skip the line, or trim the name. */
             sink_printf(&writer->names, "\\%03o", *label++);
@@ -51,26 +51,26 @@ static bool escape_names(struct writer *writer, const struct subject *subject)
     return !writer->names.error;
 }
 
-bool folded_write(const struct subject *subject, struct sink *out, bool *estimate, struct error *error)
+bool folded_write(const struct briefing *briefing, struct sink *out, bool *estimate, struct error *error)
 {
-    if (!subject_is_positive(subject, "folded stacks", error))
+    if (!briefing_is_positive(briefing, "folded stacks", error))
         return false;
 
     struct stacks stacks;
     struct writer writer = {&stacks, SINK_IN_MEMORY,
-                            calloc(subject->profile->methods.count + 1, sizeof(size_t))};
-    bool done = stacks_build(&stacks, subject->profile, &subject->graph, subject->measure) &&
-                writer.name_start && escape_names(&writer, subject);
+                            calloc(briefing->profile->methods.count + 1, sizeof(size_t))};
+    bool done = stacks_build(&stacks, briefing->profile, &briefing->graph, briefing->measure) &&
+                writer.name_start && escape_names(&writer, briefing);
 
     *estimate = stacks.estimate;
     for (uint32_t stack = 0; done && stack < stacks.all.count; stack++) {
-        cost own = stacks.costs.at[(size_t)stack * subject->graph.measures + subject->measure];
+        cost own = stacks.costs.at[(size_t)stack * briefing->graph.measures + briefing->measure];
 
         if (!own)
             continue;
         /* The format has no comments, so an outermost frame carries each warning. */
-        sink_text(out, subject->profile->flags & PROFILE_INCOMPLETE ? "[incomplete];" : "");
-        sink_text(out, stacks.estimate || subject->totals.all.estimate ? "[estimated];" : "");
+        sink_text(out, briefing->profile->flags & PROFILE_INCOMPLETE ? "[incomplete];" : "");
+        sink_text(out, stacks.estimate || briefing->totals.all.estimate ? "[estimated];" : "");
         write_stack(&writer, stack, out);
         cost_write(out, own);
         sink_char(out, '\n');

@@ -22,7 +22,7 @@ struct slot {
 };
 
 struct writer {
-    const struct subject *subject;
+    const struct briefing *briefing;
     struct gmon *gmon;
     ARRAY(struct slot) slots; /* By address. */
     uint64_t *address_of;     /* By method; UINT64_MAX if it is left out. */
@@ -33,14 +33,14 @@ static uint64_t divide_up(uint64_t amount, uint64_t by)
     return amount / by + (amount % by != 0);
 }
 
-static uint64_t self_of(const struct subject *subject, uint32_t method)
+static uint64_t self_of(const struct briefing *briefing, uint32_t method)
 {
-    return (uint64_t)callgraph_self(&subject->graph, method)[subject->measure];
+    return (uint64_t)callgraph_self(&briefing->graph, method)[briefing->measure];
 }
 
-text_id gmon_find_guest(const struct subject *subject)
+text_id gmon_find_guest(const struct briefing *briefing)
 {
-    const struct profile *profile = subject->profile;
+    const struct profile *profile = briefing->profile;
     uint32_t hottest = NONE;
 
     for (uint32_t index = 0; index < profile->methods.count; index++) {
@@ -51,7 +51,7 @@ text_id gmon_find_guest(const struct subject *subject)
         if (strcmp(basename(profile_text(profile, method->module)),
                    profile_text(profile, profile->program)) == 0)
             return method->module;
-        if (hottest == NONE || self_of(subject, index) > self_of(subject, hottest))
+        if (hottest == NONE || self_of(briefing, index) > self_of(briefing, hottest))
             hottest = index;
     }
     return hottest == NONE ? 0 : profile->methods.at[hottest].module;
@@ -68,18 +68,18 @@ static int by_address(const void *left, const void *right)
 
 static bool gather_slots(struct writer *writer)
 {
-    const struct subject *subject = writer->subject;
+    const struct briefing *briefing = writer->briefing;
     struct gmon *gmon = writer->gmon;
 
-    for (uint32_t index = 0; index < subject->profile->methods.count; index++) {
-        const struct profile_method *method = &subject->profile->methods.at[index];
+    for (uint32_t index = 0; index < briefing->profile->methods.count; index++) {
+        const struct profile_method *method = &briefing->profile->methods.at[index];
         struct slot slot = {executable_code_address(gmon->executable, method->file_address), UINT32_MAX,
-                            self_of(subject, index), 0, index};
+                            self_of(briefing, index), 0, index};
 
         writer->address_of[index] = UINT64_MAX;
         if (gmon->guest && (method->module != gmon->guest || !method->file_address))
             gmon->left_out += slot.self;
-        else if (subject_shows(subject, index) && !array_push(&writer->slots, slot))
+        else if (briefing_shows(briefing, index) && !array_push(&writer->slots, slot))
             return false;
     }
     return (gmon->guest && writer->slots.count) ||
@@ -171,8 +171,8 @@ static void write_word(struct writer *writer, uint64_t word)
 
 static void begin_histogram(struct writer *writer, uint64_t first_bin, uint64_t bins)
 {
-    const struct subject *subject = writer->subject;
-    const char *name = callgraph_measure_name(subject->profile, subject->measure);
+    const struct briefing *briefing = writer->briefing;
+    const char *name = callgraph_measure_name(briefing->profile, briefing->measure);
     char unit[sizeof((struct gmon_hist_hdr *)0)->dimen + 1] = "", *end = unit;
     int steps = 0;
 
@@ -250,10 +250,10 @@ static void write_arc(struct writer *writer, uint64_t from, uint64_t to, uint64_
 /* The entries that no arc explains, so that gprof's `calls` column is a method's entries. */
 static uint64_t host_calls(const struct writer *writer, uint32_t method)
 {
-    uint64_t entries = writer->subject->totals.methods[method].entries,
-             calls = writer->subject->graph.nodes[method].calls;
+    uint64_t entries = writer->briefing->totals.methods[method].entries,
+             calls = writer->briefing->graph.nodes[method].calls;
 
-    return entries > calls && !writer->subject->profile->methods.at[method].file_address &&
+    return entries > calls && !writer->briefing->profile->methods.at[method].file_address &&
                    !writer->gmon->guest
                ? entries - calls
                : 0;
@@ -261,20 +261,20 @@ static uint64_t host_calls(const struct writer *writer, uint32_t method)
 
 static bool write_arcs(struct writer *writer, struct error *error)
 {
-    const struct subject *subject = writer->subject;
+    const struct briefing *briefing = writer->briefing;
     uint64_t host = writer->slots.at[writer->slots.count - 1].address;
     cost calls = 0;
 
-    for (uint32_t method = 0; method < subject->profile->methods.count; method++)
-        calls += subject->graph.nodes[method].calls + host_calls(writer, method);
+    for (uint32_t method = 0; method < briefing->profile->methods.count; method++)
+        calls += briefing->graph.nodes[method].calls + host_calls(writer, method);
     if (calls >> MOST_CALLS_LOG2)
         return fail_input(
             error, "there are more calls than the 2^%d that a gmon file can hold; use the callgrind format",
             MOST_CALLS_LOG2);
-    array_each (arc, &subject->graph.arcs)
+    array_each (arc, &briefing->graph.arcs)
         if (writer->address_of[arc->caller] != UINT64_MAX && writer->address_of[arc->callee] != UINT64_MAX)
             write_arc(writer, writer->address_of[arc->caller], writer->address_of[arc->callee], arc->calls);
-    for (uint32_t method = 0; method < subject->profile->methods.count; method++)
+    for (uint32_t method = 0; method < briefing->profile->methods.count; method++)
         if (host_calls(writer, method))
             write_arc(writer, host, writer->address_of[method], host_calls(writer, method));
     write_arc(writer, 0, 0, 0); /* Between no functions. Without any arc, gprof -q fails. */
@@ -291,7 +291,7 @@ static void write_symbols(struct writer *writer)
         size_t line = out->size;
 
         sink_printf(out, "%" PRIx64 " T ", slot->address);
-        label_write(out, slot->method == NONE ? "[host]" : writer->subject->labels[slot->method], ' ', '_');
+        label_write(out, slot->method == NONE ? "[host]" : writer->briefing->labels[slot->method], ' ', '_');
         if (out->size > line + LONGEST_SYMBOL)
             for (out->size = line + LONGEST_SYMBOL; (out->bytes[out->size] & 0xc0) == 0x80;)
                 out->size--;
@@ -326,14 +326,14 @@ static bool write_file(struct writer *writer, struct error *error)
     return write_arcs(writer, error);
 }
 
-bool gmon_write(const struct subject *subject, struct gmon *gmon, struct error *error)
+bool gmon_write(const struct briefing *briefing, struct gmon *gmon, struct error *error)
 {
-    struct writer writer = {subject, gmon,
-                            .address_of = calloc(subject->profile->methods.count + 1, sizeof(uint64_t))};
+    struct writer writer = {briefing, gmon,
+                            .address_of = calloc(briefing->profile->methods.count + 1, sizeof(uint64_t))};
 
     gmon->data = gmon->symbols = SINK_IN_MEMORY;
 
-    bool done = subject_is_positive(subject, "a gmon file", error) && write_file(&writer, error);
+    bool done = briefing_is_positive(briefing, "a gmon file", error) && write_file(&writer, error);
 
     array_free(&writer.slots);
     free(writer.address_of);

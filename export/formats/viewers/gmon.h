@@ -2,8 +2,8 @@
 #ifndef EXPORT_FORMATS_VIEWERS_GMON_H
 #define EXPORT_FORMATS_VIEWERS_GMON_H
 
+#include "export/formats/viewers/briefing.h"
 #include "export/formats/viewers/executable.h"
-#include "export/formats/viewers/subject.h"
 
 struct gmon {
     /* Given. */
@@ -19,8 +19,8 @@ struct gmon {
 };
 
 /* The module of a simulator's main program, or 0 if no method has an address in a file. */
-text_id gmon_find_guest(const struct subject *subject);
+text_id gmon_find_guest(const struct briefing *briefing);
 
-bool gmon_write(const struct subject *subject, struct gmon *gmon, struct error *error);
+bool gmon_write(const struct briefing *briefing, struct gmon *gmon, struct error *error);
 
 #endif

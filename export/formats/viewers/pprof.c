@@ -15,7 +15,7 @@ enum {
 };
 
 struct writer {
-    const struct subject *subject;
+    const struct briefing *briefing;
     struct sink *out, plain, text;
     z_stream gzip;
     int64_t strings;
@@ -80,15 +80,15 @@ static void add_type(struct writer *writer, const char *name, const char *unit, 
 
 static void add_header(struct writer *writer, bool estimate)
 {
-    const struct subject *subject = writer->subject;
-    const struct profile *profile = subject->profile;
+    const struct briefing *briefing = writer->briefing;
+    const struct profile *profile = briefing->profile;
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 
     add_string(writer, "");
-    for (uint32_t measure = 0; measure < subject->measures; measure++)
+    for (uint32_t measure = 0; measure < briefing->measures; measure++)
         add_type(writer, callgraph_measure_name(profile, measure),
                  !profile->events.count && measure == MEASURE_CPU_NS ? "nanoseconds" : "count",
-                 measure == subject->measure);
+                 measure == briefing->measure);
     add_type(writer, "calls", "count", false);
     mapping.id = ONLY_MAPPING;
     mapping.file = add_string(writer, profile_text(profile, profile->program));
@@ -96,7 +96,7 @@ static void add_header(struct writer *writer, bool estimate)
     add_piece(writer, (Pprof__Profile){.n_mappings = 1, .mappings = &(Pprof__Mapping *){&mapping}});
     if (profile->flags & PROFILE_INCOMPLETE)
         add_comment(writer, "This profile is incomplete.");
-    array_each (caveat, &subject->caveats)
+    array_each (caveat, &briefing->caveats)
         add_comment(writer, *caveat);
     if (estimate)
         add_comment(writer,
@@ -108,13 +108,13 @@ static void add_header(struct writer *writer, bool estimate)
 /* With no system name beside it, pprof shows a name as it is, and strips no <...> or (...). */
 static void add_function(struct writer *writer, uint32_t method)
 {
-    const struct profile *profile = writer->subject->profile;
+    const struct profile *profile = writer->briefing->profile;
     Pprof__Function function = PPROF__FUNCTION__INIT;
     Pprof__Location location = PPROF__LOCATION__INIT;
     Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
 
     function.id = location.id = line.function = method + 1;
-    function.name = add_string(writer, writer->subject->labels[method]);
+    function.name = add_string(writer, writer->briefing->labels[method]);
     function.file = add_string(writer, profile_text(profile, profile->methods.at[method].source));
     location.mapping = ONLY_MAPPING;
     location.n_lines = 1;
@@ -127,8 +127,8 @@ static void add_function(struct writer *writer, uint32_t method)
 
 static bool add_sample(struct writer *writer, const struct stacks *stacks, uint32_t innermost)
 {
-    uint32_t measures = writer->subject->measures;
-    const cost *costs = &stacks->costs.at[(size_t)innermost * writer->subject->graph.measures];
+    uint32_t measures = writer->briefing->measures;
+    const cost *costs = &stacks->costs.at[(size_t)innermost * writer->briefing->graph.measures];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
     int64_t any = 0;
 
@@ -149,14 +149,14 @@ static bool add_sample(struct writer *writer, const struct stacks *stacks, uint3
 }
 
 /* pprof adds up the magnitudes of each sample type in a signed 64-bit integer. */
-static bool values_fit(const struct subject *subject, const struct stacks *stacks, struct error *error)
+static bool values_fit(const struct briefing *briefing, const struct stacks *stacks, struct error *error)
 {
-    for (uint32_t measure = 0; measure <= subject->measures; measure++) {
+    for (uint32_t measure = 0; measure <= briefing->measures; measure++) {
         cost sum = 0;
 
         for (uint32_t stack = 0; stack < stacks->all.count; stack++) {
-            cost own = measure < subject->measures
-                           ? stacks->costs.at[(size_t)stack * subject->graph.measures + measure]
+            cost own = measure < briefing->measures
+                           ? stacks->costs.at[(size_t)stack * briefing->graph.measures + measure]
                            : stacks->all.at[stack].calls;
 
             sum += own < 0 ? -own : own;
@@ -164,20 +164,21 @@ static bool values_fit(const struct subject *subject, const struct stacks *stack
         if (sum > INT64_MAX)
             return fail_input(
                 error, "the %s add up to more than the 2^63 that pprof can hold; use the callgrind format",
-                measure < subject->measures ? callgraph_measure_name(subject->profile, measure) : "calls");
+                measure < briefing->measures ? callgraph_measure_name(briefing->profile, measure) : "calls");
     }
     return true;
 }
 
-static bool write_stacks(const struct subject *subject, const struct stacks *stacks, struct sink *out)
+static bool write_stacks(const struct briefing *briefing, const struct stacks *stacks, struct sink *out)
 {
-    struct writer writer = {.subject = subject, .out = out, .plain = SINK_IN_MEMORY, .text = SINK_IN_MEMORY};
+    struct writer writer = {
+        .briefing = briefing, .out = out, .plain = SINK_IN_MEMORY, .text = SINK_IN_MEMORY};
     bool done = true;
 
     if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK)
         return false;
     add_header(&writer, stacks->estimate);
-    for (uint32_t method = 0; method < subject->profile->methods.count; method++)
+    for (uint32_t method = 0; method < briefing->profile->methods.count; method++)
         add_function(&writer, method);
     for (uint32_t stack = 0; done && stack < stacks->all.count; stack++)
         done = add_sample(&writer, stacks, stack);
@@ -189,12 +190,13 @@ static bool write_stacks(const struct subject *subject, const struct stacks *sta
     return !sink_finish(&writer.text) && done;
 }
 
-bool pprof_write(const struct subject *subject, struct sink *out, bool *estimate, struct error *error)
+bool pprof_write(const struct briefing *briefing, struct sink *out, bool *estimate, struct error *error)
 {
     struct stacks stacks;
-    bool done =
-        (stacks_build(&stacks, subject->profile, &subject->graph, subject->measure) || fail_memory(error)) &&
-        values_fit(subject, &stacks, error) && (write_stacks(subject, &stacks, out) || fail_memory(error));
+    bool done = (stacks_build(&stacks, briefing->profile, &briefing->graph, briefing->measure) ||
+                 fail_memory(error)) &&
+                values_fit(briefing, &stacks, error) &&
+                (write_stacks(briefing, &stacks, out) || fail_memory(error));
 
     *estimate = stacks.estimate;
     stacks_free(&stacks);
