@@ -77,7 +77,7 @@ static bool join_arcs(struct callgraph *graph, uint32_t methods)
         struct arc *last = kept ? &graph->arcs.at[kept - 1] : NULL;
 
         if (last && last->caller == arc->caller && last->callee == arc->callee)
-            overflow |= __builtin_add_overflow(last->calls, arc->calls, &last->calls);
+            overflow |= !profile_count_add(&last->calls, arc->calls);
         else
             graph->arcs.at[kept++] = *arc;
     }
@@ -88,27 +88,23 @@ static bool join_arcs(struct callgraph *graph, uint32_t methods)
 
         extend(&graph->nodes[arc->caller].callees);
         graph->by_callee[extend(&callee->callers)] = (uint32_t)(arc - graph->arcs.at);
-        overflow |= __builtin_add_overflow(callee->calls, arc->calls, &callee->calls);
+        overflow |= !profile_count_add(&callee->calls, arc->calls);
     }
     return !overflow;
+}
+
+static int compare_callees(const void *left, const void *right)
+{
+    return COMPARE(((const struct arc *)left)->callee, ((const struct arc *)right)->callee);
 }
 
 uint32_t callgraph_find_arc(const struct callgraph *graph, uint32_t caller, uint32_t callee)
 {
     struct span callees = graph->nodes[caller].callees;
-    uint32_t low = callees.first, high = callees.first + callees.count;
+    const struct arc *arc = bsearch(&(struct arc){.callee = callee}, graph->arcs.at + callees.first,
+                                    callees.count, sizeof *arc, compare_callees);
 
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2, found = graph->arcs.at[middle].callee;
-
-        if (found == callee)
-            return middle;
-        if (found < callee)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NONE;
+    return arc ? (uint32_t)(arc - graph->arcs.at) : NONE;
 }
 
 /* For methods that no site or hook counts calls to, the call stacks know. False if a count overflows. */
@@ -121,7 +117,7 @@ static bool count_calls_from_frames(struct callgraph *graph, const struct profil
             uint32_t caller = profile->frames.at[frame->parent].method;
             struct arc *arc = &graph->arcs.at[callgraph_find_arc(graph, caller, frame->method)];
 
-            overflow |= __builtin_add_overflow(arc->calls, frame->entries, &arc->calls);
+            overflow |= !profile_count_add(&arc->calls, frame->entries);
         }
     return !overflow && (!profile->frames.count || join_arcs(graph, profile->methods.count));
 }

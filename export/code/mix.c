@@ -4,8 +4,6 @@
 #include "export/code/groups.h"
 #include "export/code/listing.h"
 
-_Static_assert((int)MNEMONIC_SIZE == (int)WORD_SIZE, "a mnemonic is a word");
-
 /* Executions by mnemonic, for one part of the mix. */
 struct tally {
     uint64_t *executed;

@@ -3,14 +3,11 @@
 #define EXPORT_CODE_MIX_H
 
 #include "export/code/classes.h"
+#include "export/code/words.h"
 #include "export/model/profile.h"
 
-enum {
-    MNEMONIC_SIZE = 32
-};
-
 struct mix_mnemonic {
-    char name[MNEMONIC_SIZE];
+    char name[WORD_SIZE];
     uint64_t executed; /* Never zero. */
 };
 
