@@ -116,13 +116,19 @@ static bool refill_if_empty(struct call_stack *stack)
     return true;
 }
 
-void stack_unwind(struct call_stack *stack, uintptr_t frame)
+static void settle(struct call_stack *stack)
 {
     uint64_t *counts = stack->head.top->tally->counts;
 
+    iprof_stack_switch(&stack->head, counts, counts);
+}
+
+void stack_unwind(struct call_stack *stack, uintptr_t frame)
+{
+    settle(stack); /* First, or a signal handler's hooks might give the clock to a caller. */
     while (stack->head.top->frame <= frame && refill_if_empty(stack))
         stack->head.top = beside_top(stack, -1);
-    iprof_stack_switch(&stack->head, counts, stack->head.top->tally->counts);
+    settle(stack);
 }
 
 void stack_enter(struct call_stack *stack, iprof_method_id method, uintptr_t frame)
