@@ -42,17 +42,26 @@ static bool add_archive(struct profile *profile, const struct account *account, 
     return ok;
 }
 
-/* In sharded mode, the spare shard has a row only if something was counted in it. */
-static bool gather_spare(struct ledger *counts, bool atomic)
+static bool is_idle(const struct row *row)
 {
-    if (!ledger_pool(counts, is_shared, SERIAL_SPARE))
-        return false;
-    if (!atomic && counts->rows.count && counts->rows.at[0].serial == SERIAL_SPARE &&
-        !counts->rows.at[0].entries.count) {
-        row_free(counts->rows.at);
-        memmove(counts->rows.at, counts->rows.at + 1, --counts->rows.count * sizeof *counts->rows.at);
-    }
+    array_each (entry, &row->entries)
+        if (entry->value)
+            return false;
     return true;
+}
+
+/* Threads that counted nothing get no row. `keep_spare` is for atomic mode, which always has its one. */
+static void drop_idle(struct ledger *counts, bool keep_spare)
+{
+    uint32_t kept = 0;
+
+    array_each (row, &counts->rows) {
+        if (is_idle(row) && !(keep_spare && row->serial == SERIAL_SPARE))
+            row_free(row);
+        else
+            counts->rows.at[kept++] = *row;
+    }
+    counts->rows.count = kept;
 }
 
 static void note_loss(struct profile *profile, const char *why)
@@ -92,9 +101,10 @@ bool account_profile(struct profile *profile, struct store *store, const struct 
                      const struct account *account, struct row *counters, struct error *error)
 {
     struct ledger counts = {0};
-    bool ok =
-        (open_counts(&counts, account, look) && gather_spare(&counts, store->header->settings.atomic)) ||
-        fail_memory(error);
+    bool ok = (open_counts(&counts, account, look) && ledger_pool(&counts, is_shared, SERIAL_SPARE)) ||
+              fail_memory(error);
+
+    drop_idle(&counts, store->header->settings.atomic);
 
     ok = ok && build_profile(profile, &store->catalog, &counts,
                              account->only_serial ? SCOPE_TOUCHED : SCOPE_ALL, counters, error);
@@ -192,7 +202,8 @@ static bool archive_threads(struct profile *archive, const struct catalog *catal
     bool ok = true;
 
     array_each (row, &counts->rows)
-        ok = ok && (!loses_detail(row) || array_push(&chosen.rows, *row) || fail_memory(error));
+        ok = ok &&
+             (!loses_detail(row) || is_idle(row) || array_push(&chosen.rows, *row) || fail_memory(error));
     ok = ok && build_profile(&pooled, catalog, &chosen, SCOPE_NONE, NULL, error) &&
          (archive_totals(archive, &pooled) || fail_memory(error));
     array_free(&chosen.rows);
@@ -206,18 +217,12 @@ static bool archive_retired(struct profile *archive, const struct catalog *catal
     struct ledger settled = {0};
     struct profile part = {0};
     bool ok = ledger_add(&settled, counts, 1) && ledger_pool(&settled, is_shared, SERIAL_SPARE);
-    uint32_t kept = 0;
 
     array_each (row, &counts->rows)
         sift(row, catalog, false);
-    array_each (row, &settled.rows) {
+    array_each (row, &settled.rows)
         sift(row, catalog, true);
-        if (row->entries.count)
-            settled.rows.at[kept++] = *row;
-        else
-            row_free(row);
-    }
-    settled.rows.count = kept;
+    drop_idle(&settled, false);
     ok = (ok || fail_memory(error)) && build_profile(&part, catalog, &settled, scope, NULL, error) &&
          profile_merge(archive, &part, error);
     ledger_clear(&settled);

@@ -81,6 +81,7 @@ struct store_header {
     _Atomic uint64_t log_bytes[2];
     _Atomic uint64_t timeline_version;
     _Atomic uint32_t keeper_due; /* A keeper was given this store, and has not finished with it. */
+    _Atomic uint32_t dumps;
     _Atomic uint32_t shut_down;
     _Atomic uint32_t export_stage;
     char folder[NAME_MAX + 1]; /* The final profile's, within settings.out; "" if there is none. */

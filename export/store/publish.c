@@ -75,7 +75,7 @@ bool publish_dump(const struct store *store, char path[PATH_MAX], struct error *
 {
     char name[NAME_MAX + 1];
 
-    if (!give_name(store, path, 1, name, error)) {
+    if (!give_name(store, path, ++store->header->dumps, name, error)) {
         folder_remove(path);
         return false;
     }

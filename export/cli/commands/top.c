@@ -16,7 +16,8 @@
 
 enum {
     DEFAULT_ROWS = 10,
-    LINES_AROUND_TABLE = 4
+    LINES_AROUND_TABLE = 4,
+    QUARTERS = 4
 };
 
 static const struct {
@@ -113,6 +114,7 @@ static void print_frame(struct store *store, pid_t pid, const struct sample *old
 {
     struct terminal terminal = terminal_open(STDOUT_FILENO);
     int free_lines = terminal.height - 2 - LINES_AROUND_TABLE * (int)COUNT_OF(panels);
+    bool methods_only = in_place && free_lines < QUARTERS;
 
     sink_text(&terminal.out, in_place ? "\033[H\033[J" : "");
     terminal_style(&terminal, STYLE_BOLD);
@@ -121,8 +123,10 @@ static void print_frame(struct store *store, pid_t pid, const struct sample *old
     sink_printf(&terminal.out, ", PID %d: %s, up %" PRIu64 " s%s%s\n", pid, process_state(store),
                 new->at_ms / 1000, new->profile.flags &PROFILE_INCOMPLETE ? ", incomplete" : "",
                 in_place ? "; q quits" : "");
-    for (size_t i = 0; i < COUNT_OF(panels); i++) {
-        uint32_t fitting = (uint32_t)((free_lines < 4 ? 4 : free_lines) * panels[i].share / 4);
+    for (size_t i = 0; i < (methods_only ? 1 : COUNT_OF(panels)); i++) {
+        int lines =
+            methods_only ? terminal.height - 2 - LINES_AROUND_TABLE : free_lines * panels[i].share / QUARTERS;
+        uint32_t fitting = lines > 0 ? (uint32_t)lines : 1;
 
         print_panel(&terminal, i, old, new, rows ? (uint32_t)rows : in_place ? fitting : DEFAULT_ROWS);
     }
@@ -143,7 +147,7 @@ static void wait_or_quit(uint64_t ms, bool read_keys)
 static void watch(struct store *store, pid_t pid, uint64_t interval_ms, uint64_t frames, uint64_t rows)
 {
     const char *term = getenv("TERM");
-    bool in_place = isatty(STDOUT_FILENO) && !(term && strcmp(term, "dumb") == 0);
+    bool in_place = terminal_open(STDOUT_FILENO).height && !(term && strcmp(term, "dumb") == 0);
     struct termios cooked, raw;
     bool read_keys = in_place && tcgetattr(STDIN_FILENO, &cooked) == 0;
     struct sample old, new;
