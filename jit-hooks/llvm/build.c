@@ -2,16 +2,11 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#if defined(__x86_64__)
-#define ON_X86_64 true
-#else
-#define ON_X86_64 false
-#endif
-
 /* LLVM's address spaces for the segments of x86. */
 #define SPACE_GS 256
 #define SPACE_FS 257
 
+#define FRAME_INTRINSIC (ON_X86_64 ? "llvm.addressofreturnaddress" : "llvm.sponentry")
 #define MOST_ARGUMENTS 3
 #define LIKELY_WEIGHT 2000
 
@@ -52,18 +47,6 @@ static void call_hook(struct job *job, const char *name, LLVMValueRef *arguments
                    "");
 }
 
-/* Calls an intrinsic that returns a pointer, and gives it as an integer. */
-static LLVMValueRef address_from(struct job *job, const char *name, LLVMValueRef argument)
-{
-    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    LLVMValueRef intrinsic =
-        LLVMGetIntrinsicDeclaration(job->module, id, &job->pointer, LLVMIntrinsicIsOverloaded(id) ? 1 : 0);
-    LLVMValueRef pointer = LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(intrinsic), intrinsic,
-                                          &argument, argument ? 1 : 0, "");
-
-    return LLVMBuildPtrToInt(job->builder, pointer, job->i64, "");
-}
-
 /* `base` may be NULL. */
 static LLVMValueRef pointer_to(struct job *job, LLVMTypeRef type, unsigned space, LLVMValueRef base,
                                int64_t offset)
@@ -78,10 +61,7 @@ static LLVMValueRef pointer_to(struct job *job, LLVMTypeRef type, unsigned space
 /* A JIT's linker cannot reach the host's thread-local variables, so this goes by offset. */
 static LLVMValueRef load_thread_word(struct job *job, LLVMTypeRef type, int32_t offset)
 {
-    LLVMValueRef base = ON_X86_64 ? NULL : address_from(job, "llvm.thread.pointer", NULL);
-
-    return LLVMBuildLoad2(job->builder, type, pointer_to(job, type, ON_X86_64 ? SPACE_FS : 0, base, offset),
-                          "");
+    return LLVMBuildLoad2(job->builder, type, pointer_to(job, type, SPACE_FS, NULL, offset), "");
 }
 
 LLVMValueRef build_shift(struct job *job)
@@ -102,14 +82,14 @@ static void pin_access(struct job *job, LLVMValueRef access)
         LLVMSetVolatile(access, true);
 }
 
-/* On x86-64 the load, add and store become one instruction, which a signal cannot split. */
+/* The load, add and store become one instruction, which a signal cannot split. */
 static void add_to_counter(struct job *job, uint32_t id, LLVMValueRef step)
 {
     LLVMValueRef shift = job->shift ? job->shift : build_shift(job);
     LLVMValueRef counter =
         pointer_to(job, job->i64, shift ? 0 : SPACE_GS, shift, job->layout.bias + 8 * (int64_t)id);
 
-    if (job->layout.atomic || !ON_X86_64) {
+    if (job->layout.atomic) {
         LLVMBuildAtomicRMW(job->builder, LLVMAtomicRMWBinOpAdd, counter, step, LLVMAtomicOrderingMonotonic,
                            false);
         return;
@@ -124,7 +104,7 @@ static void add_to_counter(struct job *job, uint32_t id, LLVMValueRef step)
 
 static void count(struct job *job, const char *hook, uint32_t id)
 {
-    if (id && job->options.counting == IPROF_LLVM_BY_CALL)
+    if (id && job->by_hook)
         call_hook(job, hook, (LLVMValueRef[]){LLVMConstInt(job->i32, id, false)}, 1);
     else if (id)
         add_to_counter(job, id, LLVMConstInt(job->i64, 1, false));
@@ -147,7 +127,7 @@ void build_edge_count(struct job *job, iprof_edge_id id)
 
 void build_clock_add(struct job *job, LLVMValueRef instructions)
 {
-    if (job->layout.clock && job->options.counting != IPROF_LLVM_BY_CALL) /* The hook does it. */
+    if (job->layout.clock && !job->by_hook) /* The hook does it. */
         add_to_counter(job, 0, instructions);
 }
 
@@ -237,8 +217,12 @@ void build_thread_check(struct job *job, LLVMValueRef function)
 /* Neither changes within an activation, and a tail call's is its caller's. */
 static LLVMValueRef frame(struct job *job)
 {
-    return ON_X86_64 ? address_from(job, "llvm.addressofreturnaddress", NULL)
-                     : address_from(job, "llvm.sponentry", NULL);
+    unsigned id = LLVMLookupIntrinsicID(FRAME_INTRINSIC, strlen(FRAME_INTRINSIC));
+    LLVMValueRef intrinsic = LLVMGetIntrinsicDeclaration(job->module, id, &job->pointer, 1);
+    LLVMValueRef pointer =
+        LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(intrinsic), intrinsic, NULL, 0, "");
+
+    return LLVMBuildPtrToInt(job->builder, pointer, job->i64, "");
 }
 
 void build_method_enter(struct job *job, iprof_method_id method)

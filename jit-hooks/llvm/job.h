@@ -7,6 +7,12 @@
 #include <iprof/emit.h>
 #include <iprof/llvm.h>
 
+#if defined(__x86_64__)
+#define ON_X86_64 true
+#else
+#define ON_X86_64 false
+#endif
+
 /* A function that the module defines or uses. Intrinsics have none. */
 struct callee {
     LLVMValueRef function;
@@ -25,6 +31,7 @@ struct job {
     LLVMTypeRef i32, i64, pointer;
     iprof_llvm_options options;
     iprof_layout layout;
+    bool by_hook; /* Counters are calls, as they always are on other machines than x86-64. */
 
     ARRAY(struct callee) callees;
     ir_numbering callee_numbers;

@@ -88,7 +88,7 @@ static void track_departures(struct job *job, const struct body *body)
  */
 static LLVMValueRef shared_shift(struct job *job, const struct body *body)
 {
-    if (job->options.counting == IPROF_LLVM_BY_CALL)
+    if (job->by_hook)
         return NULL;
     array_each (call, &body->calls)
         if (call->fate == CALL_MAY_LEAVE && body->pieces.at[call->piece].edges.count)
@@ -159,7 +159,7 @@ static void return_after_jump(struct job *job, const struct body *body, const st
 
 static bool needs_thread_check(const struct job *job, const struct callee *callee)
 {
-    if (job->options.counting == IPROF_LLVM_BY_CALL)
+    if (job->by_hook)
         return false;
     return callee->address_taken || (ir_is_exported(callee->function) && !job->options.callers_attach);
 }
