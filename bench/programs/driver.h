@@ -11,6 +11,7 @@
 #include "bench/timing.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -66,6 +67,24 @@ static double shortest_pass(const struct worker *workers, int threads)
     return shortest;
 }
 
+/* Left to the scheduler, threads as short-lived as these often share a core. */
+static int start_worker(struct worker *worker)
+{
+    static size_t next_cpu;
+    cpu_set_t allowed, chosen;
+    pthread_attr_t attributes;
+
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    while (!CPU_ISSET(next_cpu % CPU_SETSIZE, &allowed))
+        next_cpu++;
+    CPU_ZERO(&chosen);
+    CPU_SET(next_cpu % CPU_SETSIZE, &chosen);
+    next_cpu++;
+    pthread_attr_init(&attributes);
+    pthread_attr_setaffinity_np(&attributes, sizeof chosen, &chosen);
+    return pthread_create(&worker->thread, &attributes, work, worker);
+}
+
 int main(int argc, char **argv)
 {
     static struct worker workers[MOST_THREADS];
@@ -81,7 +100,7 @@ int main(int argc, char **argv)
     pthread_barrier_init(&barrier, NULL, (unsigned)threads);
     prepare();
     for (int i = 0; i < threads; i++)
-        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]))
+        if (start_worker(&workers[i]))
             return 1;
     for (int i = 0; i < threads; i++)
         pthread_join(workers[i].thread, NULL);

@@ -1,5 +1,7 @@
 #include "jit-hooks/llvm/ir.h"
 
+#include <llvm-c/DebugInfo.h>
+
 static int compare_numbers(const void *left, const void *right)
 {
     const struct ir_number *a = left, *b = right;
@@ -129,11 +131,14 @@ bool ir_is_exported(LLVMValueRef function)
     return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
 }
 
-/* Only the printed form tells `musttail` from `tail`. A copy in no function prints in constant time. */
+/* Only the printed form tells `musttail` from `tail`. A copy with no function or line prints quickly. */
 bool ir_must_tail_call(LLVMValueRef call)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(call)));
     LLVMValueRef copy = LLVMInstructionClone(call);
+
+    LLVMInstructionSetDebugLoc(copy, NULL);
+
     char *text = LLVMPrintValueToString(copy);
     bool must = text && strstr(text, " musttail call ");
 
