@@ -12,7 +12,7 @@ columns() {
     local file=$1 name
     shift
     for name; do cells "$file" "$name" >"column.$name"; done
-    paste -d ' ' "${@/#/column.}" | grep -v '^handler ' | sort
+    paste -d ' ' "${@/#/column.}" | grep -v handler | sort
 }
 
 # check SCENARIO SEED
