@@ -19,7 +19,7 @@
     {"thread", 0, "NAME", "count only what this thread did; repeatable"}, \
     {"inclusive", 'i', NULL, "add each method's costs with its callees'"}, \
     {"counter", 'c', "'NAME: FILTER'", "add a column of matching instructions; repeatable"}, \
-    {"counters", 0, "FILE", "read such counters, one on each line"}, \
+    {"counters", 0, "FILE", "read such counters from a file"}, \
     {"tsv", 0, NULL, "print tab-separated values, for scripts"}, \
     {"output", 'o', "FOLDER", "also write TSVs and plot.gp to a new folder"}, \
     {"skip-bad", 0, NULL, "name a damaged input and go on without it"}
