@@ -78,34 +78,56 @@ static bool add_block(struct building *building, uint32_t index, uint64_t origin
     return ok && fill_codes(building, first_code, origin) && array_push(&profile->blocks, block);
 }
 
-/* Counts the pieces up to the one that holds the exit's address or, if that was cut out, those below it. */
-static uint32_t code_before_exit(const struct catalog *catalog, const struct item *exit)
+/* The pieces of a block of the shape that is being built. */
+static struct span pieces_of(const struct profile *profile, const struct profile_shape *shape, uint32_t block)
 {
-    uint64_t below = 0, up_to = 0;
-    bool has_code = false, found = false;
+    struct span pieces = {shape->codes.first, 0};
 
-    if (!exit->exit.address)
-        return NONE;
+    for (uint32_t end = profile->codes.count; pieces.first < end;) {
+        uint32_t middle = pieces.first + (end - pieces.first) / 2;
 
-    uint64_t address = log_record_wide(catalog_record(catalog, exit->exit.address));
-
-    block_each_note (note, catalog, exit->exit.block) {
-        const struct log_record *record = catalog_record(catalog, note->record);
-
-        if (record->type != LOG_CODE)
-            continue;
-
-        uint64_t start = code_address(record), size = record->size - sizeof(uint64_t);
-
-        has_code = true;
-        below += start < address ? size : 0;
-        up_to += found ? size : 0;
-        if (!found && address - start < size) {
-            found = true;
-            up_to = address - start;
-        }
+        if (profile->codes.at[middle].block < block)
+            pieces.first = middle + 1;
+        else
+            end = middle;
     }
-    return !has_code ? NONE : (uint32_t)(found ? up_to : below);
+    while (pieces.first + pieces.count < profile->codes.count &&
+           profile->codes.at[pieces.first + pieces.count].block == block)
+        pieces.count++;
+    return pieces;
+}
+
+/* Counts the pieces up to the last that holds the address or, if that was cut out, those below it. */
+static uint32_t code_before(const struct profile *profile, struct span pieces, uint64_t origin,
+                            uint64_t address)
+{
+    uint32_t below = 0, passed = 0, up_to = NONE;
+
+    span_each (i, pieces) {
+        uint64_t start = origin + (uint64_t)profile->codes.at[i].offset;
+        uint32_t size = profile->codes.at[i].bytes.count;
+
+        below += start < address ? size : 0;
+        up_to = address - start < size ? passed + (uint32_t)(address - start) : up_to;
+        passed += size;
+    }
+    return up_to == NONE && pieces.count ? below : up_to;
+}
+
+static bool add_exit(struct building *building, uint32_t index, const struct profile_shape *shape,
+                     uint64_t origin)
+{
+    const struct catalog *catalog = building->catalog;
+    const struct item *item = &catalog->items.at[index];
+    struct profile *profile = building->profile;
+    struct profile_exit exit = {shape->blocks.first + catalog->items.at[item->exit.block].ordinal,
+                                catalog_record(catalog, item->record)->b, NONE,
+                                building->reckoning.totals[index]};
+
+    if (item->exit.address)
+        exit.code_bytes = code_before(profile, pieces_of(profile, shape, exit.block), origin,
+                                      log_record_wide(catalog_record(catalog, item->exit.address)));
+    return array_push(&profile->exits, exit);
 }
 
 static bool add_item(struct building *building, uint32_t index, const struct profile_shape *shape,
@@ -121,9 +143,7 @@ static bool add_item(struct building *building, uint32_t index, const struct pro
     case ITEM_BLOCK:
         return add_block(building, index, origin);
     case ITEM_EXIT:
-        return array_push(&profile->exits,
-                          (struct profile_exit){entry + items[item->exit.block].ordinal, record->b,
-                                                code_before_exit(building->catalog, item), count});
+        return add_exit(building, index, shape, origin);
     case ITEM_SITE:
         callee = build_method(building, record->b);
         return callee != NONE &&

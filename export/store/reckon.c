@@ -1,12 +1,20 @@
 #include "export/store/reckon.h"
 
+/* A block's runs that have left it after `executed` instructions, and then also those that left earlier. */
+struct departure {
+    uint32_t executed;
+    uint64_t runs;
+};
+
 /* One row at a time is spread over `values`, which is all zeros between rows. */
 struct desk {
     struct reckoning *reckoning;
     const struct catalog *catalog;
-    uint64_t *values; /* By item. */
-    uint64_t *strays; /* By exit: times it was taken by a thread that had not entered its block. */
+    uint64_t *values;  /* By item. */
+    uint64_t *strays;  /* By exit: times it was taken by a thread that had not entered its block. */
+    uint32_t *checked; /* By block: the last row, from 1, in which it was checked for those. */
     ARRAY(uint32_t) used, unsolved;
+    ARRAY(struct departure) departures; /* Of one block, earliest first. */
     bool failed;
 };
 
@@ -86,10 +94,13 @@ static bool is_exit(const struct desk *desk, uint32_t item)
  * A fiber may enter a block on one thread and take its exit on another. No thread may show more exits than
  * runs, so the excess is set aside here, and adopt_strays() gives it to a thread that has the runs.
  */
-static void set_strays_aside(struct desk *desk, uint32_t block)
+static void set_strays_aside(struct desk *desk, uint32_t block, uint32_t row_number)
 {
     uint64_t runs = desk->values[block];
 
+    if (desk->checked[block] == row_number)
+        return;
+    desk->checked[block] = row_number;
     block_each_note (note, desk->catalog, block) {
         uint64_t *taken = &desk->values[note->item];
 
@@ -103,40 +114,71 @@ static void set_strays_aside(struct desk *desk, uint32_t block)
     }
 }
 
-/* The block's runs that reached instruction `at`. */
-static uint64_t runs_reaching(const struct desk *desk, uint32_t block, uint32_t at)
-{
-    uint64_t runs = desk->values[block];
-
-    block_each_note (note, desk->catalog, block)
-        if (is_exit(desk, note->item) && catalog_record(desk->catalog, note->record)->b <= at)
-            runs -= desk->values[note->item];
-    return runs;
-}
-
 static void adopt_strays(struct desk *desk, uint32_t block)
 {
-    block_each_note (note, desk->catalog, block) {
-        if (!desk->strays[note->item])
-            continue;
+    uint64_t spare = desk->values[block];
 
-        uint64_t spare = runs_reaching(desk, block, UINT32_MAX);
+    block_each_note (note, desk->catalog, block)
+        spare -= is_exit(desk, note->item) ? desk->values[note->item] : 0;
+    block_each_note (note, desk->catalog, block) {
         uint64_t adopted = desk->strays[note->item] < spare ? desk->strays[note->item] : spare;
 
+        if (!adopted)
+            continue;
+        spare -= adopted;
         desk->strays[note->item] -= adopted;
         desk->values[note->item] += adopted;
         use(desk, note->item);
     }
 }
 
+static int compare_departures(const void *a, const void *b)
+{
+    return COMPARE(((const struct departure *)a)->executed, ((const struct departure *)b)->executed);
+}
+
+static void list_departures(struct desk *desk, uint32_t block)
+{
+    desk->departures.count = 0;
+    block_each_note (note, desk->catalog, block)
+        if (is_exit(desk, note->item) && desk->values[note->item])
+            desk->failed |= !array_push(
+                &desk->departures,
+                (struct departure){catalog_record(desk->catalog, note->record)->b, desk->values[note->item]});
+    array_sort(&desk->departures, compare_departures);
+    for (uint32_t i = 1; i < desk->departures.count; i++)
+        desk->departures.at[i].runs += desk->departures.at[i - 1].runs;
+}
+
+/* The runs that never reached instruction `at`. */
+static uint64_t departed_before(const struct desk *desk, uint32_t at)
+{
+    uint32_t low = 0, high = desk->departures.count;
+
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (desk->departures.at[middle].executed <= at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? desk->departures.at[low - 1].runs : 0;
+}
+
 static void derive_calls(struct desk *desk, uint32_t block)
 {
+    bool listed = false;
+
     block_each_note (note, desk->catalog, block) {
-        if (desk->catalog->items.at[note->item].kind == ITEM_SITE) {
-            desk->values[note->item] =
-                runs_reaching(desk, block, catalog_record(desk->catalog, note->record)->a);
-            use(desk, note->item);
-        }
+        if (desk->catalog->items.at[note->item].kind != ITEM_SITE)
+            continue;
+        if (!listed)
+            list_departures(desk, block);
+        listed = true;
+        desk->values[note->item] =
+            desk->values[block] - departed_before(desk, catalog_record(desk->catalog, note->record)->a);
+        use(desk, note->item);
     }
 }
 
@@ -149,7 +191,8 @@ static void read_counters(struct desk *desk, const struct row *from, struct reck
     desk->unsolved.count = 0;
     array_each (item, &desk->used)
         if (is_exit(desk, *item))
-            set_strays_aside(desk, desk->catalog->items.at[*item].exit.block);
+            set_strays_aside(desk, desk->catalog->items.at[*item].exit.block,
+                             (uint32_t)(row - desk->reckoning->rows) + 1);
     gather(desk, row);
 }
 
@@ -173,12 +216,14 @@ static void finish_row(struct desk *desk, struct reckoned_row *row)
 bool reckon(struct reckoning *reckoning, const struct catalog *catalog, const struct ledger *ledger)
 {
     struct desk desk = {reckoning, catalog, .values = calloc(catalog->items.count, sizeof *desk.values),
-                        .strays = calloc(catalog->items.count, sizeof *desk.strays)};
+                        .strays = calloc(catalog->items.count, sizeof *desk.strays),
+                        .checked = calloc(catalog->items.count, sizeof *desk.checked)};
 
     *reckoning = (struct reckoning){.rows = calloc(ledger->rows.count + 1UL, sizeof *reckoning->rows),
                                     .totals = calloc(catalog->items.count, sizeof *reckoning->totals),
                                     .marks = calloc(catalog->named[ID_METHOD].count + 1UL, 1)};
-    if (desk.values && desk.strays && reckoning->rows && reckoning->totals && reckoning->marks) {
+    if (desk.values && desk.strays && desk.checked && reckoning->rows && reckoning->totals &&
+        reckoning->marks) {
         reckoning->row_count = ledger->rows.count;
         for (uint32_t i = 0; i < ledger->rows.count; i++)
             read_counters(&desk, &ledger->rows.at[i], &reckoning->rows[i]);
@@ -189,6 +234,8 @@ bool reckon(struct reckoning *reckoning, const struct catalog *catalog, const st
     }
     free(desk.values);
     free(desk.strays);
+    free(desk.checked);
+    array_free(&desk.departures);
     array_free(&desk.used);
     array_free(&desk.unsolved);
     return !desk.failed;
