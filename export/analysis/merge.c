@@ -161,64 +161,6 @@ static bool merge_shape(const struct merger *merger, uint32_t row)
     return shape_add(sum, known, merger->part, &shape, merger->error);
 }
 
-static bool thread_overflows(const struct merger *merger, const struct profile_thread *thread)
-{
-    return fail_input(merger->error, "a count of the thread '%s' overflows 64 bits",
-                      profile_text(merger->part, thread->name));
-}
-
-static struct profile_cell cell_in_sum(const struct merger *merger, struct profile_cell cell)
-{
-    cell.index = merger->numbers.of[cell_table(cell.kind)][cell.index];
-    return cell;
-}
-
-/* Adds the first cells for as long as both threads list the same ones, and returns how many that was. */
-static uint32_t merge_cells_in_step(const struct merger *merger, struct profile_thread *known,
-                                    const struct profile_thread *thread)
-{
-    uint32_t count = known->cells.count < thread->cells.count ? known->cells.count : thread->cells.count;
-    struct profile_cell *cells = known->cells.at;
-
-    for (uint32_t i = 0; i < count; i++) {
-        struct profile_cell cell = cell_in_sum(merger, thread->cells.at[i]);
-
-        if (cells[i].index != cell.index || cells[i].kind != cell.kind ||
-            !profile_count_add(&cell.count, cells[i].count))
-            return i;
-        cells[i].count = cell.count;
-    }
-    return count;
-}
-
-static bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread)
-{
-    struct profile_thread *known = &merger->sum->threads.at[index];
-    uint32_t done = merge_cells_in_step(merger, known, thread);
-
-    if (done == known->cells.count) {
-        if ((!done && !index_enter_cells(merger->sum, index)) ||
-            !array_reserve(&known->cells, thread->cells.count - done))
-            return fail_memory(merger->error);
-        for (; done < thread->cells.count; done++)
-            known->cells.at[known->cells.count++] = cell_in_sum(merger, thread->cells.at[done]);
-    }
-    if (done < thread->cells.count && !index_enter_cells(merger->sum, index))
-        return fail_memory(merger->error);
-    for (uint32_t place = done; done < thread->cells.count; done++, place++) {
-        struct profile_cell cell = cell_in_sum(merger, thread->cells.at[done]);
-
-        if (place >= known->cells.count || known->cells.at[place].index != cell.index ||
-            known->cells.at[place].kind != cell.kind)
-            place = index_find_cell(merger->sum, index, cell.kind, cell.index);
-        if (place == NONE)
-            return fail_memory(merger->error);
-        if (!profile_count_add(&known->cells.at[place].count, cell.count))
-            return thread_overflows(merger, thread);
-    }
-    return true;
-}
-
 static bool merge_thread(const struct merger *merger, uint32_t row)
 {
     const struct profile_thread *thread = &merger->part->threads.at[row];
@@ -235,8 +177,9 @@ static bool merge_thread(const struct merger *merger, uint32_t row)
     if (!profile_count_add(&known->block_runs, thread->block_runs) ||
         !profile_count_add(&known->instructions, thread->instructions) ||
         !profile_count_add(&known->helper_calls, thread->helper_calls))
-        return thread_overflows(merger, thread);
-    return merge_cells(merger, index, thread);
+        return fail_input(merger->error, "a count of the thread '%s' overflows 64 bits",
+                          profile_text(merger->part, thread->name));
+    return merge_cells(merger, index, thread) || fail_memory(merger->error);
 }
 
 static bool row_overflows(const struct merger *merger, enum table_id table, const void *row, const char *what)
@@ -310,13 +253,22 @@ static bool merge_tables(const struct merger *merger)
     return merged;
 }
 
-bool profile_merge(struct profile *sum, const struct profile *part, struct error *error)
+bool series_add(struct series *series, const struct profile *part, struct error *error)
 {
-    struct merger merger = {.sum = sum, .part = part, .error = error};
+    struct profile *sum = series->sum;
+    struct merger merger = {.series = series, .sum = sum, .part = part, .error = error};
     bool merged = (renumbering_start(&merger.numbers, part) && !part->out_of_memory) || fail_memory(error);
 
     merged = merged && merge_texts(&merger) && merge_header(&merger) && merge_tables(&merger);
     renumbering_free(&merger.numbers);
     free(merger.events);
     return merged && (!sum->out_of_memory || fail_memory(error));
+}
+
+bool profile_merge(struct profile *sum, const struct profile *part, struct error *error)
+{
+    struct series series = {.sum = sum};
+    bool added = series_add(&series, part, error), ended = series_end(&series);
+
+    return added && (ended || fail_memory(error));
 }

@@ -2,9 +2,11 @@
 #ifndef EXPORT_ANALYSIS_MERGE_STEPS_H
 #define EXPORT_ANALYSIS_MERGE_STEPS_H
 
+#include "export/analysis/merge.h"
 #include "export/model/index.h"
 
 struct merger {
+    struct series *series;
     struct profile *sum;
     const struct profile *part;
     struct renumbering numbers; /* From the part's to the sum's. */
@@ -14,5 +16,8 @@ struct merger {
 
 /* Everything outside the tables. It needs the texts' numbers, and sets `events`. */
 bool merge_header(struct merger *merger);
+
+/* Adds the cells of one of the part's threads to the sum's thread `index`. False if memory ran out. */
+bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread);
 
 #endif

@@ -3,6 +3,8 @@
 #include "export/base/array.h"
 #include "export/base/text.h"
 
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
 /* Nothing here uses <ctype.h>, which follows the host's locale. */
 static bool is_letter(char character)
 {
@@ -99,11 +101,31 @@ static bool reads_as_boolean(const char *text)
            !text[length + strspn(text + length, " ")];
 }
 
-/* The length of the text that needs no escape. */
-static size_t plain_length(const char *text)
+/* Whether any byte of the word is below `limit`, which is 128 at most. */
+static bool has_byte_below(uint64_t word, uint8_t limit)
 {
-    size_t plain = 0;
+    return (word - EACH_BYTE * limit) & ~word & EACH_BYTE * 0x80;
+}
 
+static bool is_plain_ascii(const char *eight_bytes)
+{
+    uint64_t word;
+
+    memcpy(&word, eight_bytes, sizeof word);
+    return !(word & EACH_BYTE * 0x80) && !has_byte_below(word, ' ') &&
+           !has_byte_below(word ^ EACH_BYTE * '"', 1) && !has_byte_below(word ^ EACH_BYTE * '\\', 1) &&
+           !has_byte_below(word ^ EACH_BYTE * 0x7f, 1);
+}
+
+/* The length of the text that needs no escape. */
+static size_t plain_length(const char *text, const char *end)
+{
+    size_t plain = 0, size = (size_t)(end - text);
+
+    while (size - plain >= sizeof(uint64_t) && is_plain_ascii(text + plain))
+        plain += sizeof(uint64_t);
+    if (plain && size - plain < sizeof(uint64_t) && is_plain_ascii(end - sizeof(uint64_t)))
+        return size;
     for (size_t length; text[plain] != '"' && text[plain] != '\\'; plain += length) {
         length = text[plain] >= ' ' && text[plain] <= '~' ? 1 : text_printable_length(text + plain);
         if (!length)
@@ -114,9 +136,10 @@ static size_t plain_length(const char *text)
 
 void cell_write(struct sink *out, const char *text)
 {
+    const char *end = text + strlen(text);
     bool convertible = *text && (strchr("=+-@#' ", *text) || reads_as_number(text) || reads_as_boolean(text));
 
-    for (size_t plain = convertible ? 0 : plain_length(text);; plain = plain_length(text)) {
+    for (size_t plain = convertible ? 0 : plain_length(text, end);; plain = plain_length(text, end)) {
         sink_bytes(out, text, plain);
         text += plain;
         if (!*text)

@@ -1,6 +1,11 @@
 #include "export/base/lookup.h"
 
-#include <ck_ht.h>
+#include "export/base/memory.h"
+
+#include <ck_hs.h>
+
+#define STEP \
+    0x9e3779b1U /* Odd, so it reaches every hash; large, so that equal hashes do not crowd one place. */
 
 static void release(void *memory, size_t size, bool defer)
 {
@@ -8,54 +13,54 @@ static void release(void *memory, size_t size, bool defer)
     free(memory);
 }
 
-static void keep_hash(ck_ht_hash_t *hash, const void *key, size_t size, uint64_t seed)
+/* An entry is 32 bits of hash above one more than the index, so it is never 0 or ~0, which ck_hs reserves. */
+static const void *entry_of(uint64_t hash, uint32_t index)
 {
-    (void)size, (void)seed;
-    memcpy(&hash->value, key, sizeof hash->value);
+    return (const void *)(uintptr_t)(hash << 32 | (index + 1));
 }
 
-/* ck_ht accepts the keys 0 and ~0, and then loses them. */
-static uintptr_t key_of(uint64_t hash)
+static unsigned long entry_hash(const void *entry, unsigned long seed)
 {
-    return (hash >> 2) + 1;
+    (void)seed;
+    return (uintptr_t)entry >> 32;
+}
+
+static bool same_hash(const void *a, const void *b)
+{
+    return entry_hash(a, 0) == entry_hash(b, 0);
 }
 
 uint32_t lookup_next(const struct lookup *lookup, uint64_t *hash)
 {
-    ck_ht_entry_t entry;
+    const void *entry = lookup->set ? ck_hs_get(lookup->set, (uint32_t)*hash, entry_of(*hash, 0)) : NULL;
 
-    if (!lookup->table)
+    if (!entry)
         return NONE;
-    ck_ht_entry_key_set_direct(&entry, key_of(*hash));
-    if (!ck_ht_get_spmc(lookup->table, (ck_ht_hash_t){key_of(*hash)}, &entry))
-        return NONE;
-    *hash += 4;
-    return (uint32_t)ck_ht_entry_value_direct(&entry);
+    *hash += STEP;
+    return (uint32_t)(uintptr_t)entry - 1;
 }
 
 bool lookup_add(struct lookup *lookup, uint64_t hash, uint32_t index)
 {
-    static struct ck_malloc allocator = {.malloc = malloc, .free = release};
-    ck_ht_hash_t key = {key_of(hash)};
-    ck_ht_entry_t entry;
+    static struct ck_malloc allocator = {.malloc = memory_allocate, .free = release};
 
-    if (!lookup->table) {
-        ck_ht_t *table = malloc(sizeof *table);
+    if (!lookup->set) {
+        ck_hs_t *set = malloc(sizeof *set);
 
-        if (!table || !ck_ht_init(table, CK_HT_MODE_DIRECT, keep_hash, &allocator, 64, 0)) {
-            free(table);
+        if (!set ||
+            !ck_hs_init(set, CK_HS_MODE_SPMC | CK_HS_MODE_DIRECT, entry_hash, same_hash, &allocator, 64, 0)) {
+            free(set);
             return false;
         }
-        lookup->table = table;
+        lookup->set = set;
     }
-    ck_ht_entry_set_direct(&entry, key, key.value, index);
-    return ck_ht_put_spmc(lookup->table, key, &entry);
+    return ck_hs_put_unique(lookup->set, (uint32_t)hash, entry_of(hash, index));
 }
 
 void lookup_free(struct lookup *lookup)
 {
-    if (lookup->table)
-        ck_ht_destroy(lookup->table);
-    free(lookup->table);
-    lookup->table = NULL;
+    if (lookup->set)
+        ck_hs_destroy(lookup->set);
+    free(lookup->set);
+    lookup->set = NULL;
 }

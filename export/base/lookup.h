@@ -5,7 +5,7 @@
 #include "export/base/array.h"
 
 struct lookup {
-    struct ck_ht *table;
+    struct ck_hs *set;
 };
 
 /*

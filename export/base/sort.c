@@ -1,9 +1,11 @@
 #include "export/base/sort.h"
 
+#include "export/base/memory.h"
+
 enum {
-    DIGIT_BITS = 11,
-    DIGITS = 1 << DIGIT_BITS,
-    FEW = 48 /* So many sort quicker by insertion. */
+    MOST_DIGIT_BITS = 11,
+    AHEAD = 8, /* How many texts to fetch early. */
+    FEW = 48   /* So many sort quicker by insertion. */
 };
 
 /* Half of a key. Most keys differ in only one half, and small items move faster. */
@@ -14,34 +16,37 @@ struct item {
 struct sorter {
     struct item *items, *spare;
     uint32_t count;
-    uint32_t starts[DIGITS];
+    uint32_t starts[1 << MOST_DIGIT_BITS];
     struct item memory[];
 };
 
-static void sort_by_digit(struct sorter *sorter, int shift)
+static void sort_by_digit(struct sorter *sorter, int shift, uint32_t mask)
 {
     struct item *from = sorter->items, *to = sorter->spare;
-    uint32_t count = sorter->count, *starts = memset(sorter->starts, 0, sizeof sorter->starts);
+    uint32_t count = sorter->count, *starts = memset(sorter->starts, 0, (mask + 1) * sizeof *starts);
 
     for (uint32_t i = 0; i < count; i++)
-        starts[from[i].key >> shift & (DIGITS - 1)]++;
-    for (uint32_t digit = 0, start = 0; digit < DIGITS; digit++) {
+        starts[from[i].key >> shift & mask]++;
+    for (uint32_t digit = 0, start = 0; digit <= mask; digit++) {
         start += starts[digit];
         starts[digit] = start - starts[digit];
     }
     for (uint32_t i = 0; i < count; i++)
-        to[starts[from[i].key >> shift & (DIGITS - 1)]++] = from[i];
+        to[starts[from[i].key >> shift & mask]++] = from[i];
     sorter->items = to;
     sorter->spare = from;
 }
 
+/* A pass costs as much for each possible digit as for each item, so few items get short digits. */
 static void sort_by_bits(struct sorter *sorter, uint32_t varying)
 {
+    uint32_t mask = ((1U << MOST_DIGIT_BITS) - 1) & UINT32_MAX >> __builtin_clz(sorter->count);
+
     while (varying) {
         int shift = __builtin_ctz(varying);
 
-        sort_by_digit(sorter, shift);
-        varying &= ~((uint32_t)(DIGITS - 1) << shift);
+        sort_by_digit(sorter, shift, mask);
+        varying &= ~(mask << shift);
     }
 }
 
@@ -86,7 +91,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
     if (count <= FEW || is_sorted(indexes, count, key_of, context))
         return true;
 
-    struct sorter *sorter = malloc(sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
+    struct sorter *sorter = memory_allocate(sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
     uint64_t first = key_of(indexes[0], context), varying = 0;
 
     if (!sorter)
@@ -119,9 +124,11 @@ struct run {
     size_t depth;
 };
 
+/* All but `texts` and `runs` are by place in the run that is being split. */
 struct text_sorter {
     const char *const *texts;
-    uint64_t *chunks; /* By index. */
+    uint64_t *chunks;
+    uint32_t *places, *indexes;
     ARRAY(struct run) runs;
 };
 
@@ -134,36 +141,61 @@ static uint64_t chunk_at(const char *text)
     return chunk;
 }
 
-static uint64_t chunk_of(uint32_t index, const void *chunks)
+static uint64_t chunk_of(uint32_t place, const void *chunks)
 {
-    return ((const uint64_t *)chunks)[index];
+    return ((const uint64_t *)chunks)[place];
 }
 
-static void sort_few_texts(const char *const *texts, struct run run)
+/* False if the chunks are all the same. */
+static bool fetch_chunks(struct text_sorter *sorter, struct run run)
 {
-    for (uint32_t i = 1; i < run.count; i++) {
-        uint32_t index = run.indexes[i], place = i;
+    uint64_t varying = 0;
 
-        for (; place && strcmp(texts[run.indexes[place - 1]] + run.depth, texts[index] + run.depth) > 0;
-             place--)
-            run.indexes[place] = run.indexes[place - 1];
-        run.indexes[place] = index;
+    for (uint32_t i = 0; i < run.count; i++) {
+        if (i + 2 * AHEAD < run.count)
+            __builtin_prefetch(&sorter->texts[run.indexes[i + 2 * AHEAD]]);
+        if (i + AHEAD < run.count)
+            __builtin_prefetch(sorter->texts[run.indexes[i + AHEAD]] + run.depth);
+        sorter->chunks[i] = chunk_at(sorter->texts[run.indexes[i]] + run.depth);
+        sorter->places[i] = i;
+        varying |= sorter->chunks[i] ^ sorter->chunks[0];
     }
+    return varying;
+}
+
+/* How many more bytes the run's texts agree in. */
+static size_t shared_length(const char *const *texts, struct run run)
+{
+    const char *first = texts[run.indexes[0]] + run.depth;
+    size_t shared = strlen(first);
+
+    for (uint32_t i = 1; i < run.count; i++) {
+        const char *text = texts[run.indexes[i]] + run.depth;
+
+        if (strncmp(text, first, shared) != 0)
+            for (shared = 0; text[shared] == first[shared];)
+                shared++;
+    }
+    return shared;
 }
 
 static bool split_run(struct text_sorter *sorter, struct run run)
 {
-    uint64_t *chunks = sorter->chunks;
+    const uint64_t *chunks = sorter->chunks;
+    uint32_t *places = sorter->places;
 
-    for (uint32_t i = 0; i < run.count; i++)
-        chunks[run.indexes[i]] = chunk_at(sorter->texts[run.indexes[i]] + run.depth);
-    if (!sort_indexes(run.indexes, run.count, chunk_of, chunks))
+    if (!fetch_chunks(sorter, run)) {
+        run.depth += shared_length(sorter->texts, run);
+        fetch_chunks(sorter, run);
+    }
+    if (!sort_indexes(places, run.count, chunk_of, chunks))
         return false;
+    memcpy(sorter->indexes, run.indexes, run.count * sizeof *run.indexes);
     for (uint32_t first = 0, end = 0; first < run.count; first = end) {
-        uint64_t chunk = chunks[run.indexes[first]];
+        uint64_t chunk = chunks[places[first]];
 
-        while (end < run.count && chunks[run.indexes[end]] == chunk)
-            end++;
+        for (; end < run.count && chunks[places[end]] == chunk; end++)
+            run.indexes[end] = sorter->indexes[places[end]];
         if (end - first > 1 && chunk & 0xff &&
             !array_push(&sorter->runs,
                         (struct run){run.indexes + first, end - first, run.depth + sizeof chunk}))
@@ -174,20 +206,27 @@ static bool split_run(struct text_sorter *sorter, struct run run)
 
 bool sort_by_texts(uint32_t *indexes, uint32_t count, const char *const *texts)
 {
-    struct text_sorter sorter = {texts, .chunks = malloc((count + 1UL) * sizeof *sorter.chunks)};
-    bool sorted = sorter.chunks && array_push(&sorter.runs, (struct run){indexes, count, 0});
+    uint32_t ordered = 1;
 
     for (uint32_t i = 0; i < count; i++)
         indexes[i] = i;
-    while (sorted && sorter.runs.count) {
-        struct run run = sorter.runs.at[--sorter.runs.count];
+    while (ordered < count && strcmp(texts[ordered - 1], texts[ordered]) <= 0)
+        ordered++;
+    if (ordered >= count)
+        return true;
 
-        if (run.count <= FEW)
-            sort_few_texts(texts, run);
-        else
-            sorted = split_run(&sorter, run);
-    }
-    free(sorter.chunks);
+    uint64_t *memory = memory_allocate(count * (sizeof(uint64_t) + 2 * sizeof(uint32_t)));
+
+    if (!memory)
+        return false;
+
+    struct text_sorter sorter = {
+        texts, memory, (uint32_t *)(memory + count), (uint32_t *)(memory + count) + count, {0}};
+    bool sorted = split_run(&sorter, (struct run){indexes, count, 0});
+
+    while (sorted && sorter.runs.count)
+        sorted = split_run(&sorter, sorter.runs.at[--sorter.runs.count]);
+    free(memory);
     array_free(&sorter.runs);
     return sorted;
 }

@@ -34,7 +34,7 @@ struct postponed {
 };
 
 struct loader {
-    struct profile *sum;
+    struct series series;
     struct sources sources;
     uint32_t added;
     ARRAY(struct postponed) postponed;
@@ -124,9 +124,9 @@ static void add(struct loader *loader, const struct source *source, struct profi
     array_each (member, &part->members)
         add_whole(loader, *member);
     if (!loader->added++) {
-        *loader->sum = *part;
+        *loader->series.sum = *part;
         *part = (struct profile){0};
-    } else if (!profile_merge(loader->sum, part, &error)) {
+    } else if (!series_add(&loader->series, part, &error)) {
         hide_progress(loader);
         cli_die("%s: %s", source->name, error.text);
     }
@@ -256,7 +256,7 @@ static void add_postponed(struct loader *loader)
 
 void input_load(struct profile *sum, char *const *operands, int count, bool skip_bad)
 {
-    struct loader loader = {.sum = sum,
+    struct loader loader = {.series.sum = sum,
                             .sources = {.skip_bad = skip_bad, .skip_lines = lines_skipped},
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .turn_passed = PTHREAD_COND_INITIALIZER,
@@ -267,6 +267,8 @@ void input_load(struct profile *sum, char *const *operands, int count, bool skip
     sources_find(&loader.sources, operands, count);
     read_in_parallel(&loader);
     add_postponed(&loader);
+    if (!series_end(&loader.series))
+        cli_die("out of memory");
     if (!loader.added)
         cli_die("there is no profile to read among the inputs; name at least one sound one");
     if (!totals_check(sum, &error))

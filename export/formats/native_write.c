@@ -1,11 +1,16 @@
 #include "export/formats/native.h"
 
+#include "export/base/memory.h"
 #include "export/base/sort.h"
 #include "export/formats/native_coding.h"
 #include "export/model/index.h"
 #include "export/model/order.h"
 
 #include <errno.h>
+
+enum {
+    AHEAD = 16 /* How many texts to fetch early. */
+};
 
 struct writer {
     const struct profile *profile;
@@ -48,7 +53,7 @@ struct keys {
 
 static struct keys keys_make(struct writer *writer, uint32_t count)
 {
-    uint64_t *memory = calloc(count + 1UL, sizeof(uint64_t) + sizeof(uint32_t));
+    uint64_t *memory = memory_zeroed(count + 1UL, sizeof(uint64_t) + sizeof(uint32_t));
 
     if (!memory) {
         writer->out.error = ENOMEM;
@@ -96,11 +101,17 @@ static void write_text_list(struct writer *writer, const text_id *texts, uint32_
 
 static void write_texts(struct writer *writer)
 {
-    number_put(&writer->out, writer->order.text_count - 1);
-    for (uint32_t i = 1; i < writer->order.text_count; i++) {
-        const struct text *text = &writer->profile->index->texts.at[writer->order.rows.of[HOLDS_TEXT][i]];
+    const uint32_t *order = writer->order.rows.of[HOLDS_TEXT], count = writer->order.text_count;
 
-        sink_bytes(&writer->out, text->bytes, text->size + 1UL);
+    number_put(&writer->out, count - 1);
+    for (uint32_t i = 1; i < count; i++) {
+        const struct text *texts = writer->profile->index->texts.at;
+
+        if (i + 2 * AHEAD < count) {
+            __builtin_prefetch(&texts[order[i + 2 * AHEAD]]);
+            __builtin_prefetch(texts[order[i + AHEAD]].bytes);
+        }
+        sink_bytes(&writer->out, texts[order[i]].bytes, texts[order[i]].size + 1UL);
     }
 }
 
@@ -188,7 +199,7 @@ static bool cells_are_complete(struct writer *writer, enum cell_kind kind)
 {
     const struct profile *profile = writer->profile;
     uint32_t count = schema_rows(profile, cell_table(kind))->count;
-    uint64_t *sums = calloc(count + 1UL, sizeof *sums);
+    uint64_t *sums = memory_zeroed(count + 1UL, sizeof *sums);
     bool complete = sums;
 
     if (!sums)

@@ -5,6 +5,7 @@
 #include "export/formats/tsv.h"
 
 #include "export/base/cell.h"
+#include "export/base/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,6 +13,7 @@
 
 enum {
     NUMBER_BYTES = 32, /* More than any number takes, with its separator. */
+    USUAL_TEXT_BYTES = 48,
     BATCH_ROWS = 64
 };
 
@@ -36,7 +38,7 @@ static bool escape_groups(struct writer *writer, struct field *field)
 {
     const struct column *column = field->column;
 
-    if (!(field->ends = malloc((column->count + 1UL) * sizeof *field->ends)))
+    if (!(field->ends = memory_allocate((column->count + 1UL) * sizeof *field->ends)))
         return false;
     field->ends[0] = writer->names.size;
     for (uint32_t i = 0; i < column->count; i++) {
@@ -78,8 +80,10 @@ static void gather_texts(const struct writer *writer, struct field *field, const
         field->cells[i].text = writer->names.bytes + field->ends[cells[i]];
         field->sizes[i] = field->ends[cells[i] + 1] - field->ends[cells[i]];
     }
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         __builtin_prefetch(field->cells[i].text);
+        __builtin_prefetch((const void *)((uintptr_t)field->cells[i].text + USUAL_TEXT_BYTES));
+    }
 }
 
 static void gather(const struct writer *writer, struct field *field, const uint32_t *rows, uint32_t count)

@@ -1,7 +1,11 @@
 #include "export/model/index.h"
 
+#include "export/base/memory.h"
+#include "export/base/sort.h"
+
 enum {
-    CHUNK_BYTES = 32 << 10
+    SMALLEST_CHUNK_BYTES = 4 << 10,
+    DOUBLINGS = 12
 };
 
 uint32_t index_fail(struct profile *profile)
@@ -34,9 +38,7 @@ void index_free(struct profile_index *index)
     array_free(&index->chunks);
     array_free(&index->texts);
     array_free(&index->words);
-    array_free(&index->cell_finder.pages);
-    array_free(&index->cell_finder.entered);
-    lookup_free(&index->cell_finder.lookup);
+    array_free(&index->text_ranks);
     lookup_free(&index->text_finder.lookup);
     for (int table = 0; table < TABLE_COUNT; table++)
         lookup_free(&index->finders[table].lookup);
@@ -46,12 +48,14 @@ void index_free(struct profile_index *index)
 static char *copy_text(struct profile_index *index, const char *bytes, size_t size)
 {
     if (size >= index->spare_bytes) {
-        char *chunk = array_reserve(&index->chunks, 1) ? malloc(size + CHUNK_BYTES) : NULL;
+        size_t room = size + ((size_t)SMALLEST_CHUNK_BYTES
+                              << (index->chunks.count < DOUBLINGS ? index->chunks.count : DOUBLINGS));
+        char *chunk = array_reserve(&index->chunks, 1) ? memory_allocate(room) : NULL;
 
         if (!chunk)
             return NULL;
         index->chunks.at[index->chunks.count++] = index->spare = chunk;
-        index->spare_bytes = size + CHUNK_BYTES;
+        index->spare_bytes = room;
     }
 
     char *copy = memcpy(index->spare, bytes, size);
@@ -116,4 +120,32 @@ text_id profile_intern(struct profile *profile, const char *text)
 const char *profile_text(const struct profile *profile, text_id text)
 {
     return text ? profile->index->texts.at[text].bytes : "";
+}
+
+static bool rank_texts(struct profile_index *index)
+{
+    uint32_t count = index->texts.count, *order = memory_allocate(count * sizeof *order);
+    const char **texts = memory_allocate(count * sizeof *texts);
+
+    for (text_id text = 0; texts && text < count; text++)
+        texts[text] = index->texts.at[text].bytes;
+
+    bool sorted = order && texts && sort_by_texts(order, count, texts) &&
+                  array_append(&index->text_ranks, NULL, count - index->text_ranks.count);
+
+    for (uint32_t i = 0; sorted && i < count; i++)
+        index->text_ranks.at[order[i]] = i;
+    free(order);
+    free(texts);
+    return sorted;
+}
+
+const uint32_t *profile_text_ranks(const struct profile *profile)
+{
+    static const uint32_t only_empty_text[1];
+    struct profile_index *index = profile->index;
+
+    if (!index)
+        return only_empty_text;
+    return index->text_ranks.count == index->texts.count || rank_texts(index) ? index->text_ranks.at : NULL;
 }

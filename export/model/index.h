@@ -23,24 +23,6 @@ struct finder {
 /* Enters the next row under this hash. False if memory ran out. */
 bool finder_enter(struct finder *finder, uint64_t hash);
 
-enum {
-    PAGE_CELLS = 32
-};
-
-/* Where one thread keeps the cells of some neighbouring rows, which then share one search. */
-struct cell_page {
-    uint64_t key;
-    uint32_t next; /* The page that was wanted after this one last time. */
-    uint32_t cells[PAGE_CELLS];
-};
-
-struct cell_finder {
-    ARRAY(struct cell_page) pages;
-    ARRAY(uint32_t) entered; /* By thread. */
-    struct lookup lookup;
-    uint32_t last_page;
-};
-
 struct profile_index {
     ARRAY(struct text) texts; /* The first is "". */
     ARRAY(char *) chunks;
@@ -48,7 +30,7 @@ struct profile_index {
     size_t spare_bytes;
     ARRAY(uint64_t) words; /* Scratch for digests. */
     struct finder text_finder, finders[TABLE_COUNT];
-    struct cell_finder cell_finder;
+    ARRAY(uint32_t) text_ranks; /* Out of date unless there is one for each text. */
 };
 
 /* Made on first use. NULL if memory ran out. */
@@ -67,12 +49,6 @@ text_id index_declare_opcode(struct profile *profile, text_id text);
 
 /* Gives a known method the source, tags and address of `method`, where those are chosen. */
 void index_describe_method(struct profile *profile, uint32_t index, const struct profile_method *method);
-
-/* Brings the thread's pages up to date, so that index_find_cell() may follow. False if memory ran out. */
-bool index_enter_cells(struct profile *profile, uint32_t thread);
-
-/* Finds a cell, or adds it with a count of 0 for the caller to raise. NONE if memory ran out. */
-uint32_t index_find_cell(struct profile *profile, uint32_t thread, enum cell_kind kind, uint32_t index);
 
 static inline uint32_t index_text_count(const struct profile *profile)
 {

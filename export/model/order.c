@@ -3,6 +3,10 @@
 #include "export/base/sort.h"
 #include "export/model/index.h"
 
+enum {
+    AHEAD = 16 /* How many rows to fetch early. */
+};
+
 static void mark_list(uint32_t *used, const text_id *texts, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
@@ -29,17 +33,15 @@ static bool order_texts(struct order *order, const struct profile *profile)
 {
     uint32_t *rows = order->rows.of[HOLDS_TEXT], *numbers = order->numbers.of[HOLDS_TEXT];
     uint32_t count = index_text_count(profile);
-    const char **texts = calloc(count, sizeof *texts);
+    const uint32_t *ranks = profile_text_ranks(profile);
 
-    for (text_id text = 0; texts && text < count; text++)
-        texts[text] = profile_text(profile, text);
-
-    bool sorted = texts && sort_by_texts(rows, count, texts);
-
-    free(texts);
+    if (!ranks)
+        return false;
+    for (text_id text = 0; text < count; text++)
+        rows[ranks[text]] = text;
     mark_texts(numbers, profile);
     numbers[0] = true;
-    for (uint32_t i = 0; sorted && i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         text_id text = rows[i];
 
         if (numbers[text]) {
@@ -47,7 +49,7 @@ static bool order_texts(struct order *order, const struct profile *profile)
             numbers[text] = order->text_count++;
         }
     }
-    return sorted;
+    return true;
 }
 
 struct sorter {
@@ -66,12 +68,26 @@ static uint64_t field_of(uint32_t row, const void *context)
                                        &sorter->order->numbers));
 }
 
+/* This reads rows in the order of memory, which is far quicker than a half-sorted order. */
+static bool field_varies(const struct sorter *sorter)
+{
+    const struct rows *rows = schema_rows(sorter->profile, sorter->table);
+    size_t row_size = schemas[sorter->table].row_size;
+
+    for (uint32_t i = 1; i < rows->count; i++)
+        if (field_get(sorter->field, rows->at + i * row_size) != field_get(sorter->field, rows->at))
+            return true;
+    return false;
+}
+
 static bool sort_by_fields(struct sorter *sorter, struct span places, const struct field *fields, int count)
 {
+    uint32_t *rows = sorter->order->rows.of[sorter->table] + places.first;
+    bool whole_table = places.count == schema_rows(sorter->profile, sorter->table)->count;
+
     while (count--) {
         sorter->field = &fields[count];
-        if (!sort_indexes(sorter->order->rows.of[sorter->table] + places.first, places.count, field_of,
-                          sorter))
+        if ((!whole_table || field_varies(sorter)) && !sort_indexes(rows, places.count, field_of, sorter))
             return false;
     }
     return true;
@@ -115,7 +131,7 @@ static bool sort_by_digest(struct sorter *sorter)
 
     for (struct span ties = {0};
          (ties = next_ties(rows, profile->shapes.count, ties, method_of, profile->shapes.at)).count;)
-        if (!sort_by_fields(sorter, ties, digest, COUNT_OF(digest)))
+        if (ties.count > 1 && !sort_by_fields(sorter, ties, digest, COUNT_OF(digest)))
             return false;
     return true;
 }
@@ -150,8 +166,11 @@ static void order_by_shape(const struct sorter *sorter, enum table_id table)
     struct order *order = sorter->order;
 
     for (uint32_t i = 0, place = 0; place < schema_rows(profile, table)->count; i++) {
-        struct span rows = *shape_rows(&profile->shapes.at[order->rows.of[TABLE_SHAPES][i]], table);
+        const uint32_t *shapes = order->rows.of[TABLE_SHAPES];
+        struct span rows = *shape_rows(&profile->shapes.at[shapes[i]], table);
 
+        if (i + AHEAD < profile->shapes.count)
+            __builtin_prefetch(shape_rows(&profile->shapes.at[shapes[i + AHEAD]], table));
         span_each (row, rows) {
             order->rows.of[table][place] = row;
             order->numbers.of[table][row] = place++;

@@ -225,6 +225,12 @@ void profile_free(struct profile *profile);
 /* Valid until the profile is freed. */
 const char *profile_text(const struct profile *profile, text_id text);
 
+/*
+ * Each text's place in byte order; NULL if memory ran out. The profile keeps the answer until it gains a
+ * text, so two threads must not ask at once.
+ */
+const uint32_t *profile_text_ranks(const struct profile *profile);
+
 /* ---- Building. When memory runs out, each sets `out_of_memory` and returns NONE (or text 0). ---- */
 
 text_id profile_intern(struct profile *profile, const char *text);

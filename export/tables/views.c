@@ -1,3 +1,4 @@
+#include "export/base/memory.h"
 #include "export/base/sort.h"
 #include "export/tables/view_parts.h"
 
@@ -22,35 +23,42 @@ static int compare_namesakes(const void *left, const void *right, void *context)
     return strcmp(profile_text(profile, a->source), profile_text(profile, b->source));
 }
 
+static uint64_t rank_of(uint32_t index, const void *ranks)
+{
+    return ((const uint32_t *)ranks)[index];
+}
+
+/* Sorts indexes by their `ranks`, and those of equal rank with `compare`. */
+static bool sort_ranked(const struct profile *profile, uint32_t *order, uint32_t count, const uint32_t *ranks,
+                        int compare(const void *, const void *, void *))
+{
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    if (!sort_indexes(order, count, rank_of, ranks))
+        return false;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && ranks[order[end]] == ranks[order[first]])
+            end++;
+        if (end - first > 1)
+            qsort_r(order + first, end - first, sizeof *order, compare, (void *)profile);
+    }
+    return true;
+}
+
 static bool order_methods(struct view *view)
 {
     const struct profile *profile = view->profile;
-    uint32_t count = profile->methods.count, *order = view->methods;
-    const char **names = calloc(count + 1UL, sizeof *names);
+    const uint32_t *text_ranks = profile_text_ranks(profile);
+    uint32_t count = profile->methods.count, *ranks = view->method_rank; /* At first, those of their names. */
 
-    for (uint32_t i = 0; names && i < count; i++)
-        names[i] = profile_text(profile, profile->methods.at[i].name);
-
-    bool sorted = names && sort_by_texts(order, count, names);
-
-    for (uint32_t first = 0, end = 0; sorted && first < count; first = end) {
-        while (end < count && names[order[end]] == names[order[first]])
-            end++;
-        if (end - first > 1)
-            qsort_r(order + first, end - first, sizeof *order, compare_namesakes, (void *)profile);
-    }
-    for (uint32_t i = 0; sorted && i < count; i++)
-        view->method_rank[order[i]] = i;
-    view->method_rank[count] = count;
-    free(names);
-    return sorted;
-}
-
-static uint64_t shape_method_rank(uint32_t shape, const void *context)
-{
-    const struct view *view = context;
-
-    return view->method_rank[view->profile->shapes.at[shape].method];
+    for (uint32_t i = 0; text_ranks && i < count; i++)
+        ranks[i] = text_ranks[profile->methods.at[i].name];
+    if (!text_ranks || !sort_ranked(profile, view->methods, count, ranks, compare_namesakes))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        ranks[view->methods[i]] = i;
+    ranks[count] = count;
+    return true;
 }
 
 static uint64_t fragment_offset(const struct profile *profile, const struct profile_shape *shape)
@@ -72,22 +80,20 @@ static int compare_shapes(const void *left, const void *right, void *context)
 
 static bool order_shapes(struct view *view)
 {
-    struct profile_shape *shapes = view->profile->shapes.at;
-    uint32_t count = view->profile->shapes.count, *order = view->shapes;
+    const struct profile *profile = view->profile;
+    uint32_t count = profile->shapes.count,
+             *numbers = view->shape_number; /* At first, their methods' ranks. */
 
     for (uint32_t i = 0; i < count; i++) {
-        order[i] = i;
-        view->fragments |= shapes[i].flags & SHAPE_FRAGMENT;
+        numbers[i] = view->method_rank[profile->shapes.at[i].method];
+        view->fragments |= profile->shapes.at[i].flags & SHAPE_FRAGMENT;
     }
-    if (!sort_indexes(order, count, shape_method_rank, view))
+    if (!sort_ranked(profile, view->shapes, count, numbers, compare_shapes))
         return false;
-    for (uint32_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && shapes[order[end]].method == shapes[order[first]].method)
-            end++;
-        if (end - first > 1)
-            qsort_r(order + first, end - first, sizeof *order, compare_shapes, (void *)view->profile);
-        for (uint32_t i = first; i < end; i++)
-            view->shape_number[order[i]] = i - first;
+    for (uint32_t i = 0, first = 0, rank = 0; i < count; i++) {
+        first = numbers[view->shapes[i]] == rank ? first : i;
+        rank = numbers[view->shapes[i]];
+        numbers[view->shapes[i]] = i - first;
     }
     return true;
 }
@@ -99,7 +105,7 @@ bool view_open(struct view *view, const struct profile *profile, struct error *e
     *view = (struct view){.profile = profile};
     if (!totals_compute(&view->totals, profile, error))
         return false;
-    view->methods = calloc(2 * (methods + shapes), sizeof(uint32_t));
+    view->methods = memory_zeroed(2 * (methods + shapes), sizeof(uint32_t));
     if (view->methods) {
         view->method_rank = view->methods + methods;
         view->shapes = view->method_rank + methods;

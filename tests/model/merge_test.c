@@ -70,6 +70,30 @@ static void test_any_order_or_grouping_gives_the_same_file(void **state)
     (void)state;
 }
 
+static void test_a_series_equals_merging_one_at_a_time(void **state)
+{
+    for (uint64_t round = 0, seed = 1; round < 10; round++) {
+        struct profile singly = {0}, together = {0}, run = {0};
+        struct series series = {.sum = &together};
+        struct error error;
+
+        for (int i = 0; i < 40; i++) {
+            random_profile(&run, random_below(&seed, 1000), 1 + random_below(&seed, i % 4 ? 4 : 200));
+            if (round % 2)
+                store_and_load(&run);
+            merge(&singly, &run);
+            assert_true(series_add(&series, &run, &error));
+            profile_free(&run);
+        }
+        assert_true(series_end(&series));
+        assert_true(profiles_equal(&singly, &together));
+        store_and_load(&together);
+        profile_free(&singly);
+        profile_free(&together);
+    }
+    (void)state;
+}
+
 static uint64_t weight(const struct profile *profile, text_id text, uint64_t seed)
 {
     return hash_bytes(profile_text(profile, text), strlen(profile_text(profile, text)), seed);
@@ -218,6 +242,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_any_order_or_grouping_gives_the_same_file),
+        cmocka_unit_test(test_a_series_equals_merging_one_at_a_time),
         cmocka_unit_test(test_every_count_lands_under_its_own_names),
         cmocka_unit_test(test_description_of_a_sum),
         cmocka_unit_test(test_different_units_are_refused),

@@ -1,0 +1,128 @@
+/*
+ * While a series lasts, a thread's first cells are in order, so a part's are quickly found among them. The
+ * others are only appended, repeats and all, and are sorted in once they are as many.
+ */
+#include "export/analysis/merge_steps.h"
+#include "export/base/sort.h"
+
+enum {
+    SPARSE = 16 /* A part with so many times fewer cells is quicker to sort in than to search for. */
+};
+
+static uint64_t key_of(const struct profile_cell *cell)
+{
+    return (uint64_t)cell->kind << 32 | cell->index;
+}
+
+static uint64_t key_at(uint32_t index, const void *cells)
+{
+    return key_of((const struct profile_cell *)cells + index);
+}
+
+static uint32_t count_ordered(const struct profile_thread *thread, uint32_t known)
+{
+    const struct profile_cell *cells = thread->cells.at;
+
+    while (known < thread->cells.count && (!known || key_of(&cells[known - 1]) < key_of(&cells[known])))
+        known++;
+    return known;
+}
+
+/* A cell is part of a total that did not overflow, so no sum of cells can. */
+static uint32_t interleave(struct profile_cell *to, const struct profile_cell *cells, uint32_t ordered,
+                           const uint32_t *others, uint32_t other_count)
+{
+    uint32_t count = 0, next = 0;
+
+    for (uint32_t i = 0; i < other_count; i++) {
+        const struct profile_cell *other = &cells[others[i]];
+
+        while (next < ordered && key_of(&cells[next]) <= key_of(other))
+            to[count++] = cells[next++];
+        if (count && key_of(&to[count - 1]) == key_of(other))
+            to[count - 1].count += other->count;
+        else
+            to[count++] = *other;
+    }
+    while (next < ordered)
+        to[count++] = cells[next++];
+    return count;
+}
+
+static bool sort_in(struct profile_thread *thread, uint32_t *ordered)
+{
+    *ordered = count_ordered(thread, *ordered);
+    if (*ordered == thread->cells.count)
+        return true;
+
+    uint32_t count = thread->cells.count - *ordered, *others = malloc(count * sizeof *others);
+    __typeof__(thread->cells) sorted = {0};
+
+    for (uint32_t i = 0; others && i < count; i++)
+        others[i] = *ordered + i;
+
+    bool made = others && sort_indexes(others, count, key_at, thread->cells.at) &&
+                array_reserve(&sorted, thread->cells.count);
+
+    if (made) {
+        *ordered = sorted.count = interleave(sorted.at, thread->cells.at, *ordered, others, count);
+        array_free(&thread->cells);
+        thread->cells = sorted;
+    }
+    free(others);
+    return made;
+}
+
+/* The last of the ordered cells that is not past `key`, or the first of them. */
+static uint32_t search(const struct profile_cell *cells, uint32_t count, uint32_t from, uint64_t key)
+{
+    uint64_t here = key_of(&cells[from]);
+    uint32_t low = here <= key ? from : 0, high = here <= key ? count - 1 : from;
+
+    if (here <= key && key - here < high - low) /* No two cells have one key. */
+        high = low + (uint32_t)(key - here);
+    if (key_of(&cells[high]) <= key)
+        return high;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+
+        *(key_of(&cells[middle]) <= key ? &low : &high) = middle;
+    }
+    return low;
+}
+
+bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread)
+{
+    struct series *series = merger->series;
+    struct profile_thread *known = &merger->sum->threads.at[index];
+
+    while (series->ordered_counts.count <= index)
+        if (!array_push(&series->ordered_counts,
+                        count_ordered(&merger->sum->threads.at[series->ordered_counts.count], 0)))
+            return false;
+
+    uint32_t *ordered = &series->ordered_counts.at[index], place = 0;
+    uint32_t searched = *ordered / SPARSE <= thread->cells.count ? *ordered : 0;
+
+    for (uint32_t i = 0; i < thread->cells.count; i++) {
+        struct profile_cell cell = thread->cells.at[i], *cells = known->cells.at;
+
+        cell.index = merger->numbers.of[cell_table(cell.kind)][cell.index];
+        if (searched &&
+            key_of(&cells[place = search(cells, searched, place, key_of(&cell))]) == key_of(&cell))
+            cells[place].count += cell.count;
+        else if (!array_push(&known->cells, cell))
+            return false;
+    }
+    return known->cells.count - *ordered <= *ordered || sort_in(known, ordered);
+}
+
+bool series_end(struct series *series)
+{
+    bool sorted = true;
+
+    for (uint32_t i = 0; sorted && i < series->ordered_counts.count; i++)
+        sorted = sort_in(&series->sum->threads.at[i], &series->ordered_counts.at[i]);
+    array_free(&series->ordered_counts);
+    return sorted;
+}
