@@ -1,5 +1,5 @@
 /* Tarjan's strongly connected components, with the recursion kept in an array. */
-#include "export/analysis/callgraph_steps.h"
+#include "export/analysis/callgraph/steps.h"
 
 struct arrival {
     uint32_t number; /* From 1 in order of arrival; NONE once its component is complete. */
@@ -67,11 +67,12 @@ bool cycles_find(struct callgraph *graph, uint32_t methods)
     struct search search = {
         .graph = graph, .visits = calloc(methods + 1, sizeof *search.visits), .top = NONE};
 
-    if (!search.visits)
-        return false;
-    for (uint32_t method = 0; method < methods; method++)
+    graph->order = calloc(methods + 1, sizeof *graph->order);
+    bool allocated = search.visits && graph->order;
+
+    for (uint32_t method = 0; allocated && method < methods; method++)
         if (!search.visits[method].number)
             search_from(&search, method);
     free(search.visits);
-    return true;
+    return allocated;
 }

@@ -4,6 +4,9 @@
 
 #include "export/analysis/callgraph.h"
 
+/* Fills in the arcs, and each node's callers, callees and calls. */
+bool arcs_find(struct callgraph *graph, const struct profile *profile, struct error *error);
+
 /* Fills `order` and each node's `cycle`. */
 bool cycles_find(struct callgraph *graph, uint32_t methods);
 

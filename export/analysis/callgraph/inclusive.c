@@ -1,6 +1,6 @@
 /* Three ways to an inclusive cost: from call stacks, from the recorded costs of calls, and from call counts.
  */
-#include "export/analysis/callgraph_steps.h"
+#include "export/analysis/callgraph/steps.h"
 #include "export/analysis/share.h"
 
 static cost larger(cost a, cost b)
