@@ -10,4 +10,14 @@
  */
 int file_read(int fd, struct sink *contents, size_t most_bytes);
 
+/* Some editors begin a UTF-8 file with this. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static inline size_t file_mark_length(const char *bytes, size_t size)
+{
+    size_t length = strlen(BYTE_ORDER_MARK);
+
+    return size >= length && memcmp(bytes, BYTE_ORDER_MARK, length) == 0 ? length : 0;
+}
+
 #endif

@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #define PROFILE_FILE "profile.iprof"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MOST_FILE_BYTES (4ULL << 30)
 
 void sources_refuse(const struct sources *sources, const char *name, const char *why)
@@ -244,12 +243,10 @@ static void add_list(struct sources *sources)
     if (native_recognize(list.bytes, list.size))
         cli_die("'-' is a list of profiles, one a line; to pipe in a profile itself, give /dev/stdin");
 
-    size_t mark =
-        strncmp(list.bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0 ? strlen(BYTE_ORDER_MARK) : 0;
-
     if (strncmp(list.bytes, "\xff\xfe", 2) == 0 || strncmp(list.bytes, "\xfe\xff", 2) == 0)
         cli_die("the list on stdin is in UTF-16; save it as UTF-8");
-    for (char *line = list.bytes + mark, *end; line < list.bytes + list.size; line = end + 1) {
+    for (char *line = list.bytes + file_mark_length(list.bytes, list.size), *end;
+         line < list.bytes + list.size; line = end + 1) {
         *(end = line + strcspn(line, "\r\n")) = 0;
         add_line(sources, line);
     }

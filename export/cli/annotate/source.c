@@ -18,7 +18,7 @@ static void split_lines(struct source_file *file, uint32_t size)
 {
     char *text = file->text;
 
-    for (uint32_t at = strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3; at < size; at++) {
+    for (uint32_t at = (uint32_t)file_mark_length(text, size); at < size; at++) {
         cli_need(array_push(&file->lines, at));
         while (at < size && text[at] != '\n' && text[at] != '\r')
             at++;

@@ -1,9 +1,10 @@
 #include "export/code/filter/scanner.h"
 
+#include "export/base/file.h"
+
 #include <ctype.h>
 #include <strings.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 static bool starts_with(const char *text, const char *start)

@@ -214,7 +214,7 @@ static bool add_call(struct reader *reader, const struct transfer *transfer, uin
 
     for (uint32_t event = 0; event < profile->events.count; event++)
         profile->costs.at[call->costs + event] += reader->call_costs.at[transfer->costs + event];
-    return !__builtin_add_overflow(call->calls, transfer->count, &call->calls) || too_large(reader);
+    return profile_count_add(&call->calls, transfer->count) || too_large(reader);
 }
 
 static uint32_t find_jump(struct reader *reader, const struct transfer *transfer, uint32_t target)
@@ -238,8 +238,8 @@ static bool add_jump(struct reader *reader, const struct transfer *transfer, uin
 
     struct profile_jump *jump = &reader->profile->jumps.at[index];
 
-    return !(__builtin_add_overflow(jump->executed, transfer->count, &jump->executed) ||
-             __builtin_add_overflow(jump->taken, transfer->taken, &jump->taken)) ||
+    return (profile_count_add(&jump->executed, transfer->count) &&
+            profile_count_add(&jump->taken, transfer->taken)) ||
            too_large(reader);
 }
 

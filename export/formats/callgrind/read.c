@@ -1,5 +1,5 @@
 /* From a file's bytes, gzipped or not, to its lines. */
-#include "export/base/sink.h"
+#include "export/base/file.h"
 #include "export/formats/callgrind.h"
 #include "export/formats/callgrind/reader.h"
 
@@ -70,8 +70,8 @@ static bool keyed_line(struct reader *reader, struct slice line)
 /* `end` follows a newline. */
 static bool read_lines(struct reader *reader, const char *at, const char *end)
 {
-    if (!reader->line_number && end - at > 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
-        at += 3;
+    if (!reader->line_number)
+        at += file_mark_length(at, (size_t)(end - at));
     while (at && at < end) {
         reader->line_number++;
         at = skip_blanks(at);
