@@ -3,6 +3,7 @@
 #include "export/cli/cli.h"
 #include "export/cli/input.h"
 #include "export/cli/names.h"
+#include "export/cli/sources.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -98,7 +99,7 @@ void output_check(const char *path)
         return;
     if (S_ISDIR(old.st_mode))
         cli_die("%s is a folder; give -o the name of a file", path);
-    if (input_was_read(path) || strcmp(basename(path), "profile.iprof") == 0)
+    if (input_was_read(path) || strcmp(basename(path), PROFILE_FILE) == 0)
         cli_die("%s is a profile, and would be lost; give -o another name", path);
 }
 

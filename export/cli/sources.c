@@ -2,73 +2,22 @@
 
 #include "export/base/file.h"
 #include "export/cli/cli.h"
-#include "export/formats/callgrind.h"
 #include "export/formats/native.h"
 #include "export/live/processes.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PROFILE_FILE "profile.iprof"
-#define MOST_FILE_BYTES (4ULL << 30)
-
 void sources_refuse(const struct sources *sources, const char *name, const char *why)
 {
     if (!sources->skip_bad)
         cli_die("%s: %s", name, why);
     cli_say("skipped %s: %s", name, why);
-}
-
-static bool read_all(int fd, struct sink *buffer, struct error *error)
-{
-    int code = file_read(fd, buffer, MOST_FILE_BYTES);
-
-    if (code == EFBIG)
-        return fail_input(error, "too large: the limit for an input is %llu GiB", MOST_FILE_BYTES >> 30);
-    return code == ENOMEM ? fail_memory(error) : !code || fail_errno(error, code, "cannot be read");
-}
-
-static bool looks_like_tsv(const char *name, const struct sink *file)
-{
-    return fnmatch("*.tsv", name, FNM_CASEFOLD) == 0 ||
-           (file->size > strlen("method\t") && memcmp(file->bytes, "method\t", strlen("method\t")) == 0);
-}
-
-static bool parse(struct profile *profile, const struct sources *sources, const char *name,
-                  const struct sink *file, struct error *error)
-{
-    if (!file->size)
-        return fail_input(error, "is empty, so it is not a profile; run the program again");
-    if (native_recognize(file->bytes, file->size))
-        return native_read(profile, file->bytes, file->size, error);
-    if (looks_like_tsv(name, file))
-        return fail_input(error,
-                          "a TSV is output only; give its run's folder, or the " PROFILE_FILE " there");
-    return (sources->skip_lines ? callgrind_read_functions : callgrind_read)(profile, file->bytes, file->size,
-                                                                             error);
-}
-
-bool source_read(struct profile *profile, const struct sources *sources, const struct source *source,
-                 struct sink *buffer, struct error *error)
-{
-    if (source->pid)
-        return process_read_profile(profile, source->pid, error);
-
-    int fd = open(source->name, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0)
-        return fail_errno(error, errno, "cannot be opened");
-
-    bool loaded = read_all(fd, buffer, error);
-
-    close(fd);
-    return loaded && parse(profile, sources, source->name, buffer, error);
 }
 
 static char *join(const char *folder, const char *name)
@@ -238,7 +187,7 @@ static void add_list(struct sources *sources)
     struct sink list = SINK_IN_MEMORY;
     struct error error;
 
-    if (!read_all(STDIN_FILENO, &list, &error))
+    if (!source_read_bytes(STDIN_FILENO, &list, &error))
         cli_die("the list on stdin: %s", error.text);
     if (native_recognize(list.bytes, list.size))
         cli_die("'-' is a list of profiles, one a line; to pipe in a profile itself, give /dev/stdin");

@@ -7,6 +7,8 @@
 
 #include <sys/types.h>
 
+#define PROFILE_FILE "profile.iprof"
+
 struct source {
     char *name;  /* A file's path, or a PID as typed. */
     pid_t pid;   /* 0 for a file. */
@@ -29,6 +31,9 @@ void sources_free(struct sources *sources);
 
 /* Names a bad input and why it is, and dies unless bad ones are skipped. */
 void sources_refuse(const struct sources *sources, const char *name, const char *why);
+
+/* file_read(), up to the limit for an input. */
+bool source_read_bytes(int fd, struct sink *buffer, struct error *error);
 
 /* Fills an empty profile. `buffer` is in memory, and is kept for the next call. */
 bool source_read(struct profile *profile, const struct sources *sources, const struct source *source,
