@@ -28,8 +28,8 @@ void control_drop_large_catalog(void)
 
 static iprof_status steer(enum steering steering, const char *label)
 {
+    static char path[PATH_MAX]; /* Not on the stack, which may be a fiber's. */
     iprof_status status = control_enter();
-    char path[PATH_MAX];
     struct shield shield;
     struct error error;
 

@@ -184,7 +184,7 @@ void life_start(bool with_keeper)
 /* Relative to the working folder if it is within it, as users typed it. */
 static const char *shorten(const char *path)
 {
-    char here[PATH_MAX];
+    static char here[PATH_MAX];
     size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
 
     return length > 1 && strncmp(path, here, length) == 0 && path[length] == '/' ? path + length + 1 : path;
@@ -192,7 +192,7 @@ static const char *shorten(const char *path)
 
 static void write_profile(void)
 {
-    char path[PATH_MAX];
+    static char path[PATH_MAX]; /* Not on the stack, which may be a fiber's. */
     struct shield shield;
     struct error error;
     uint32_t flags;
@@ -200,7 +200,10 @@ static void write_profile(void)
     shield_raise(&shield);
     host.store.header->shut_down = true;
     if (!publish_run(&host.store, path, &flags, &error))
-        host_say("the profile was not written: %s", error.text);
+        host_say("%s: %s",
+                 host.store.header->keeper_due ? "the profile is left to the keeper"
+                                               : "the profile was not written",
+                 error.text);
     else if (*path)
         host_say("%s profile is in %s; next: iprof report %s",
                  flags & PROFILE_INCOMPLETE ? "an incomplete" : "the", shorten(path), shorten(path));

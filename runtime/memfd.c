@@ -67,8 +67,11 @@ static int move_up(int fd)
 
 static bool write_header(int fd, const struct store_shape *shape)
 {
-    struct store_header header = {.magic = STORE_MAGIC, .shape = *shape};
+    static struct store_header header; /* Large, and made under both locks. */
     struct timespec now;
+
+    header.magic = STORE_MAGIC;
+    header.shape = *shape;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     header.started_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;

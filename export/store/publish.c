@@ -4,6 +4,7 @@
 #include "export/store/timeline.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -23,20 +24,29 @@ static void hidden_path(const struct store *store, char path[PATH_MAX], const ch
     in_out_folder(store, path, name);
 }
 
-static void make_parents(char *path)
+/* Returns the first errno that says why a folder could not be made, or 0. */
+static int make_parents(char *path)
 {
+    int problem = 0;
+
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
-        mkdir(path, 0777); /* If this fails, so does the folder within it, which is reported. */
+        if (!problem && access(path, F_OK) != 0 && mkdir(path, 0777) != 0 && errno != EEXIST)
+            problem = errno;
         *slash = '/';
     }
+    return problem;
 }
 
 bool publish_stage(const struct store *store, const struct profile *profile, char path[PATH_MAX],
                    struct error *error)
 {
     hidden_path(store, path, !(profile->flags & PROFILE_DUMP) ? "run" : store->shards ? "dump" : "ctl");
-    make_parents(path);
+
+    int problem = make_parents(path);
+
+    if (problem)
+        return fail_errno(error, problem, "cannot make %s", store->out);
     folder_remove(path);
     return folder_write(profile, path, error);
 }
@@ -45,30 +55,34 @@ bool publish_stage(const struct store *store, const struct profile *profile, cha
 static bool give_name(const struct store *store, const char *staged, unsigned number, char name[NAME_MAX + 1],
                       struct error *error)
 {
-    char program[sizeof store->header->program], path[PATH_MAX];
+    char program[sizeof store->header->program];
+    int out = open(store->out, O_PATH | O_CLOEXEC), problem;
 
     for (char *at = store_text(program, store->header->program); *at; at++)
         if (*at == '/' || (unsigned char)*at < ' ' || *at == 0x7f || (at == program && *at == '.'))
             *at = '_';
-    for (;; number++) {
+    do {
         snprintf(name, NAME_MAX + 1, "%s.%d%s%.0u", program, store->header->pid, number ? "." : "", number);
-        in_out_folder(store, path, name);
-        if (rename(staged, path) == 0)
-            return true;
-        if (errno != EEXIST && errno != ENOTEMPTY && errno != ENOTDIR)
-            return fail_errno(error, errno, "cannot make %s", path);
-    }
+        number++;
+        problem = out < 0 || renameat(AT_FDCWD, staged, out, name) != 0 ? errno : 0;
+    } while (problem == EEXIST || problem == ENOTEMPTY ||
+             (problem == ENOTDIR && faccessat(out, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0));
+    if (out >= 0)
+        close(out);
+    return !problem || fail_errno(error, problem, "cannot make %s/%s", store->out, name);
 }
 
-static void point_latest(const struct store *store, const char *name, const char *purpose)
+/* The link is made under the name that the folder was staged with. */
+static void point_latest(const struct store *store, const char *staged, const char *name)
 {
-    char link[PATH_MAX], latest[PATH_MAX];
+    int out = open(store->out, O_PATH | O_CLOEXEC);
 
-    hidden_path(store, link, purpose);
-    in_out_folder(store, latest, "latest");
-    unlink(link);
-    if (symlink(name, link) == 0 && rename(link, latest) != 0)
-        unlink(link);
+    if (out < 0)
+        return;
+    unlink(staged);
+    if (symlink(name, staged) == 0 && renameat(AT_FDCWD, staged, out, "latest") != 0)
+        unlink(staged);
+    close(out);
 }
 
 bool publish_dump(const struct store *store, char path[PATH_MAX], struct error *error)
@@ -80,7 +94,7 @@ bool publish_dump(const struct store *store, char path[PATH_MAX], struct error *
         return false;
     }
     if (!store->header->shut_down) /* The whole may have overtaken it. */
-        point_latest(store, name, store->shards ? "dump" : "ctl");
+        point_latest(store, path, name);
     in_out_folder(store, path, name);
     return true;
 }
@@ -129,6 +143,13 @@ static bool stage_run(struct store *store, char path[PATH_MAX], uint32_t *flags,
     return ok;
 }
 
+static bool is_folder(const char *path)
+{
+    struct stat status;
+
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 bool publish_run(struct store *store, char path[PATH_MAX], uint32_t *flags, struct error *error)
 {
     struct store_header *header = store->header;
@@ -145,12 +166,12 @@ bool publish_run(struct store *store, char path[PATH_MAX], uint32_t *flags, stru
         return false;
     if (header->export_stage == EXPORT_STAGED) {
         hidden_path(store, path, "run");
-        if (access(path, F_OK) == 0 && !give_name(store, path, 0, header->folder, error)) {
+        if (is_folder(path) && !give_name(store, path, 0, header->folder, error)) {
             header->export_stage = EXPORT_NOT_BEGUN;
             folder_remove(path);
             return false;
         }
-        point_latest(store, store_text(name, header->folder), "run");
+        point_latest(store, path, store_text(name, header->folder));
         header->export_stage = EXPORT_DONE;
     }
     *path = 0;

@@ -18,6 +18,15 @@ IPROF_API void iprof_block_add_code(iprof_block_id block, iprof_isa isa, uint64_
 /** The first byte of its block's code that an exit skips. Not needed when the unit is "machine". */
 IPROF_API void iprof_exit_set_address(iprof_exit_id exit, uint64_t address);
 
+#ifdef IPROF_DISABLE
+#pragma GCC system_header
+// clang-format off
+IPROF_API void iprof_block_add_code(iprof_block_id block, iprof_isa isa, uint64_t address,
+    const void *bytes, size_t size_bytes) {}
+IPROF_API void iprof_exit_set_address(iprof_exit_id exit, uint64_t address) {}
+// clang-format on
+#endif
+
 #ifdef __cplusplus
 }
 #endif

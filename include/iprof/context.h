@@ -31,6 +31,16 @@ IPROF_API iprof_context *iprof_context_switch(iprof_context *context);
  */
 IPROF_API uint64_t *iprof_context_base(iprof_context *context);
 
+#ifdef IPROF_DISABLE
+#pragma GCC system_header
+// clang-format off
+IPROF_API iprof_context *iprof_context_new(const char *name) { return NULL; }
+IPROF_API void iprof_context_free(iprof_context *context) {}
+IPROF_API iprof_context *iprof_context_switch(iprof_context *context) { return NULL; }
+IPROF_API uint64_t *iprof_context_base(iprof_context *context) { return NULL; }
+// clang-format on
+#endif
+
 #ifdef __cplusplus
 }
 #endif

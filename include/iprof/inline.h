@@ -17,8 +17,10 @@ struct iprof_thread_state {
     uint32_t attached;  /**< 0 until the thread attaches. */
 };
 
+#ifndef IPROF_DISABLE
 IPROF_API extern __thread struct iprof_thread_state iprof_this_thread
     __attribute__((tls_model("initial-exec")));
+#endif
 
 /** Add `amount` to any counter, in any mode: a loop's trip count, say. A hook like the others. */
 IPROF_API void iprof_counter_add(uint32_t id, uint64_t amount);
@@ -33,6 +35,14 @@ static inline void iprof_plain_add(uint64_t *counter, uint64_t amount)
 #endif
 }
 
+#ifdef IPROF_DISABLE
+#pragma GCC system_header
+// clang-format off
+IPROF_API void iprof_counter_add(uint32_t id, uint64_t amount) {}
+static inline void iprof_count_inline(uint32_t id) {}
+static inline void iprof_block_enter_inline(iprof_block_id block) {}
+// clang-format on
+#else
 static inline void iprof_count_inline(uint32_t id)
 {
     if (__builtin_expect(id - 1 < iprof_this_thread.limit, 1)) /* Id 0 wraps around. */
@@ -46,6 +56,7 @@ static inline void iprof_block_enter_inline(iprof_block_id block)
     iprof_this_thread.block = block;
     iprof_count_inline(block);
 }
+#endif
 
 static inline void iprof_site_call_inline(iprof_site_id site)
 {

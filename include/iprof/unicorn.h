@@ -31,6 +31,15 @@ IPROF_API iprof_status iprof_unicorn_attach(uc_engine *uc, const char *elf_path)
 /** Name code from another file, before it runs. It is loaded `bias` bytes above its own addresses. */
 IPROF_API iprof_status iprof_unicorn_add_elf(uc_engine *uc, const char *elf_path, uint64_t bias);
 
+#ifdef IPROF_DISABLE
+#pragma GCC system_header
+// clang-format off
+IPROF_API iprof_status iprof_unicorn_attach(uc_engine *uc, const char *elf_path) { return IPROF_OFF; }
+IPROF_API iprof_status iprof_unicorn_add_elf(uc_engine *uc, const char *elf_path, uint64_t bias)
+    { return IPROF_OFF; }
+// clang-format on
+#endif
+
 #ifdef __cplusplus
 }
 #endif
