@@ -49,7 +49,7 @@ static bool open_slots_and_cursor(void)
            area_reach(&shards.slots, count * sizeof(struct store_slot));
 }
 
-/* Below 2 GiB, so that emitted code can name any counter in 32 bits. */
+/* Below 2 GiB if there is room, so that emitted code can name any counter in 32 bits. */
 static void *map_spare(void)
 {
     size_t size = shard_bytes(&host.store.shape);
@@ -64,8 +64,7 @@ static void *map_spare(void)
             return store_map(room, size, PROT_NONE, host.store.fd, shard_offset(&host.store.shape, 0));
         munmap(room, size);
     }
-    errno = ENOMEM;
-    return NULL;
+    return store_map(NULL, size, PROT_NONE, host.store.fd, shard_offset(&host.store.shape, 0));
 }
 
 static void *map_next(void)

@@ -214,7 +214,8 @@ iprof_status iprof_use_gs(void)
         return IPROF_OFF;
 
     int saved_errno = errno;
-    bool works = set_gs(iprof_this_thread.shift);
+    bool works = (uintptr_t)host.spare <= INT32_MAX - shard_bytes(&host.store.shape) &&
+                 set_gs(iprof_this_thread.shift);
 
     errno = saved_errno;
     host.gs = works;
@@ -231,7 +232,7 @@ iprof_status iprof_layout_get(iprof_layout *layout)
         return IPROF_OFF;
     layout->shift_offset = (int32_t)((char *)&iprof_this_thread.shift - thread_pointer);
     layout->attached_offset = (int32_t)((char *)&iprof_this_thread.attached - thread_pointer);
-    layout->bias = (int32_t)(uintptr_t)host.spare;
+    layout->bias = (int64_t)(uintptr_t)host.spare;
     layout->atomic = host.atomic;
     layout->clock = host.settings.calls;
     layout->gs = host.gs;

@@ -200,12 +200,11 @@ static void write_range(uintptr_t key, struct range range)
         if (before < old->count && old->at[before].start < range.start)
             append(page, &(struct range){old->at[before].start, range.start, old->at[before].id}, 1);
         append(page, &range, range.id != 0);
-
-        struct range *rest = &page->at[page->count];
-
+        if (after < old->count && old->at[after].start < range.end) {
+            append(page, &(struct range){range.end, old->at[after].end, old->at[after].id}, 1);
+            after++;
+        }
         append(page, old->at + after, old->count - after);
-        if (after < old->count && rest->start < range.end)
-            rest->start = range.end;
     }
     replace_page(key, found, page);
 }
