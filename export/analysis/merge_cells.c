@@ -1,6 +1,6 @@
 /*
  * While a series lasts, a thread's first cells are in order, so a part's are quickly found among them. The
- * others are only appended, repeats and all, and are sorted in once they are as many.
+ * others are only appended, repeats and all, and are sorted in once they are half as many.
  */
 #include "export/analysis/merge_steps.h"
 #include "export/base/sort.h"
@@ -91,6 +91,33 @@ static uint32_t search(const struct profile_cell *cells, uint32_t count, uint32_
     return low;
 }
 
+/* Adds to the first `searched` cells where they match, and appends the rest. */
+static bool add_cells(const struct merger *merger, struct profile_thread *known, uint32_t searched,
+                      const struct profile_thread *thread)
+{
+    uint64_t skew = 0, place = 0; /* Between two gaps, a cell's key less its place is constant. */
+
+    for (uint32_t i = 0, count = thread->cells.count; i < count; i++) {
+        struct profile_cell cell = thread->cells.at[i], *cells = known->cells.at;
+
+        cell.index = merger->numbers.of[cell_table(cell.kind)][cell.index];
+
+        uint64_t key = key_of(&cell);
+
+        if (key - skew < searched && key_of(&cells[key - skew]) == key) {
+            place = key - skew;
+        } else if (searched) {
+            place = search(cells, searched, (uint32_t)place, key);
+            skew = key_of(&cells[place]) - place;
+        }
+        if (searched && key_of(&cells[place]) == key)
+            cells[place].count += cell.count;
+        else if (!array_push(&known->cells, cell))
+            return false;
+    }
+    return true;
+}
+
 bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread)
 {
     struct series *series = merger->series;
@@ -101,20 +128,10 @@ bool merge_cells(const struct merger *merger, uint32_t index, const struct profi
                         count_ordered(&merger->sum->threads.at[series->ordered_counts.count], 0)))
             return false;
 
-    uint32_t *ordered = &series->ordered_counts.at[index], place = 0;
-    uint32_t searched = *ordered / SPARSE <= thread->cells.count ? *ordered : 0;
+    uint32_t *ordered = &series->ordered_counts.at[index];
 
-    for (uint32_t i = 0; i < thread->cells.count; i++) {
-        struct profile_cell cell = thread->cells.at[i], *cells = known->cells.at;
-
-        cell.index = merger->numbers.of[cell_table(cell.kind)][cell.index];
-        if (searched &&
-            key_of(&cells[place = search(cells, searched, place, key_of(&cell))]) == key_of(&cell))
-            cells[place].count += cell.count;
-        else if (!array_push(&known->cells, cell))
-            return false;
-    }
-    return known->cells.count - *ordered <= *ordered || sort_in(known, ordered);
+    return add_cells(merger, known, *ordered / SPARSE <= thread->cells.count ? *ordered : 0, thread) &&
+           (known->cells.count - *ordered <= *ordered / 2 || sort_in(known, ordered));
 }
 
 bool series_end(struct series *series)

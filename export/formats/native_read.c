@@ -261,20 +261,33 @@ struct counters {
     uint64_t *claimed; /* By the cells read so far; NULL until there is one. */
 };
 
-static bool add_cell(struct reader *reader, struct counters *counters, struct profile_thread *thread,
-                     uint64_t counter, uint64_t count)
+/* `gaps` and reader->group hold the cells' counters and counts. Moves *next past the last counter. */
+static bool add_cells(struct reader *reader, const struct counters *counters, struct profile_thread *thread,
+                      struct group gaps, uint32_t size, uint64_t *next)
 {
+    const struct counters all = *counters; /* Copies, which the stores below cannot alias. */
+    const struct group counts = reader->group;
+    struct profile_cell *cells = thread->cells.at + thread->cells.count;
     enum cell_kind kind = CELL_BLOCK;
+    uint64_t counter = *next;
 
-    while (counter >= counters->first[kind + 1])
-        kind++;
+    for (uint32_t i = 0; i < size; i++, counter++) {
+        uint64_t gap = group_value(&gaps, i), count = group_value(&counts, i);
 
-    struct profile_cell cell = {kind, (uint32_t)(counter - counters->first[kind]), count};
+        if (gap >= all.first[CELL_KINDS] - counter)
+            return false;
+        for (counter += gap; counter >= all.first[kind + 1];)
+            kind++;
 
-    if (!count || count > cell_total(reader->profile, kind, cell.index) - counters->claimed[counter])
-        return obeys(reader, "its threads' counts disagree with its totals");
-    counters->claimed[counter] += count;
-    thread->cells.at[thread->cells.count++] = cell;
+        uint32_t index = (uint32_t)(counter - all.first[kind]);
+
+        if (!count || count > cell_total(reader->profile, kind, index) - all.claimed[counter])
+            return obeys(reader, "its threads' counts disagree with its totals");
+        all.claimed[counter] += count;
+        cells[i] = (struct profile_cell){kind, index, count};
+    }
+    thread->cells.count += size;
+    *next = counter;
     return true;
 }
 
@@ -292,15 +305,9 @@ static bool read_cells(struct reader *reader, struct counters *counters, struct 
         uint32_t size = group_size(first, count);
         struct group gaps;
 
-        if (!group_take(&reader->in, &gaps, size, UINT64_MAX) || !take_values(reader, size, UINT64_MAX))
+        if (!group_take(&reader->in, &gaps, size, UINT64_MAX) || !take_values(reader, size, UINT64_MAX) ||
+            !add_cells(reader, counters, thread, gaps, size, &next))
             return false;
-        for (uint32_t i = 0; i < size; i++, next++) {
-            uint64_t gap = group_value(&gaps, i);
-
-            if (gap >= end - next ||
-                !add_cell(reader, counters, thread, next += gap, group_value(&reader->group, i)))
-                return false;
-        }
     }
     return true;
 }
