@@ -1,7 +1,7 @@
 #include "export/cli/gprof.h"
 
 #include "export/base/text.h"
-#include "export/cli/output.h"
+#include "export/cli/files/output.h"
 #include "export/formats/viewers/gmon.h"
 
 #include <inttypes.h>

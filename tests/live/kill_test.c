@@ -2,7 +2,7 @@
 #include "tests/support/test.h"
 
 #include "export/analysis/totals.h"
-#include "export/cli/input.h"
+#include "export/cli/files/input.h"
 #include "export/live/processes.h"
 
 #include <glob.h>

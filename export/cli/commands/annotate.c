@@ -3,9 +3,9 @@
 
 #include "export/base/text.h"
 #include "export/cli/annotate/sheet.h"
-#include "export/cli/input.h"
+#include "export/cli/files/input.h"
+#include "export/cli/files/output.h"
 #include "export/cli/names.h"
-#include "export/cli/output.h"
 #include "export/model/unit.h"
 
 enum show {

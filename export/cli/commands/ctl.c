@@ -2,7 +2,7 @@
 #include "export/analysis/totals.h"
 #include "export/base/text.h"
 #include "export/cli/cli.h"
-#include "export/cli/input.h"
+#include "export/cli/files/input.h"
 #include "export/cli/process.h"
 #include "export/store/account.h"
 #include "export/store/steer.h"

@@ -1,8 +1,8 @@
 #include "export/analysis/diff.h"
 
 #include "export/analysis/merge.h"
-#include "export/cli/input.h"
-#include "export/cli/output.h"
+#include "export/cli/files/input.h"
+#include "export/cli/files/output.h"
 #include "export/cli/percent.h"
 #include "export/cli/query/query.h"
 #include "export/cli/terminal/summary.h"

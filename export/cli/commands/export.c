@@ -1,8 +1,8 @@
 #include "export/cli/cli.h"
+#include "export/cli/files/input.h"
+#include "export/cli/files/output.h"
 #include "export/cli/gprof.h"
-#include "export/cli/input.h"
 #include "export/cli/names.h"
-#include "export/cli/output.h"
 #include "export/formats/viewers/viewers.h"
 
 #include <unistd.h>

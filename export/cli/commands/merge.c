@@ -1,6 +1,6 @@
 #include "export/cli/cli.h"
-#include "export/cli/input.h"
-#include "export/cli/output.h"
+#include "export/cli/files/input.h"
+#include "export/cli/files/output.h"
 
 #include <inttypes.h>
 #include <unistd.h>

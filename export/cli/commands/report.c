@@ -1,6 +1,6 @@
-#include "export/cli/input.h"
+#include "export/cli/files/input.h"
+#include "export/cli/files/output.h"
 #include "export/cli/names.h"
-#include "export/cli/output.h"
 #include "export/cli/query/query.h"
 #include "export/cli/terminal/summary.h"
 

@@ -1,6 +1,6 @@
 /* `iprof run`: launches a command with profiling on, and is the keeper of all its processes. */
 #include "export/cli/cli.h"
-#include "export/cli/input.h"
+#include "export/cli/files/input.h"
 #include "export/cli/qemu.h"
 #include "export/cli/terminal/summary.h"
 #include "export/live/keeper.h"

@@ -1,6 +1,6 @@
 /* From the command line to a query. */
-#include "export/cli/input.h"
-#include "export/cli/output.h"
+#include "export/cli/files/input.h"
+#include "export/cli/files/output.h"
 #include "export/cli/percent.h"
 #include "export/cli/query/query.h"
 

@@ -1,11 +1,11 @@
 /* Threads read inputs side by side, and take turns to add them in the order given. */
-#include "export/cli/input.h"
+#include "export/cli/files/input.h"
 
 #include "export/analysis/merge.h"
 #include "export/analysis/totals.h"
 #include "export/base/lookup.h"
 #include "export/cli/cli.h"
-#include "export/cli/sources.h"
+#include "export/cli/files/sources.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -108,10 +108,9 @@ static void add_whole(struct loader *loader, uint64_t whole)
 {
     uint64_t hash;
 
-    if (whole && !find_whole(loader, whole, &hash) &&
-        !(array_push(&loader->wholes, whole) &&
-          lookup_add(&loader->whole_lookup, hash, loader->wholes.count - 1)))
-        cli_die("out of memory");
+    if (whole && !find_whole(loader, whole, &hash))
+        cli_need(array_push(&loader->wholes, whole) &&
+                 lookup_add(&loader->whole_lookup, hash, loader->wholes.count - 1));
 }
 
 /* Leaves `part` to be freed. */
@@ -136,8 +135,7 @@ static void postpone(struct loader *loader, const struct source *source, struct 
 {
     struct postponed input = {source, part->members.count, source->once ? malloc(sizeof *part) : NULL};
 
-    if ((source->once && !input.kept) || !array_push(&loader->postponed, input))
-        cli_die("out of memory");
+    cli_need((input.kept || !source->once) && array_push(&loader->postponed, input));
     if (input.kept) {
         *input.kept = *part;
         *part = (struct profile){0};
@@ -267,15 +265,13 @@ void input_load(struct profile *sum, char *const *operands, int count, bool skip
     sources_find(&loader.sources, operands, count);
     read_in_parallel(&loader);
     add_postponed(&loader);
-    if (!series_end(&loader.series))
-        cli_die("out of memory");
+    cli_need(series_end(&loader.series));
     if (!loader.added)
         cli_die("there is no profile to read among the inputs; name at least one sound one");
     if (!totals_check(sum, &error))
         cli_die("%s", error.text);
     array_each (source, &loader.sources.list)
-        if (!array_push(&files_read, (struct file_identity){source->device, source->inode}))
-            cli_die("out of memory");
+        cli_need(array_push(&files_read, (struct file_identity){source->device, source->inode}));
     sources_free(&loader.sources);
     array_free(&loader.postponed);
     array_free(&loader.wholes);

@@ -1,4 +1,4 @@
-#include "export/cli/sources.h"
+#include "export/cli/files/sources.h"
 
 #include "export/base/file.h"
 #include "export/cli/cli.h"

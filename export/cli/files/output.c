@@ -1,9 +1,9 @@
-#include "export/cli/output.h"
+#include "export/cli/files/output.h"
 
 #include "export/cli/cli.h"
-#include "export/cli/input.h"
+#include "export/cli/files/input.h"
+#include "export/cli/files/sources.h"
 #include "export/cli/names.h"
-#include "export/cli/sources.h"
 
 #include <dirent.h>
 #include <errno.h>

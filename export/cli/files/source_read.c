@@ -1,6 +1,6 @@
 /* From a source's bytes to a profile, in whichever format they are. */
 #include "export/base/file.h"
-#include "export/cli/sources.h"
+#include "export/cli/files/sources.h"
 #include "export/formats/callgrind.h"
 #include "export/formats/native.h"
 #include "export/live/processes.h"

@@ -1,6 +1,6 @@
 /* Results that appear whole or not at all, and never in place of an input. Each function dies on failure. */
-#ifndef EXPORT_CLI_OUTPUT_H
-#define EXPORT_CLI_OUTPUT_H
+#ifndef EXPORT_CLI_FILES_OUTPUT_H
+#define EXPORT_CLI_FILES_OUTPUT_H
 
 #include "export/formats/folder.h"
 

@@ -1,6 +1,6 @@
 /* What PROFILE operands stand for, and reading each of those. */
-#ifndef EXPORT_CLI_SOURCES_H
-#define EXPORT_CLI_SOURCES_H
+#ifndef EXPORT_CLI_FILES_SOURCES_H
+#define EXPORT_CLI_FILES_SOURCES_H
 
 #include "export/base/sink.h"
 #include "export/model/profile.h"

@@ -1,6 +1,6 @@
 /* From PROFILE operands to a profile. */
-#ifndef EXPORT_CLI_INPUT_H
-#define EXPORT_CLI_INPUT_H
+#ifndef EXPORT_CLI_FILES_INPUT_H
+#define EXPORT_CLI_FILES_INPUT_H
 
 #include "export/model/profile.h"
 
