@@ -83,6 +83,13 @@ contains "$(iprof report --thread worker-10 rough 2>&1)" "'worker-10') were pool
 lacks "$(iprof report --thread worker-1 rough 2>&1)" pooled
 same "$(tsv --by thread --thread worker-10 rough | rows instructions pooled)" "5060,1"
 
+# An export repeats what a report warns of.
+fixture phase 'flags|9' 'thread|t' 'method|f' 'block|1|1'
+iprof report phase 2>warnings
+contains "$(cat warnings)" "this is a dump"
+iprof export --format callgrind -o phase.callgrind phase
+same "$(iprof report phase.callgrind 2>&1 >/dev/null)" "$(cat warnings)"
+
 # A simulator's blocks are known by their offsets.
 fixture guest 'thread|t' 'method|f|||4' 'block|2|9' 'offset|28' 'method|f' 'block|3|1' 'offset|0'
 same "$(tsv guest | rows entries hottest_block_offset)" "1,28"

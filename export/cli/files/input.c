@@ -1,6 +1,7 @@
 /* Threads read inputs side by side, and take turns to add them in the order given. */
 #include "export/cli/files/input.h"
 
+#include "export/analysis/caveats.h"
 #include "export/analysis/merge.h"
 #include "export/analysis/totals.h"
 #include "export/base/lookup.h"
@@ -290,34 +291,13 @@ bool input_was_read(const char *path)
     return false;
 }
 
-static void warn_of_estimates(const struct profile *profile)
-{
-    const struct profile_shape *example = NULL;
-
-    array_each (shape, &profile->shapes)
-        if (shape->flags & SHAPE_ESTIMATE)
-            example = shape;
-    if (example)
-        cli_say("some counts are estimates, such as those of '%s': its counters moved while they were read",
-                profile_text(profile, profile->methods.at[example->method].name));
-}
-
 void input_warn(const struct profile *profile)
 {
-    const char *subject = profile->runs > 1 ? "at least one run" : "the run";
+    struct caveats caveats = {0};
 
-    if (profile->flags & PROFILE_INCOMPLETE)
-        cli_say("this profile is incomplete: counts were lost, or could have been");
-    array_each (note, &profile->notes)
-        cli_say("%s", profile_text(profile, *note));
-    if (profile->flags & PROFILE_ABNORMAL)
-        cli_say("%s ended abnormally; its counts go up to that moment", subject);
-    if (profile->flags & PROFILE_DUMP && profile->label)
-        cli_say("this is the dump '%s', which holds one phase of a run",
-                profile_text(profile, profile->label));
-    else if (profile->flags & PROFILE_DUMP)
-        cli_say("this is a dump, which holds only part of a run");
-    else if (profile->flags & PROFILE_LIVE)
-        cli_say("%s was still going when it was read; these are its counts so far", subject);
-    warn_of_estimates(profile);
+    caveats_list(&caveats, profile);
+    cli_need(!caveats.out_of_memory);
+    array_each (line, &caveats.lines)
+        cli_say("%s", *line);
+    caveats_free(&caveats);
 }

@@ -16,7 +16,7 @@ void input_skip_lines(void);
 /* Whether input_load() has read this file, under any name. */
 bool input_was_read(const char *path);
 
-/* Says on stderr what a reader of this profile's figures must know: lost counts, estimates and so on. */
+/* Says the profile's caveats on stderr. */
 void input_warn(const struct profile *profile);
 
 #endif

@@ -1,26 +1,11 @@
 #include "export/formats/viewers/briefing.h"
 
-static bool add_caveat(struct briefing *briefing, bool applies, const char *caveat)
-{
-    return !applies || array_push(&briefing->caveats, caveat);
-}
-
 static bool list_caveats(struct briefing *briefing)
 {
-    const struct profile *profile = briefing->profile;
-
-    array_each (note, &profile->notes)
-        if (!array_push(&briefing->caveats, profile_text(profile, *note)))
-            return false;
-    return add_caveat(briefing, profile->flags & PROFILE_INCOMPLETE && !profile->notes.count,
-                      "Counts were lost or could have been.") &&
-           add_caveat(briefing, profile->flags & PROFILE_ABNORMAL,
-                      "The process did not shut down normally.") &&
-           add_caveat(briefing, profile->flags & PROFILE_LIVE, "The process was still running.") &&
-           add_caveat(briefing, briefing->totals.all.estimate,
-                      "Some counts are estimates: they were read while they moved.") &&
-           add_caveat(briefing, !profile->events.count && briefing->measures > MEASURE_CPU_NS,
-                      "Time is sampled, so it is an estimate.");
+    caveats_list(&briefing->caveats, briefing->profile);
+    if (!briefing->profile->events.count && briefing->measures > MEASURE_CPU_NS)
+        caveats_add(&briefing->caveats, "time is sampled, so it is an estimate");
+    return !briefing->caveats.out_of_memory;
 }
 
 bool briefing_open(struct briefing *briefing, const struct profile *profile, char *(*spell)(const char *name),
@@ -44,7 +29,7 @@ void briefing_close(struct briefing *briefing)
     for (uint32_t method = 0; briefing->labels && method < briefing->profile->methods.count; method++)
         free(briefing->labels[method]);
     free(briefing->labels);
-    array_free(&briefing->caveats);
+    caveats_free(&briefing->caveats);
     callgraph_free(&briefing->graph);
     totals_free(&briefing->totals);
 }

@@ -3,16 +3,17 @@
 #define EXPORT_FORMATS_VIEWERS_BRIEFING_H
 
 #include "export/analysis/callgraph.h"
+#include "export/analysis/caveats.h"
 #include "export/formats/viewers/labels.h"
 
 struct briefing {
     const struct profile *profile;
     struct totals totals;
     struct callgraph graph;
-    uint32_t measures;           /* The graph's, less time if none was sampled. */
-    uint32_t measure;            /* For the formats that hold only one. */
-    char **labels;               /* By method. */
-    ARRAY(const char *) caveats; /* Sentences to repeat wherever the format has room. */
+    uint32_t measures;      /* The graph's, less time if none was sampled. */
+    uint32_t measure;       /* For the formats that hold only one. */
+    char **labels;          /* By method. */
+    struct caveats caveats; /* To repeat wherever the format has room. */
 };
 
 /* `spell` gives a name's readable form, which it allocates. Close the briefing whether or not this fails. */

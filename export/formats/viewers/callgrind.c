@@ -328,7 +328,7 @@ static void write_header(const struct briefing *briefing, bool addresses, struct
         write_field(out, "cmd: ", profile_text(profile, profile->program));
     if (*unit_for_heading(profile) && !profile->events.count)
         write_field(out, "desc: Instructions: ", unit_for_heading(profile));
-    array_each (caveat, &briefing->caveats)
+    array_each (caveat, &briefing->caveats.lines)
         write_field(out,
                     profile->flags & PROFILE_INCOMPLETE ? "desc: " CALLGRIND_INCOMPLETE
                                                         : "desc: " CALLGRIND_NOTE,

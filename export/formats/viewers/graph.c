@@ -90,7 +90,7 @@ static void write_title(const struct briefing *briefing, uint32_t methods_droppe
         sink_text(out, "\\nCosts marked ~ are estimates.");
     if (methods_dropped || arcs_dropped)
         sink_printf(out, "\\nLeft out: the cheapest %u methods and %u arcs.", methods_dropped, arcs_dropped);
-    array_each (caveat, &briefing->caveats) {
+    array_each (caveat, &briefing->caveats.lines) {
         sink_text(out, "\\n\" + \""); /* Graphviz limits the length of one quoted string. */
         dot_write_text(out, *caveat);
     }

@@ -94,9 +94,7 @@ static void add_header(struct writer *writer, bool estimate)
     mapping.file = add_string(writer, profile_text(profile, profile->program));
     mapping.symbolized = true; /* So that pprof looks for no executable. */
     add_piece(writer, (Pprof__Profile){.n_mappings = 1, .mappings = &(Pprof__Mapping *){&mapping}});
-    if (profile->flags & PROFILE_INCOMPLETE)
-        add_comment(writer, "This profile is incomplete.");
-    array_each (caveat, &briefing->caveats)
+    array_each (caveat, &briefing->caveats.lines)
         add_comment(writer, *caveat);
     if (estimate)
         add_comment(writer,
