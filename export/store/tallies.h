@@ -10,6 +10,7 @@ enum tally_kind {
 
     TALLY_FRAME, /* Entries. The method, or 0 for the host; the tally_path() of its caller, or 0. */
     TALLY_FRAME_INSTRUCTIONS,
+    TALLY_EVER_ENTERED, /* Always zero, and of use only to the host. The method; 0. */
 
     /* The host's addresses: of the first entry's value, and as its value, of the TALLY_FRAME that counter 0
      * is owed to. */

@@ -44,8 +44,14 @@ struct call_stack *stack_of(struct iprof_context *context)
     return context->stack;
 }
 
-static bool is_active(const struct node *caller, iprof_method_id method)
+/* A first call needs no search, which keeps a long chain of distinct methods linear. */
+static bool is_active(struct iprof_context *context, const struct node *caller, iprof_method_id method)
 {
+    if (!tally_find(&context->tallies, TALLY_EVER_ENTERED, method, 0)) {
+        tally_get(context, TALLY_EVER_ENTERED, method, 0);
+        return false;
+    }
+
     const struct node *node = caller->outermost;
 
     while (node && node->tally.id != method)
@@ -66,7 +72,7 @@ static struct node *add_node(struct call_stack *stack, struct node *caller, ipro
 
     if (!node && (node = (struct node *)tally_add(stack->context, &model, sizeof *node))) {
         node->earlier = caller->outermost;
-        node->outermost = is_active(caller, method) ? caller->outermost : node;
+        node->outermost = is_active(stack->context, caller, method) ? caller->outermost : node;
         node->tally.head.place = tally_path((uintptr_t)node->outermost, method);
     }
     seclusion_end(&seclusion);

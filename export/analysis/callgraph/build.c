@@ -80,7 +80,8 @@ static bool find_costs(struct callgraph *graph, const struct profile *profile, c
         take_callgrind_costs(graph, profile);
         inclusive_from_costs(graph, profile);
     } else if (profile->flags & PROFILE_STACKS) {
-        graph->estimates = ~(1U << MEASURE_INSTRUCTIONS);
+        /* Once a context has no room for more stacks, it charges them to their callers. */
+        graph->estimates = profile->flags & PROFILE_INCOMPLETE ? ~0U : ~(1U << MEASURE_INSTRUCTIONS);
         take_native_costs(graph, profile, totals);
         if (!inclusive_from_frames(graph, profile))
             return false;
