@@ -10,8 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PROFILE_NAME "profile.iprof"
-
 static void fail(struct folder *folder, const char *file, int code)
 {
     if (!folder->failed)
@@ -96,9 +94,9 @@ static void add_profile(struct folder *folder, const struct profile *profile)
 {
     struct sink out;
 
-    if (begin_file(folder, PROFILE_NAME, &out)) {
+    if (begin_file(folder, PROFILE_FILE_NAME, &out)) {
         native_write(profile, &out);
-        end_file(folder, PROFILE_NAME, &out);
+        end_file(folder, PROFILE_FILE_NAME, &out);
     }
 }
 
@@ -124,7 +122,7 @@ static bool is_ours(const char *file)
 {
     const char *extension = strrchr(file, '.');
 
-    return (extension && strcmp(extension, ".tsv") == 0) || strcmp(file, PROFILE_NAME) == 0 ||
+    return (extension && strcmp(extension, ".tsv") == 0) || strcmp(file, PROFILE_FILE_NAME) == 0 ||
            strcmp(file, PLOT_DATA_NAME) == 0 || strcmp(file, PLOT_SCRIPT_NAME) == 0;
 }
 

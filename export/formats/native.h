@@ -5,6 +5,8 @@
 #include "export/base/sink.h"
 #include "export/model/profile.h"
 
+#define PROFILE_FILE_NAME "profile.iprof"
+
 /* Profiles with the same content give the same bytes, whatever order their rows are in. */
 void native_write(const struct profile *profile, struct sink *out);
 

@@ -175,6 +175,7 @@ static int read_about_block(struct catalog *catalog, const struct log_record *re
     case LOG_ALWAYS_CALLS:
         if (!is_callee(catalog, record->b))
             return EINVAL;
+        catalog->has_derived_calls = true;
         return add_note(catalog, block, place, catalog->items.count)
                    ? ENOMEM
                    : add_item(catalog, (struct item){place, item->method, .kind = ITEM_SITE, .site = {block}},
@@ -194,6 +195,7 @@ static int read_within_block(struct catalog *catalog, const struct log_record *r
         return EINVAL;
     if (record->type == LOG_EXIT) {
         item.kind = ITEM_EXIT;
+        catalog->has_exits = true;
         if (record->b > catalog_record(catalog, catalog->items.at[block].record)->b)
             return EINVAL;
         if (add_note(catalog, block, place, catalog->items.count))

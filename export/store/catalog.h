@@ -72,6 +72,7 @@ struct catalog {
     ARRAY(struct flow_arc) arcs; /* Their values are indexed by item. */
     ARRAY(log_place) remarks, ended;
     uint32_t retired_count; /* Not yet archived. */
+    bool has_exits, has_derived_calls;
 };
 
 /* Reads on to `size` bytes. `log` may have moved since the last call. After a failure, free the catalog. */

@@ -22,16 +22,25 @@ static int compare_entries(const void *left, const void *right)
     return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->key, b->key);
 }
 
-/* Appends in order to entries that have room. Tallies stay at zero, since they also describe call stacks. */
-static void accumulate(struct entry *entries, uint32_t *count, struct entry entry)
+/* Tallies stay at zero, since they also describe call stacks. */
+static bool is_kept(const struct entry *entry, uint64_t value)
 {
-    if (*count && compare_entries(&entries[*count - 1], &entry) == 0) {
-        --*count;
-        entry.value += entries[*count].value;
-        entry.moving |= entries[*count].moving;
+    return value || entry->kind != ENTRY_COUNTER;
+}
+
+/* Appends in order to entries that have room, adding `entry` times `sign`. Returns their new number. */
+static inline uint32_t accumulate(struct entry *entries, uint32_t count, const struct entry *entry, int sign)
+{
+    uint64_t value = entry->value * (uint64_t)sign;
+    uint16_t moving = entry->moving;
+
+    if (count && compare_entries(&entries[count - 1], entry) == 0) {
+        count--;
+        value += entries[count].value;
+        moving |= entries[count].moving;
     }
-    if (entry.value || entry.kind != ENTRY_COUNTER)
-        entries[(*count)++] = entry;
+    entries[count] = (struct entry){entry->id, entry->kind, moving, entry->key, value};
+    return count + is_kept(entry, value);
 }
 
 void row_sort(struct row *row)
@@ -45,7 +54,7 @@ void row_sort(struct row *row)
         return;
     array_sort(&row->entries, compare_entries);
     array_each (entry, &row->entries)
-        accumulate(row->entries.at, &kept, *entry);
+        kept = accumulate(row->entries.at, kept, entry, 1);
     row->entries.count = kept;
 }
 
@@ -59,7 +68,7 @@ const struct entry *row_find(const struct row *row, const struct entry *key)
 static bool row_add(struct row *into, const struct row *from, int sign)
 {
     struct row sum = {0};
-    uint32_t next = 0;
+    uint32_t next = 0, count = 0;
 
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it forgets that ledger_pool() drops the rows that it frees.
     if (from->name && (!into->name || strcmp(into->name, from->name) != 0)) {
@@ -74,15 +83,13 @@ static bool row_add(struct row *into, const struct row *from, int sign)
     if (!array_reserve(&sum.entries, (size_t)into->entries.count + from->entries.count) || !sum.entries.at)
         return false;
     array_each (entry, &from->entries) {
-        struct entry term = *entry;
-
         while (next < into->entries.count && compare_entries(&into->entries.at[next], entry) <= 0)
-            accumulate(sum.entries.at, &sum.entries.count, into->entries.at[next++]);
-        term.value *= (uint64_t)sign;
-        accumulate(sum.entries.at, &sum.entries.count, term);
+            count = accumulate(sum.entries.at, count, &into->entries.at[next++], 1);
+        count = accumulate(sum.entries.at, count, entry, sign);
     }
     while (next < into->entries.count)
-        accumulate(sum.entries.at, &sum.entries.count, into->entries.at[next++]);
+        count = accumulate(sum.entries.at, count, &into->entries.at[next++], 1);
+    sum.entries.count = count;
     array_free(&into->entries);
     into->entries = sum.entries;
     return true;

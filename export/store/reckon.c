@@ -15,7 +15,7 @@ struct desk {
     uint32_t *checked; /* By block: the last row, from 1, in which it was checked for those. */
     ARRAY(uint32_t) used, unsolved;
     ARRAY(struct departure) departures; /* Of one block, earliest first. */
-    bool failed;
+    bool has_strays, failed;
 };
 
 static void use(struct desk *desk, uint32_t item)
@@ -108,6 +108,7 @@ static void set_strays_aside(struct desk *desk, uint32_t block, uint32_t row_num
             continue;
         if (*taken > runs) {
             desk->strays[note->item] += *taken - runs;
+            desk->has_strays = true;
             *taken = runs;
         }
         runs -= *taken;
@@ -190,34 +191,42 @@ static void read_counters(struct desk *desk, const struct row *from, struct reck
         solve(desk, *method);
     desk->unsolved.count = 0;
     array_each (item, &desk->used)
-        if (is_exit(desk, *item))
+        if (desk->catalog->has_exits && is_exit(desk, *item))
             set_strays_aside(desk, desk->catalog->items.at[*item].exit.block,
                              (uint32_t)(row - desk->reckoning->rows) + 1);
     gather(desk, row);
 }
 
-static void finish_row(struct desk *desk, struct reckoned_row *row)
+static void complete_row(struct desk *desk, struct reckoned_row *row)
 {
     array_each (count, &row->counts) {
         desk->values[count->item] = count->count;
         use(desk, count->item);
     }
     array_each (count, &row->counts) {
-        if (desk->catalog->items.at[count->item].kind == ITEM_BLOCK) {
+        if (desk->catalog->items.at[count->item].kind != ITEM_BLOCK)
+            continue;
+        if (desk->has_strays)
             adopt_strays(desk, count->item);
-            derive_calls(desk, count->item);
-        }
+        derive_calls(desk, count->item);
     }
     gather(desk, row);
+}
+
+static void finish_row(struct desk *desk, struct reckoned_row *row)
+{
+    if (desk->has_strays || desk->catalog->has_derived_calls)
+        complete_row(desk, row);
     array_each (count, &row->counts)
         desk->reckoning->totals[count->item] += count->count;
 }
 
 bool reckon(struct reckoning *reckoning, const struct catalog *catalog, const struct ledger *ledger)
 {
+    size_t exit_room = catalog->has_exits ? catalog->items.count : 1;
     struct desk desk = {reckoning, catalog, .values = calloc(catalog->items.count, sizeof *desk.values),
-                        .strays = calloc(catalog->items.count, sizeof *desk.strays),
-                        .checked = calloc(catalog->items.count, sizeof *desk.checked)};
+                        .strays = calloc(exit_room, sizeof *desk.strays),
+                        .checked = calloc(exit_room, sizeof *desk.checked)};
 
     *reckoning = (struct reckoning){.rows = calloc(ledger->rows.count + 1UL, sizeof *reckoning->rows),
                                     .totals = calloc(catalog->items.count, sizeof *reckoning->totals),

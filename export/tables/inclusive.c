@@ -36,7 +36,9 @@ void view_add_inclusive(const struct view *view, const struct callgraph *graph, 
                         struct table *table)
 {
     for (uint32_t measure = 0; measure < measures; measure++) {
-        if (!table_column(table, callgraph_measure_name(view->profile, measure)))
+        const struct column *own = table_column(table, callgraph_measure_name(view->profile, measure));
+
+        if (!own)
             continue;
 
         struct column *column = add_measure(view, graph, measure, table);
@@ -45,6 +47,8 @@ void view_add_inclusive(const struct view *view, const struct callgraph *graph, 
             return;
         for (uint32_t method = 0; method < view->profile->methods.count; method++)
             column_add(column, method, callgraph_inclusive(graph, method)[measure]);
+        for (uint32_t row = view->profile->methods.count; row < table->row_count; row++)
+            column_add(column, row, column_number(own, row)); /* It is no method's, so it calls nothing. */
         column->total = graph->total[measure];
     }
     list_estimates(table);

@@ -1,5 +1,6 @@
 #include "export/tables/machine.h"
 
+#include "export/model/unit.h"
 #include "export/tables/view_parts.h"
 
 enum {
@@ -74,7 +75,7 @@ static bool ran(const struct table *table, uint32_t row, const void *context)
 
 static void add_cost_per_instruction(const struct view *view, const struct mix *mix, struct table *table)
 {
-    if (strcmp(profile_text(view->profile, view->profile->unit), "machine") == 0)
+    if (unit_is_machine(view->profile))
         return;
 
     struct column *ratio =
