@@ -25,7 +25,7 @@ DATADIR    ?= $(PREFIX)/share
 
 WARNINGS    := -Wall -Wextra -Wconversion
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -Iinclude -isystem $(BUILD)/generated \
-               -DINSTALLED_COMMAND='"$(BINDIR)/iprof"' $(CPPFLAGS)
+               -DINSTALLED_COMMAND='"$(BINDIR)/iprof"' -DINSTALLED_LIBDIR='"$(LIBDIR)"' $(CPPFLAGS)
 SANITIZERS  := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer) \
                $(if $(filter thread,$(SANITIZE)),-Wno-tsan)
 COMPILE      = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden $(SANITIZERS) $(CFLAGS)

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <installed_libdir.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>

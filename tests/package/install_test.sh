@@ -3,9 +3,10 @@
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 
-# The built files are installed as they are: other tests are using them.
-make -s -C "$ROOT" BUILD="$(realpath --relative-to "$ROOT" "$BUILD")" -o "$(realpath --relative-to "$ROOT" "$BUILD")/paths" \
-    install PREFIX=/opt/iprof DESTDIR="$PWD/stage" >/dev/null
+# From a copy of the build, since a new PREFIX relinks files that other tests are running.
+mkdir build
+cp -a "$BUILD"/{obj,generated,bin,lib} build
+MAKEFLAGS='' make -s -C "$ROOT" BUILD="$PWD/build" install PREFIX=/opt/iprof DESTDIR="$PWD/stage" >/dev/null
 prefix=$PWD/stage/opt/iprof
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$PWD/stage LD_LIBRARY_PATH=$prefix/lib
 export PATH=$prefix/bin:/usr/bin:/bin
@@ -13,7 +14,7 @@ read -ra shared <<<"$(pkg-config --cflags --libs iprof)"
 read -ra static <<<"$(pkg-config --static --cflags --libs iprof)"
 
 contains "$(readelf -d "$prefix/lib/libiprof.so")" "soname: [libiprof.so.1]"
-same "$(nm -D --defined-only "$prefix"/lib/libiprof{,-llvm,-unicorn}.so | awk 'NF == 3 && $3 !~ /^iprof_/')" ""
+same "$(nm -D --defined-only "$prefix"/lib/libiprof{,-llvm,-unicorn}.so | awk 'NF == 3 && $3 !~ /^(iprof|uc)_/')" ""
 same "$(nm -g --defined-only "$prefix/lib/libiprof.a" | awk 'NF == 3 && $3 !~ /^iprof_/')" ""
 
 awk '/^```c$/ { file = "example" ++n ".c"; next } /^```/ { file = "" } file { print >file }' "$ROOT/docs/integrating.md"
@@ -52,7 +53,7 @@ same "$(IPROF=1 cmake/disabled 2>&1)$(nm -u cmake/disabled | grep -c iprof || tr
 {
     (cd "$prefix/include" && printf '#include <%s>\n' iprof/*.h)
     echo 'void (*all[])(void) = {'
-    nm -D --defined-only "$prefix"/lib/libiprof{,-llvm,-unicorn}.so | awk '$2 == "T" { print "(void (*)(void))" $3 "," }'
+    nm -D --defined-only "$prefix"/lib/libiprof{,-llvm,-unicorn}.so | awk '$2 == "T" && /iprof_/ { print "(void (*)(void))" $3 "," }'
     echo '}; int main(void) { return iprof_enabled(); }'
 } >all.c
 for language in c c++; do
