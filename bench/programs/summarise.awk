@@ -1,5 +1,5 @@
 # Reads: program threads variant baseline seconds rounds lost compile_seconds code_bytes
-# A slowdown is the ratio of two medians, and its spread the interquartile range as a share of the median.
+# A slowdown is the ratio of two best times, since interference only adds. Its spread is the interquartile range.
 
 function quantile(key, share,    at, below) {
     at = 1 + share * (runs[key] - 1)
@@ -47,7 +47,7 @@ END {
         key = order[k]
         split(key, part, SUBSEP)
         set = index(held_out, " " part[1] " ") ? "held out" : "tuned on"
-        slowdown = quantile(key, 0.5) / quantile(baseline[key], 0.5)
+        slowdown = quantile(key, 0) / quantile(baseline[key], 0)
         spread = 100 * (quantile(key, 0.75) - quantile(key, 0.25)) / quantile(key, 0.5)
         growth = bytes[key] ? bytes[key] / bytes[baseline[key]] : 1
         compile = seconds[key] ? seconds[key] / seconds[baseline[key]] : 1
