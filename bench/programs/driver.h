@@ -82,7 +82,11 @@ static int start_worker(struct worker *worker)
     next_cpu++;
     pthread_attr_init(&attributes);
     pthread_attr_setaffinity_np(&attributes, sizeof chosen, &chosen);
-    return pthread_create(&worker->thread, &attributes, work, worker);
+
+    int error = pthread_create(&worker->thread, &attributes, work, worker);
+
+    pthread_attr_destroy(&attributes);
+    return error;
 }
 
 int main(int argc, char **argv)

@@ -131,13 +131,19 @@ bool ir_is_exported(LLVMValueRef function)
     return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
 }
 
-/* Only the printed form tells `musttail` from `tail`. A copy with no function or line prints quickly. */
+/*
+ * Only the printed form tells `musttail` from `tail`. This prints a copy that refers to nothing in the
+ * module, or LLVM would first number everything in it.
+ */
 bool ir_must_tail_call(LLVMValueRef call)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(call)));
     LLVMValueRef copy = LLVMInstructionClone(call);
 
     LLVMInstructionSetDebugLoc(copy, NULL);
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(copy); i++)
+        if (LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(copy, i))) != LLVMMetadataTypeKind)
+            LLVMSetOperand(copy, i, LLVMGetUndef(LLVMTypeOf(LLVMGetOperand(copy, i))));
 
     char *text = LLVMPrintValueToString(copy);
     bool must = text && strstr(text, " musttail call ");
