@@ -1,6 +1,5 @@
 #include "export/analysis/join.h"
 
-#include "export/base/memory.h"
 #include "export/base/sort.h"
 #include "export/tables/label.h"
 
@@ -45,8 +44,7 @@ static struct digest digest_text(const struct join *join, const struct column *c
 static bool add_key(struct join *join, enum side side, const struct column *column)
 {
     struct digest *keys = join->keys + first_index(join, side);
-    struct digest *texts =
-        column->type == COLUMN_TEXT ? memory_zeroed(column->count + 1UL, sizeof *texts) : NULL;
+    struct digest *texts = column->type == COLUMN_TEXT ? calloc(column->count + 1UL, sizeof *texts) : NULL;
 
     if (column->type == COLUMN_TEXT && !texts)
         return false;
@@ -155,8 +153,8 @@ static bool has_paths(const struct table *table)
 bool join_tables(const struct table *const tables[SIDES], uint32_t *const partners[SIDES])
 {
     size_t indexes = (size_t)tables[SIDE_OLD]->row_count + tables[SIDE_NEW]->row_count;
-    struct join join = {tables, partners, .keys = memory_zeroed(indexes + 1, sizeof *join.keys),
-                        .lone = memory_zeroed(indexes + 1, sizeof *join.lone)};
+    struct join join = {tables, partners, .keys = calloc(indexes + 1, sizeof *join.keys),
+                        .lone = calloc(indexes + 1, sizeof *join.lone)};
     enum strictness end = has_paths(tables[SIDE_NEW]) ? STRICTNESSES : WHOLE_PATHS + 1;
     bool sound = join.keys && join.lone && indexes < NONE;
 

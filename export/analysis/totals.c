@@ -1,6 +1,5 @@
 #include "export/analysis/totals.h"
 
-#include "export/base/memory.h"
 #include "export/model/schema.h"
 
 static bool overflows(const struct profile *profile, uint32_t method, struct error *error)
@@ -114,10 +113,9 @@ static bool add_all(struct totals *totals, const struct profile *profile, struct
 
 bool totals_compute(struct totals *totals, const struct profile *profile, struct error *error)
 {
-    *totals =
-        (struct totals){.block_instructions = memory_zeroed(profile->blocks.count + 1UL, sizeof(uint64_t)),
-                        .methods = memory_zeroed(profile->methods.count + 1UL, sizeof *totals->methods),
-                        .all.hottest_block = NONE};
+    *totals = (struct totals){.block_instructions = calloc(profile->blocks.count + 1UL, sizeof(uint64_t)),
+                              .methods = calloc(profile->methods.count + 1UL, sizeof *totals->methods),
+                              .all.hottest_block = NONE};
     if (!totals->block_instructions || !totals->methods) {
         totals_free(totals);
         return fail_memory(error);

@@ -1,7 +1,5 @@
 #include "export/base/array.h"
 
-#include "export/base/memory.h"
-
 bool array_grow(void *at_pointer, uint32_t *room, size_t needed, size_t item_size)
 {
     if (needed >= NONE)
@@ -12,7 +10,7 @@ bool array_grow(void *at_pointer, uint32_t *room, size_t needed, size_t item_siz
     void *items;
 
     memcpy(&items, at_pointer, sizeof items);
-    items = memory_resize(items, wanted, item_size);
+    items = reallocarray(items, wanted, item_size);
     if (!items)
         return false;
     memcpy(at_pointer, &items, sizeof items);

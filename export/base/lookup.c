@@ -1,7 +1,5 @@
 #include "export/base/lookup.h"
 
-#include "export/base/memory.h"
-
 #include <ck_hs.h>
 
 #define STEP \
@@ -42,7 +40,7 @@ uint32_t lookup_next(const struct lookup *lookup, uint64_t *hash)
 
 bool lookup_add(struct lookup *lookup, uint64_t hash, uint32_t index)
 {
-    static struct ck_malloc allocator = {.malloc = memory_allocate, .free = release};
+    static struct ck_malloc allocator = {.malloc = malloc, .free = release};
 
     if (!lookup->set) {
         ck_hs_t *set = malloc(sizeof *set);

@@ -1,7 +1,5 @@
 #include "export/base/sink.h"
 
-#include "export/base/memory.h"
-
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -44,7 +42,7 @@ bool sink_make_room(struct sink *sink, size_t size)
         return true;
 
     size_t room = 2 * sink->size + size + (sink->fd < 0 ? MEMORY_BUFFER_BYTES : FILE_BUFFER_BYTES);
-    char *bytes = room > size ? memory_resize(sink->bytes, room, 1) : NULL;
+    char *bytes = room > size ? realloc(sink->bytes, room) : NULL;
 
     if (!bytes)
         return stop(sink, ENOMEM);

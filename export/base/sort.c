@@ -1,7 +1,5 @@
 #include "export/base/sort.h"
 
-#include "export/base/memory.h"
-
 enum {
     MOST_DIGIT_BITS = 11,
     AHEAD = 8, /* How many texts to fetch early. */
@@ -91,7 +89,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
     if (count <= FEW || is_sorted(indexes, count, key_of, context))
         return true;
 
-    struct sorter *sorter = memory_allocate(sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
+    struct sorter *sorter = malloc(sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
     uint64_t first = key_of(indexes[0], context), varying = 0;
 
     if (!sorter)
@@ -215,7 +213,7 @@ bool sort_by_texts(uint32_t *indexes, uint32_t count, const char *const *texts)
     if (ordered >= count)
         return true;
 
-    uint64_t *memory = memory_allocate(count * (sizeof(uint64_t) + 2 * sizeof(uint32_t)));
+    uint64_t *memory = malloc(count * (sizeof(uint64_t) + 2 * sizeof(uint32_t)));
 
     if (!memory)
         return false;

@@ -1,4 +1,3 @@
-#include "export/base/memory.h"
 #include "export/formats/native.h"
 #include "export/formats/native_check.h"
 #include "export/formats/native_coding.h"
@@ -248,7 +247,7 @@ static bool check_tables(struct reader *reader)
             return false;
     }
 
-    uint64_t *zeros = memory_zeroed(most_blocks, sizeof *zeros);
+    uint64_t *zeros = calloc(most_blocks, sizeof *zeros);
     bool sound = has_memory(reader, zeros) && obeys(reader, native_check(reader->profile, zeros));
 
     free(zeros);
@@ -298,7 +297,7 @@ static bool read_cells(struct reader *reader, struct counters *counters, struct 
     if (!could_hold(reader, count) || !has_memory(reader, array_reserve(&thread->cells, count)))
         return false;
     if (count && !counters->claimed)
-        counters->claimed = memory_zeroed(end + 1, sizeof *counters->claimed);
+        counters->claimed = calloc(end + 1, sizeof *counters->claimed);
     if (count && !has_memory(reader, counters->claimed))
         return false;
     for (uint64_t first = 0; first < count; first += GROUP_VALUES) {

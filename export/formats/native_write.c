@@ -1,6 +1,5 @@
 #include "export/formats/native.h"
 
-#include "export/base/memory.h"
 #include "export/base/sort.h"
 #include "export/formats/native_coding.h"
 #include "export/model/index.h"
@@ -53,7 +52,7 @@ struct keys {
 
 static struct keys keys_make(struct writer *writer, uint32_t count)
 {
-    uint64_t *memory = memory_zeroed(count + 1UL, sizeof(uint64_t) + sizeof(uint32_t));
+    uint64_t *memory = calloc(count + 1UL, sizeof(uint64_t) + sizeof(uint32_t));
 
     if (!memory) {
         writer->out.error = ENOMEM;
@@ -199,7 +198,7 @@ static bool cells_are_complete(struct writer *writer, enum cell_kind kind)
 {
     const struct profile *profile = writer->profile;
     uint32_t count = schema_rows(profile, cell_table(kind))->count;
-    uint64_t *sums = memory_zeroed(count + 1UL, sizeof *sums);
+    uint64_t *sums = calloc(count + 1UL, sizeof *sums);
     bool complete = sums;
 
     if (!sums)

@@ -5,7 +5,6 @@
 #include "export/formats/tsv.h"
 
 #include "export/base/cell.h"
-#include "export/base/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -38,7 +37,7 @@ static bool escape_groups(struct writer *writer, struct field *field)
 {
     const struct column *column = field->column;
 
-    if (!(field->ends = memory_allocate((column->count + 1UL) * sizeof *field->ends)))
+    if (!(field->ends = malloc((column->count + 1UL) * sizeof *field->ends)))
         return false;
     field->ends[0] = writer->names.size;
     for (uint32_t i = 0; i < column->count; i++) {

@@ -1,6 +1,5 @@
 #include "export/model/index.h"
 
-#include "export/base/memory.h"
 #include "export/base/sort.h"
 
 enum {
@@ -50,7 +49,7 @@ static char *copy_text(struct profile_index *index, const char *bytes, size_t si
     if (size >= index->spare_bytes) {
         size_t room = size + ((size_t)SMALLEST_CHUNK_BYTES
                               << (index->chunks.count < DOUBLINGS ? index->chunks.count : DOUBLINGS));
-        char *chunk = array_reserve(&index->chunks, 1) ? memory_allocate(room) : NULL;
+        char *chunk = array_reserve(&index->chunks, 1) ? malloc(room) : NULL;
 
         if (!chunk)
             return NULL;
@@ -124,8 +123,8 @@ const char *profile_text(const struct profile *profile, text_id text)
 
 static bool rank_texts(struct profile_index *index)
 {
-    uint32_t count = index->texts.count, *order = memory_allocate(count * sizeof *order);
-    const char **texts = memory_allocate(count * sizeof *texts);
+    uint32_t count = index->texts.count, *order = malloc(count * sizeof *order);
+    const char **texts = malloc(count * sizeof *texts);
 
     for (text_id text = 0; texts && text < count; text++)
         texts[text] = index->texts.at[text].bytes;

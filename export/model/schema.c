@@ -1,6 +1,5 @@
 #include "export/model/schema.h"
 
-#include "export/base/memory.h"
 #include "export/model/index.h"
 
 #define TABLE(array) #array, offsetof(struct profile, array), sizeof(ROW)
@@ -178,11 +177,10 @@ uint32_t schema_find_or_add(struct profile *profile, enum table_id table, const 
 
 bool renumbering_start(struct renumbering *numbers, const struct profile *profile)
 {
-    bool made = (numbers->of[HOLDS_TEXT] = memory_zeroed(index_text_count(profile), sizeof(uint32_t)));
+    bool made = (numbers->of[HOLDS_TEXT] = calloc(index_text_count(profile), sizeof(uint32_t)));
 
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
-        if (!(numbers->of[table] =
-                  memory_allocate((schema_rows(profile, table)->count + 1UL) * sizeof(uint32_t))))
+        if (!(numbers->of[table] = malloc((schema_rows(profile, table)->count + 1UL) * sizeof(uint32_t))))
             made = false;
     return made;
 }

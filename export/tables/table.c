@@ -1,6 +1,5 @@
 #include "export/tables/table.h"
 
-#include "export/base/memory.h"
 #include "export/base/sort.h"
 #include "export/tables/numbers.h"
 
@@ -40,7 +39,7 @@ bool table_check(const struct table *table, struct error *error)
 
 void *table_allocate(struct table *table, size_t count, size_t size)
 {
-    void *memory = table->out_of_memory ? NULL : memory_zeroed(count ? count : 1, size);
+    void *memory = table->out_of_memory ? NULL : calloc(count ? count : 1, size);
 
     if (memory && array_push(&table->owned, memory))
         return memory;
@@ -205,8 +204,8 @@ static uint64_t rank_key(uint32_t row, const void *context)
 
 static void sort_by_text(struct table *table, const struct column *column)
 {
-    uint32_t *cells = memory_zeroed(2 * (size_t)column->count + 1, sizeof *cells);
-    const char **texts = memory_zeroed(column->count + 1UL, sizeof *texts);
+    uint32_t *cells = calloc(2 * (size_t)column->count + 1, sizeof *cells);
+    const char **texts = calloc(column->count + 1UL, sizeof *texts);
 
     for (uint32_t i = 0; texts && i < column->count; i++)
         texts[i] = column->cells[i].text ? column->cells[i].text : "";

@@ -1,4 +1,3 @@
-#include "export/base/memory.h"
 #include "export/base/sort.h"
 #include "export/tables/view_parts.h"
 
@@ -105,7 +104,7 @@ bool view_open(struct view *view, const struct profile *profile, struct error *e
     *view = (struct view){.profile = profile};
     if (!totals_compute(&view->totals, profile, error))
         return false;
-    view->methods = memory_zeroed(2 * (methods + shapes), sizeof(uint32_t));
+    view->methods = calloc(2 * (methods + shapes), sizeof(uint32_t));
     if (view->methods) {
         view->method_rank = view->methods + methods;
         view->shapes = view->method_rank + methods;
