@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -16,7 +17,7 @@
 #define STORE_LINK "/memfd:" STORE_NAME " (deleted)"
 
 enum {
-    LONGEST_WAIT_MS = 60000,
+    PATIENT_POLLS = 500,
     POLL_MS = 2
 };
 
@@ -227,29 +228,59 @@ static bool has_ended(int fd, const struct store_header *header)
             errno == ESRCH);
 }
 
-static bool is_awaited(struct search *search, pid_t holder, int fd)
-{
-    struct store_header header;
-    bool awaited = pread(fd, &header, sizeof header, 0) == sizeof header && header.magic == STORE_MAGIC &&
-                   header.keeper_due && has_ended(fd, &header);
+struct wait {
+    const char *path;
+    pid_t awaited;
+    bool any_due;
+};
 
-    (void)search, (void)holder;
-    close(fd);
-    return awaited;
+/* Whether a new run in `out` could change what `path` holds: it is that folder, or up to two levels in it. */
+static bool bears_on(const char *out, const char *path)
+{
+    struct stat folder, status;
+    char copy[PATH_MAX], *part = copy;
+
+    if (stat(path, &status) != 0)
+        return true;
+    snprintf(copy, sizeof copy, "%s", path);
+    for (int level = 0; level < 3 && stat(out, &folder) == 0; level++, part = dirname(part))
+        if (stat(part, &status) == 0 && status.st_ino == folder.st_ino && status.st_dev == folder.st_dev)
+            return true;
+    return false;
 }
 
-void processes_await_profiles(void)
+static bool is_awaited(struct search *search, pid_t holder, int fd)
 {
-    struct search search = {.found = is_awaited};
+    struct wait *wait = search->data;
+    struct store_header header;
+    bool due = pread(fd, &header, sizeof header, 0) == sizeof header && header.magic == STORE_MAGIC &&
+               header.keeper_due && has_ended(fd, &header);
+
+    (void)holder;
+    close(fd);
+    if (!due)
+        return false;
+    header.settings.out[sizeof header.settings.out - 1] = 0;
+    wait->any_due = true;
+    wait->awaited = header.pid;
+    return bears_on(header.settings.out, wait->path);
+}
+
+bool processes_await_profiles(const char *path, void (*slow)(pid_t pid))
+{
+    struct wait wait = {.path = path};
+    struct search search = {.found = is_awaited, .data = &wait};
 
     /* A keeper takes in a host's children as it lets go of the host, which one scan could fall between. */
-    for (int waited_ms = 0, clear_scans = 0; waited_ms < LONGEST_WAIT_MS && clear_scans < 2;) {
+    for (int polls = 0, clear_scans = 0; clear_scans < 2;) {
         if (search_all(&search, true)) {
+            if (++polls == PATIENT_POLLS && slow)
+                slow(wait.awaited);
             usleep(POLL_MS * 1000);
-            waited_ms += POLL_MS;
             clear_scans = 0;
         } else {
             clear_scans += search.saw_process ? 1 : 2;
         }
     }
+    return !wait.any_due;
 }

@@ -17,7 +17,10 @@ bool process_read_profile(struct profile *profile, pid_t pid, struct error *erro
 /* Calls `visit` for each running process that is being profiled, in order of PID. */
 void processes_each(void (*visit)(pid_t pid, struct store *store, void *data), void *data);
 
-/* Waits until keepers have written the profile of every process that has ended. */
-void processes_await_profiles(void);
+/*
+ * Waits for keepers to write the profiles of ended processes that could turn up at `path`, and tells `slow`
+ * (or NULL) if that takes long. Returns whether none was due anywhere, so that other paths need no wait.
+ */
+bool processes_await_profiles(const char *path, void (*slow)(pid_t pid));
 
 #endif

@@ -9,6 +9,14 @@
 extern "C" {
 #endif
 
+#ifdef IPROF_DISABLE
+#pragma GCC system_header
+// clang-format off
+static inline void iprof_method_enter_inline(iprof_method_id method, uintptr_t frame) {}
+static inline void iprof_method_leave_inline(uintptr_t frame) {}
+// clang-format on
+#else
+
 /* ---- ABI: the hooks at the end are compiled into hosts. Use nothing here directly. ---- */
 
 /** Counts that are found by a hash. Each distinct call stack has one. */
@@ -145,6 +153,8 @@ __attribute__((always_inline)) static inline void iprof_method_leave_inline(uint
     if (!iprof_stack_try_leave(frame))
         iprof_method_leave(frame);
 }
+
+#endif
 
 #ifdef __cplusplus
 }

@@ -3,7 +3,6 @@
 
 #include "export/analysis/totals.h"
 #include "export/cli/files/input.h"
-#include "export/live/processes.h"
 
 #include <glob.h>
 #include <iprof/control.h>
@@ -113,7 +112,6 @@ static void every_profile_holds_the_progress_made(void **state)
         usleep(random_below(&seed, exporting ? 2500 : 20000));
         kill(host, SIGKILL);
         waitpid(host, NULL, 0);
-        processes_await_profiles();
         check_folder(folder);
     }
 }

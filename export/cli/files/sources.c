@@ -131,12 +131,15 @@ static void add_runs(struct sources *sources, const char *folder)
     free(entries);
 }
 
-/* A keeper may still be writing the profile of a process that has just ended. */
-static void await_profiles(struct sources *sources)
+static void say_waiting(pid_t pid)
 {
-    if (!sources->awaited)
-        processes_await_profiles();
-    sources->awaited = true;
+    cli_say("waiting for the profile of process %d, which has ended", pid);
+}
+
+/* A keeper may still be writing the profile of a process that has just ended. */
+static void await_profiles(struct sources *sources, const char *path)
+{
+    sources->awaited = sources->awaited || processes_await_profiles(path, say_waiting);
 }
 
 static pid_t parse_pid(const char *operand)
@@ -151,7 +154,7 @@ static void add_operand(struct sources *sources, const char *operand)
     struct stat status;
 
     if (stat(operand, &status) || S_ISDIR(status.st_mode) || strstr(operand, "latest/"))
-        await_profiles(sources);
+        await_profiles(sources, operand);
     if (stat(operand, &status)) {
         int code = errno;
 
@@ -207,7 +210,7 @@ static void add_latest(struct sources *sources)
     const char *out = getenv("IPROF_OUT");
     char *path = join(out && *out ? out : "iprof-out", "latest");
 
-    await_profiles(sources);
+    await_profiles(sources, path);
     if (access(path, F_OK) != 0)
         cli_die("no profile given, and there is no %s; run your VM with IPROF=1, or name a profile", path);
     add_operand(sources, path);
