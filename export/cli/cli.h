@@ -63,11 +63,7 @@ void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void cli_exit(int status);
 
 /* Dies if an allocation failed. */
-static inline void cli_need(bool allocated)
-{
-    if (!allocated)
-        cli_die("out of memory");
-}
+#define cli_need(allocated) ((allocated) ? (void)0 : cli_die("out of memory"))
 
 /* Finishes a sink, and dies if it failed. `what` names its destination. */
 void cli_finish(struct sink *out, const char *what);
