@@ -94,7 +94,7 @@ run huge 1 huge
 refused "cut.iprof: damaged" iprof-out cut.iprof
 refused "nothing: is empty" nothing
 refused "empty: holds no profile.iprof" empty
-refused "lost/profile.iprof: No such file" lost
+refused "lost/profile.iprof: is missing, and tables alone" lost
 refused "missing: no such file" missing
 refused "a TSV is output only" tree/blocks.tsv
 refused "not a file or a pipe" /dev/zero

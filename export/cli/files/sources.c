@@ -70,7 +70,7 @@ static bool add_run(struct sources *sources, const char *folder, bool found)
     if (!code)
         add_file(sources, path, &status, found);
     else if (is_run)
-        sources_refuse(sources, path, strerror(code));
+sources_refuse(sources, path, code == ENOENT ? "is missing, and tables alone cannot be read; move their folder away, or give --skip-bad" : strerror(code));
     free(path);
     free(table);
     return is_run;
