@@ -8,6 +8,11 @@ tidy() {
     sed 's/ *$//; /^$/d'
 }
 
+# listings FIRST_LINE prints those of counters.md that start so.
+listings() {
+    awk -v first="$1" '/^```/ { inside = 0 } $0 ~ first { inside = 1 } inside' "$ROOT/docs/counters.md"
+}
+
 # replay reads a transcript, and runs each of its commands.
 replay() {
     tidy >shown
@@ -29,7 +34,7 @@ for page in annotate diff export report; do
         COLUMNS=80 LC_ALL=C replay
 done
 
-sed -n '/^\$ iprof report/,/^```/{/^```/d; p}' "$ROOT/docs/counters.md" | replay
-sed -n '/^# mine.counters/,/^```/{/^```/d; p}' "$ROOT/docs/counters.md" >mine.counters
+listings '^[$] iprof report' | replay
+listings '^# mine.counters' >mine.counters
 iprof report --tsv --counters mine.counters >mine.tsv
 same "$(total mine.tsv roots)" "$(total iprof-out/latest/helpers.tsv calls helper sqrt)"

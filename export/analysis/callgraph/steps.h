@@ -1,4 +1,4 @@
-/* The later steps of callgraph_build(). Those that return false ran out of memory. */
+/* The steps of callgraph_build(). Those that return false with no error ran out of memory. */
 #ifndef EXPORT_ANALYSIS_CALLGRAPH_STEPS_H
 #define EXPORT_ANALYSIS_CALLGRAPH_STEPS_H
 

@@ -2,8 +2,8 @@
 
 #include "export/cli/cli.h"
 #include "export/cli/files/input.h"
-#include "export/cli/files/sources.h"
 #include "export/cli/names.h"
+#include "export/formats/native.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -99,7 +99,7 @@ void output_check(const char *path)
         return;
     if (S_ISDIR(old.st_mode))
         cli_die("%s is a folder; give -o the name of a file", path);
-    if (input_was_read(path) || strcmp(basename(path), PROFILE_FILE) == 0)
+    if (input_was_read(path) || strcmp(basename(path), PROFILE_FILE_NAME) == 0)
         cli_die("%s is a profile, and would be lost; give -o another name", path);
 }
 

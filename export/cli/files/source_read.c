@@ -36,7 +36,7 @@ static bool parse(struct profile *profile, const struct sources *sources, const 
         return native_read(profile, file->bytes, file->size, error);
     if (looks_like_tsv(name, file))
         return fail_input(error,
-                          "a TSV is output only; give its run's folder, or the " PROFILE_FILE " there");
+                          "a TSV is output only; give its run's folder, or the " PROFILE_FILE_NAME " there");
     return (sources->skip_lines ? callgrind_read_functions : callgrind_read)(profile, file->bytes, file->size,
                                                                              error);
 }

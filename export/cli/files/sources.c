@@ -51,8 +51,8 @@ static void add_file(struct sources *sources, const char *path, const struct sta
         add_source(sources, path,
                    (struct source){.found = found,
                                    .once = S_ISFIFO(status->st_mode),
-                                   .latest = fnmatch("latest/" PROFILE_FILE, path, 0) == 0 ||
-                                             fnmatch("*/latest/" PROFILE_FILE, path, 0) == 0,
+                                   .latest = fnmatch("latest/" PROFILE_FILE_NAME, path, 0) == 0 ||
+                                             fnmatch("*/latest/" PROFILE_FILE_NAME, path, 0) == 0,
                                    .device = status->st_dev,
                                    .inode = status->st_ino});
     else
@@ -62,7 +62,7 @@ static void add_file(struct sources *sources, const char *path, const struct sta
 /* False if the folder is not a run's. One that has lost its profile.iprof is, and is bad. */
 static bool add_run(struct sources *sources, const char *folder, bool found)
 {
-    char *path = join(folder, PROFILE_FILE), *table = join(folder, "methods.tsv");
+    char *path = join(folder, PROFILE_FILE_NAME), *table = join(folder, "methods.tsv");
     struct stat status;
     int code = stat(path, &status) ? errno : 0;
     bool is_run = code != ENOENT || access(table, F_OK) == 0;
@@ -70,7 +70,11 @@ static bool add_run(struct sources *sources, const char *folder, bool found)
     if (!code)
         add_file(sources, path, &status, found);
     else if (is_run)
-sources_refuse(sources, path, code == ENOENT ? "is missing, and tables alone cannot be read; move their folder away, or give --skip-bad" : strerror(code));
+        sources_refuse(
+            sources, path,
+            code == ENOENT
+                ? "is missing, and tables alone cannot be read; move their folder away, or give --skip-bad"
+                : strerror(code));
     free(path);
     free(table);
     return is_run;
@@ -122,9 +126,9 @@ static void add_runs(struct sources *sources, const char *folder)
             example = i;
     if (sources->list.count == before)
         sources_refuse(sources, folder,
-                       "holds no " PROFILE_FILE " and no runs; give a folder that IPROF=1 filled");
+                       "holds no " PROFILE_FILE_NAME " and no runs; give a folder that IPROF=1 filled");
     else if (others)
-        cli_say("%s: left out %d folder%s without a " PROFILE_FILE ", such as '%s'", folder, others,
+        cli_say("%s: left out %d folder%s without a " PROFILE_FILE_NAME ", such as '%s'", folder, others,
                 others > 1 ? "s" : "", entries[example]->d_name);
     for (int i = 0; i < count; i++)
         free(entries[i]);

@@ -7,8 +7,6 @@
 
 #include <sys/types.h>
 
-#define PROFILE_FILE "profile.iprof"
-
 struct source {
     char *name;  /* A file's path, or a PID as typed. */
     pid_t pid;   /* 0 for a file. */
