@@ -14,7 +14,7 @@ static struct {
     struct iprof_context *free;
     struct area slots;
     size_t writable_bytes; /* The rest of each shard is PROT_NONE, which mlockall() does not fill. */
-    uint64_t next_serial;
+    uint64_t next_serial, ended_count;
 
     /* The first page of the next shard. Growing this maps that shard even if the descriptor is gone. */
     void *cursor;
@@ -194,7 +194,8 @@ void shards_release(struct iprof_context *context)
         ((row.shared && !row.entries.count) || log_append_row(&row))) {
         add_to_free(context);
         clear(context, &row);
-        compact_note_garbage(log_size() - size_before, 0);
+        if (row.shared || ++shards.ended_count > THREAD_DETAIL_LIMIT) /* Earlier rows are kept. */
+            compact_note_garbage(log_size() - size_before, 0);
     }
     context->thread = 0;
     row_free(&row);
