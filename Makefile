@@ -10,6 +10,19 @@
 #
 # SANITIZE=address,undefined or SANITIZE=thread builds with sanitizers; give it its own BUILD folder.
 
+# The rules below look for packages as they are read, so goals beside `deps` are left to a second make.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+
+OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
+.PHONY: deps $(OTHER_GOALS)
+$(OTHER_GOALS): deps ; @:
+deps:
+	.ci/deps
+	tests/emit/arm64-packages
+	$(if $(OTHER_GOALS),+@$(MAKE) --no-print-directory $(OTHER_GOALS))
+
+else
+
 VERSION := $(shell sed -n 's/^.define IPROF_VERSION "\(.*\)"/\1/p' include/iprof/iprof.h)
 SONAME  := libiprof.so.$(firstword $(subst ., ,$(VERSION)))
 BUILD   ?= build
@@ -51,7 +64,7 @@ BENCHES       := # names of bench-NAME targets
 FUZZERS       := # NAME for each tests/fuzz/NAME.c
 INSTALLS      := # further install-NAME targets
 
-.PHONY: all products deps clean
+.PHONY: all products clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 all: products
@@ -70,11 +83,9 @@ $(BUILD)/obj/%.o: %.S
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
-deps:
-	.ci/deps
-	tests/emit/arm64-packages
-
 clean:
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+endif

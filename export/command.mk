@@ -3,13 +3,17 @@
 COMMAND_ARCHIVE := $(BUILD)/obj/command.a
 COMMAND_OBJECTS := $(call objects,$(sort $(filter export/cli/% $(COMMAND_ONLY),$(EXPORT_SOURCES))))
 
-ifeq ($(call have,ck $(COMMAND_NEEDS)),yes)
+COMMAND_LACKS   := $(strip $(foreach name,$(sort $(COMMAND_NEEDS)),$(if $(call have,$(name)),,$(name))) \
+                       $(if $(wildcard $(shell $(CC) -print-file-name=libiberty.a)),,libiberty) \
+                       $(if $(shell command -v protoc-c),,protoc-c))
+
+ifeq ($(COMMAND_LACKS),)
 PRODUCTS += $(COMMAND)
 else
 PRODUCTS += no-command
 .PHONY: no-command
 no-command:
-	@echo "The iprof command is left out: it needs $(strip $(COMMAND_NEEDS)). Run 'make deps'."
+	@echo "The iprof command is left out: it needs $(COMMAND_LACKS). Run 'make deps'."
 endif
 
 $(COMMAND_ARCHIVE): $(filter-out %/cli/main.o,$(COMMAND_OBJECTS))

@@ -1,11 +1,20 @@
 # libiprof: the hooks, the runtime, and the part of export/ that they reach.
 
 EXPORT_SOURCES  := $(wildcard export/*/*.c export/*/*/*.c)
-RUNTIME_OBJECTS := $(call objects,$(wildcard jit-hooks/*.c jit-hooks/*.S runtime/*.c runtime/*/*.c))
+RUNTIME_SOURCES := $(filter-out runtime/sampler/$(if $(call have,libunwind),no_)unwinder.c, \
+                       $(wildcard jit-hooks/*.c jit-hooks/*.S runtime/*.c runtime/*/*.c))
+RUNTIME_OBJECTS := $(call objects,$(RUNTIME_SOURCES))
 EXPORT_ARCHIVE  := $(BUILD)/obj/export.a
 LIBRARY_LIBS    := -lck
 
 PRODUCTS += $(LIBRARY) $(BUILD)/lib/libiprof.a
+
+ifeq ($(call have,ck libxxhash),)
+$(RUNTIME_OBJECTS): no-library
+.PHONY: no-library
+no-library:
+	@echo "libiprof needs pkg-config, libck-dev and libxxhash-dev. Run 'make deps'." >&2 && false
+endif
 
 $(EXPORT_ARCHIVE): $(call objects,$(filter-out export/cli/% $(COMMAND_ONLY),$(EXPORT_SOURCES)))
 	rm -f $@

@@ -71,18 +71,6 @@ static bool read_register(const ucontext_t *context, int number, unw_word_t *val
 #endif
 }
 
-uintptr_t unwinder_interrupted_address(const ucontext_t *interrupted)
-{
-#if defined(__aarch64__)
-    return interrupted->uc_mcontext.pc; /* Here UNW_REG_IP is the link register. */
-#else
-    unw_word_t address = 0;
-
-    read_register(interrupted, UNW_REG_IP, &address);
-    return address;
-#endif
-}
-
 /* ---- Callbacks ---- */
 
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,

@@ -19,7 +19,17 @@ void unwinder_load(void);
 /* The bytes of the function that holds `address`. False if it has no unwind table. */
 bool unwinder_find_function(uintptr_t address, uintptr_t *start, size_t *size);
 
-uintptr_t unwinder_interrupted_address(const ucontext_t *interrupted);
+static inline uintptr_t unwinder_interrupted_address(const ucontext_t *interrupted)
+{
+#if defined(__x86_64__)
+    return (uintptr_t)interrupted->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+    return interrupted->uc_mcontext.pc;
+#else
+    (void)interrupted;
+    return 0;
+#endif
+}
 
 /*
  * Gives `visit` an address within each caller's call, nearest first, until it returns false. Returns whether
