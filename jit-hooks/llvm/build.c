@@ -69,17 +69,11 @@ LLVMValueRef build_shift(struct job *job)
     return job->layout.gs ? NULL : load_thread_word(job, job->i64, job->layout.shift_offset);
 }
 
-/*
- * Either kind of access keeps later passes from holding a count in a register, where no snapshot would see
- * it. Volatile ones compile faster and to shorter code, but only atomic ones are fused without optimisation.
- */
-static void pin_access(struct job *job, LLVMValueRef access)
+/* Keeps later passes from holding a count in a register, where no snapshot would see it. */
+static void pin_access(LLVMValueRef access)
 {
     LLVMSetAlignment(access, 8);
-    if (job->unoptimised)
-        LLVMSetOrdering(access, LLVMAtomicOrderingMonotonic);
-    else
-        LLVMSetVolatile(access, true);
+    LLVMSetVolatile(access, true);
 }
 
 /* The load, add and store become one instruction, which a signal cannot split. */
@@ -98,8 +92,8 @@ static void add_to_counter(struct job *job, uint32_t id, LLVMValueRef step)
     LLVMValueRef load = LLVMBuildLoad2(job->builder, job->i64, counter, "");
     LLVMValueRef store = LLVMBuildStore(job->builder, LLVMBuildAdd(job->builder, load, step, ""), counter);
 
-    pin_access(job, load);
-    pin_access(job, store);
+    pin_access(load);
+    pin_access(store);
 }
 
 static void count(struct job *job, const char *hook, uint32_t id)

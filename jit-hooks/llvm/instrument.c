@@ -32,7 +32,7 @@ static bool read_options(struct job *job, const iprof_llvm_options *options)
         job->options = *options;
     if (!job->options.module)
         job->options.module = LLVMGetSourceFileName(job->module, &length);
-    job->by_hook = job->options.counting == IPROF_LLVM_BY_CALL || !ON_X86_64;
+    job->all_by_hook = job->options.counting == IPROF_LLVM_BY_CALL || !ON_X86_64;
     job->options.traps |= may_jump_out_of_handler(job->module);
     return (unsigned)job->options.counting <= IPROF_LLVM_BY_CALL;
 }

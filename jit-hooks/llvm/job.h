@@ -31,13 +31,13 @@ struct job {
     LLVMTypeRef i32, i64, pointer;
     iprof_llvm_options options;
     iprof_layout layout;
-    bool by_hook; /* Counters are calls, as they always are on other machines than x86-64. */
+    bool all_by_hook; /* Counters are calls, as they always are on other machines than x86-64. */
 
     ARRAY(struct callee) callees;
     ir_numbering callee_numbers;
     ir_numbering targets; /* The callees whose address is taken, by their type. */
     iprof_opcode_id opcodes[128];
-    bool unoptimised;    /* The function in hand is. */
+    bool by_hook;        /* Counters in the function in hand are calls. */
     LLVMValueRef shift;  /* Its one load of the thread's shift, or NULL if each add needs its own. */
     LLVMValueRef map;    /* A struct map. */
     LLVMValueRef attach; /* Made on first use. */

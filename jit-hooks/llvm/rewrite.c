@@ -159,7 +159,7 @@ static void return_after_jump(struct job *job, const struct body *body, const st
 
 static bool needs_thread_check(const struct job *job, const struct callee *callee)
 {
-    if (job->by_hook)
+    if (job->all_by_hook)
         return false;
     return callee->address_taken || (ir_is_exported(callee->function) && !job->options.callers_attach);
 }
@@ -171,7 +171,8 @@ bool rewrite_body(struct job *job, const struct body *body)
 
     if (!array_reserve(&splits, body->edges.count))
         return false;
-    job->unoptimised = ir_has_attribute(function, "optnone");
+    /* Unoptimised, an inline add is three instructions, and a signal handler could come between them. */
+    job->by_hook = job->all_by_hook || ir_has_attribute(function, "optnone");
     forget_purity(function);
     if (iprof_calls_enabled())
         track_arrivals(job, body);
