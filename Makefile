@@ -56,7 +56,6 @@ COMMAND     := $(BUILD)/bin/iprof
 PRODUCTS      := # built by plain `make`
 GENERATED     := # headers that lint needs
 LINT_FLAGS    := # include paths that lint needs
-COMMAND_ONLY  := # sources under export/ that need more than libc and ck
 COMMAND_LIBS  := # what those sources link
 COMMAND_NEEDS := # their pkg-config names
 TEST_NEEDS    := # built before the tests run
@@ -69,8 +68,8 @@ INSTALLS      := # further install-NAME targets
 .SECONDARY:
 all: products
 
-include $(wildcard export/*/*.mk export/*/*/*.mk) runtime/library.mk
-include $(wildcard jit-hooks/*/*.mk docs/examples/*/*.mk tests/*/*.mk bench/*/*.mk)
+include  runtime/library.mk
+include $(wildcard jit-hooks/adapters/*/*.mk docs/examples/*/*.mk tests/*/*.mk bench/*/*.mk)
 include export/command.mk tests/tests.mk bench/bench.mk $(wildcard .package/*.mk) .ci/lint.mk
 
 products: $(PRODUCTS)

@@ -24,7 +24,7 @@ install-command: $(COMMAND)
 	install -Dm 644 .package/completion.bash $(DESTDIR)$(DATADIR)/bash-completion/completions/iprof
 
 # Two objects hold installed paths, so they are rebuilt when those change.
-$(call objects,runtime/keeper.c export/cli/qemu.c): $(BUILD)/paths
+$(call objects,runtime/keeper/keeper.c export/command/cli/qemu.c): $(BUILD)/paths
 $(BUILD)/paths: FORCE
 	@mkdir -p $(@D)
 	@echo '$(BINDIR) $(LIBDIR)' | cmp -s - $@ || echo '$(BINDIR) $(LIBDIR)' >$@

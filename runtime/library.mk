@@ -1,8 +1,8 @@
 # libiprof: the hooks, the runtime, and the part of export/ that they reach.
 
-EXPORT_SOURCES  := $(wildcard export/*/*.c export/*/*/*.c)
+EXPORT_SOURCES  := $(sort $(shell find $(addprefix export/,base profile store output) -name '*.c'))
 RUNTIME_SOURCES := $(filter-out runtime/sampler/$(if $(call have,libunwind),no_)unwinder.c, \
-                       $(wildcard jit-hooks/*.c jit-hooks/*.S runtime/*.c runtime/*/*.c))
+                       $(wildcard $(addsuffix /*.[cS],jit-hooks/hooks jit-hooks/emit jit-hooks/plan runtime/*)))
 RUNTIME_OBJECTS := $(call objects,$(RUNTIME_SOURCES))
 EXPORT_ARCHIVE  := $(BUILD)/obj/export.a
 LIBRARY_LIBS    := -lck
@@ -16,7 +16,7 @@ no-library:
 	@echo "libiprof needs pkg-config, libck-dev and libxxhash-dev. Run 'make deps'." >&2 && false
 endif
 
-$(EXPORT_ARCHIVE): $(call objects,$(filter-out export/cli/% $(COMMAND_ONLY),$(EXPORT_SOURCES)))
+$(EXPORT_ARCHIVE): $(call objects,$(EXPORT_SOURCES))
 	rm -f $@
 	$(AR) qcs $@ $^
 

@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "bench/timing.h"
-#include "export/cli/cli.h"
-#include "export/code/counters.h"
-#include "export/code/decoder.h"
-#include "export/formats/native.h"
+#include "export/command/cli/cli.h"
+#include "export/command/disassembly/counters.h"
+#include "export/command/disassembly/decoder.h"
+#include "export/profile/native/native.h"
 
 enum {
     INSTRUCTIONS = 1000000,

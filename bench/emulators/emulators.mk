@@ -6,7 +6,7 @@ EMULATORS_BUILD := $(BUILD)/bench/emulators
 
 BENCHES += emulators
 
-$(EMULATORS_BUILD)/peer.so: bench/emulators/peer.c jit-hooks/qemu/qemu_plugin.h
+$(EMULATORS_BUILD)/peer.so: bench/emulators/peer.c jit-hooks/adapters/qemu/qemu_plugin.h
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) -O2 -fPIC -shared $< -o $@
 

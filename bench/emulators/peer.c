@@ -5,7 +5,7 @@
  *   count=nothing  an empty callback: the least that counting per vCPU can cost there
  * It prints the instructions that it counted.
  */
-#include "jit-hooks/qemu/qemu_plugin.h"
+#include "jit-hooks/adapters/qemu/qemu_plugin.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

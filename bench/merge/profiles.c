@@ -5,7 +5,7 @@
  * shortest time that building one profile took, and the shortest that storing one did.
  */
 #include "bench/timing.h"
-#include "export/formats/native.h"
+#include "export/profile/native/native.h"
 #include "tests/support/random.h"
 
 #include <fcntl.h>
@@ -45,8 +45,8 @@ static void add_method(struct profile *profile, const char *name, uint64_t form,
 
         thread->block_runs += block.runs;
         thread->instructions += block.runs * block.instructions;
-        must(!block.runs || array_push(&thread->cells,
-                                       (struct profile_cell){CELL_BLOCK, profile->blocks.count, block.runs}));
+        must(!block.runs || array_push(&thread->counts, (struct profile_thread_count){
+                                                            COUNT_BLOCK, profile->blocks.count, block.runs}));
         must(array_push(&profile->blocks, block));
     }
     must(profile_shape_end(profile, &shape, &error) != NONE);

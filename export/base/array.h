@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h> /* MIN() and MAX(), which evaluate an argument twice. */
 
 #define NONE UINT32_MAX /* No such index. Arrays hold fewer items than this. */
 #define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))

@@ -28,7 +28,7 @@ static bool same_hash(const void *a, const void *b)
     return entry_hash(a, 0) == entry_hash(b, 0);
 }
 
-uint32_t lookup_next(const struct lookup *lookup, uint64_t *hash)
+uint32_t lookup_probe(const struct lookup *lookup, uint64_t *hash)
 {
     const void *entry = lookup->set ? ck_hs_get(lookup->set, (uint32_t)*hash, entry_of(*hash, 0)) : NULL;
 
@@ -52,6 +52,8 @@ bool lookup_add(struct lookup *lookup, uint64_t hash, uint32_t index)
         }
         lookup->set = set;
     }
+    while (lookup_probe(lookup, &hash) != NONE)
+        continue;
     return ck_hs_put_unique(lookup->set, (uint32_t)hash, entry_of(hash, index));
 }
 

@@ -9,16 +9,27 @@ struct lookup {
 };
 
 /*
- * Returns the next index stored under *hash, or NONE, and steps *hash past it. To find or add:
+ * The `index`, among those added under `hash`, for which `condition` holds; or NONE. To find or add:
  *
- *     while ((index = lookup_next(&lookup, &hash)) != NONE)
- *         if (equal(items[index], key))
- *             return index;
- *     lookup_add(&lookup, hash, new_index);
+ *     uint32_t index = lookup_find(&lookup, hash, i, items[i].key == key);
+ *     if (index == NONE)
+ *         lookup_add(&lookup, hash, new_index);
  */
-uint32_t lookup_next(const struct lookup *lookup, uint64_t *hash);
+// NOLINTBEGIN(bugprone-macro-parentheses): `index` is a name being declared.
+#define lookup_find(lookup, hash, index, condition)                             \
+    ({                                                                          \
+        uint64_t probe_ = (hash);                                               \
+        uint32_t index;                                                         \
+        while ((index = lookup_probe(lookup, &probe_)) != NONE && !(condition)) \
+            continue;                                                           \
+        index;                                                                  \
+    })
+// NOLINTEND(bugprone-macro-parentheses)
 
-/* Takes the hash as lookup_next() left it on returning NONE. False if memory ran out. */
+/* For lookup_find(): the index stored under *hash, or NONE. Steps *hash on to where a collision would be. */
+uint32_t lookup_probe(const struct lookup *lookup, uint64_t *hash);
+
+/* False if memory ran out. */
 bool lookup_add(struct lookup *lookup, uint64_t hash, uint32_t index);
 
 void lookup_free(struct lookup *lookup);

@@ -14,11 +14,11 @@ void *store_map(void *at, size_t size, int protection, int fd, uint64_t offset)
     return mapping;
 }
 
-bool area_open(struct area *area, int fd, const struct store_shape *shape, unsigned name)
+bool area_open(struct area *area, int fd, const struct store_geometry *geometry, unsigned name)
 {
-    area->bytes = store_map(NULL, STORE_GRAIN, PROT_READ | PROT_WRITE, fd, area_offset(shape, name));
+    area->bytes = store_map(NULL, STORE_GRAIN, PROT_READ | PROT_WRITE, fd, area_offset(geometry, name));
     area->mapped = STORE_GRAIN;
-    area->limit = shape->area_bytes;
+    area->limit = geometry->area_bytes;
     return area->bytes;
 }
 

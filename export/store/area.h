@@ -12,7 +12,7 @@ struct area {
 /* Maps part of a store, left out of core dumps. `at` is NULL, or an address to replace. NULL on failure. */
 void *store_map(void *at, size_t size, int protection, int fd, uint64_t offset);
 
-bool area_open(struct area *area, int fd, const struct store_shape *shape, unsigned name);
+bool area_open(struct area *area, int fd, const struct store_geometry *geometry, unsigned name);
 
 /* The area's first `size` bytes, which may have moved; NULL past its limit or if memory ran out. */
 void *area_reach(struct area *area, size_t size);

@@ -1,70 +1,70 @@
 #include "export/store/build.h"
 
-#include "export/store/tallies.h"
+#include "export/store/keyed.h"
 
-static text_id intern(struct building *building, log_place place)
+static text_id intern(struct profile_builder *builder, log_place place)
 {
-    return profile_intern(building->profile, catalog_text(building->catalog, place));
+    return profile_intern(builder->profile, catalog_text(builder->catalog, place));
 }
 
-uint32_t build_method(struct building *building, uint32_t id)
+uint32_t build_method(struct profile_builder *builder, uint32_t id)
 {
-    const struct named *named = ID_CLASS(id) == ID_OPCODE ? NULL : catalog_named(building->catalog, id);
+    const struct named *named = ID_CLASS(id) == ID_OPCODE ? NULL : catalog_named(builder->catalog, id);
 
     if (!named)
         return NONE;
 
-    uint32_t *row = &building->row_of_name[ID_CLASS(id)][ID_INDEX(id)];
+    uint32_t *row = &builder->row_of_name[ID_CLASS(id)][ID_INDEX(id)];
 
     if (!*row) {
         struct profile_method method = {.kind = ID_CLASS(id) == ID_HELPER ? METHOD_HELPER : METHOD_GENERATED};
 
-        method.module = intern(building, named->module);
-        method.name = intern(building, named->name);
-        method.tier = intern(building, named->tier);
-        method.source = intern(building, named->source);
-        method.tags = intern(building, named->tags);
+        method.module = intern(builder, named->module);
+        method.name = intern(builder, named->name);
+        method.tier = intern(builder, named->tier);
+        method.source = intern(builder, named->source);
+        method.tags = intern(builder, named->tags);
         if (named->file_address)
-            method.file_address = log_record_wide(catalog_record(building->catalog, named->file_address));
-        *row = profile_add_method(building->profile, &method) + 1;
+            method.file_address = log_record_wide(catalog_record(builder->catalog, named->file_address));
+        *row = profile_add_method(builder->profile, &method) + 1;
     }
     return *row - 1;
 }
 
-text_id build_opcode(struct building *building, uint32_t id)
+text_id build_opcode(struct profile_builder *builder, uint32_t id)
 {
-    const struct named *named = ID_CLASS(id) == ID_OPCODE ? catalog_named(building->catalog, id) : NULL;
+    const struct named *named = ID_CLASS(id) == ID_OPCODE ? catalog_named(builder->catalog, id) : NULL;
 
     if (!named)
         return 0;
 
-    text_id *text = &building->row_of_name[ID_OPCODE][ID_INDEX(id)];
+    text_id *text = &builder->row_of_name[ID_OPCODE][ID_INDEX(id)];
 
     if (!*text)
-        *text = profile_declare_opcode(building->profile, catalog_text(building->catalog, named->name));
+        *text = profile_declare_opcode(builder->profile, catalog_text(builder->catalog, named->name));
     return *text;
 }
 
-static bool add_shapes(struct building *building, enum scope scope)
+static bool add_shapes(struct profile_builder *builder, enum scope scope)
 {
-    const struct catalog *catalog = building->catalog;
+    const struct catalog *catalog = builder->catalog;
     bool ok = true;
 
     if (scope == SCOPE_TOUCHED)
-        array_each (method, &building->reckoning.touched)
-            ok = ok && build_shape(building, *method);
+        array_each (method, &builder->derived.touched)
+            ok = ok && build_shape(builder, *method);
     if (scope != SCOPE_ALL && scope != SCOPE_RETIRED)
         return ok;
     for (uint32_t i = 0; ok && i < catalog->named[ID_METHOD].count; i++) {
         const struct named *method = &catalog->named[ID_METHOD].at[i];
 
         if (method->name && !method->archived && (method->retired || scope == SCOPE_ALL))
-            ok = build_shape(building, i);
+            ok = build_shape(builder, i);
     }
     for (uint32_t i = 0; i < catalog->named[ID_HELPER].count; i++)
-        build_method(building, ID_MAKE(ID_HELPER, i));
+        build_method(builder, ID_MAKE(ID_HELPER, i));
     for (uint32_t i = 0; i < catalog->named[ID_OPCODE].count; i++)
-        build_opcode(building, ID_MAKE(ID_OPCODE, i));
+        build_opcode(builder, ID_MAKE(ID_OPCODE, i));
     return ok;
 }
 
@@ -86,94 +86,94 @@ static void add_to_totals(const struct catalog *catalog, struct profile_thread *
 }
 
 /* Compilations with one shape share its rows, so `places` finds a cell that the thread has already. */
-static bool add_cell(struct profile_thread *thread, uint32_t *places, struct profile_cell cell)
+static bool add_cell(struct profile_thread *thread, uint32_t *places, struct profile_thread_count cell)
 {
-    struct profile_cell *known =
-        places[cell.index] < thread->cells.count ? &thread->cells.at[places[cell.index]] : NULL;
+    struct profile_thread_count *known =
+        places[cell.index] < thread->counts.count ? &thread->counts.at[places[cell.index]] : NULL;
 
     if (known && known->kind == cell.kind && known->index == cell.index) {
         known->count += cell.count;
         return true;
     }
-    places[cell.index] = thread->cells.count;
-    return array_push(&thread->cells, cell);
+    places[cell.index] = thread->counts.count;
+    return array_push(&thread->counts, cell);
 }
 
-static bool add_thread(struct building *building, const struct row *row, const struct reckoned_row *counts,
-                       uint32_t *const places[CELL_KINDS])
+static bool add_thread(struct profile_builder *builder, const struct thread_counts *row,
+                       const struct derived_thread *counts, uint32_t *const places[COUNT_KINDS])
 {
-    struct profile *profile = building->profile;
+    struct profile *profile = builder->profile;
 
     if (row->serial == SERIAL_POOL)
-        return tallies_build(building, row, NONE);
+        return keyed_build(builder, row, NONE);
 
     uint32_t index = profile_add_thread(profile, profile_intern(profile, row->name), row->serial);
 
     if (index == NONE)
         return false;
     array_each (count, &counts->counts) {
-        enum cell_kind kind = building->catalog->items.at[count->item].kind;
-        uint32_t held = building->row_of_item[count->item];
+        enum count_kind kind = builder->catalog->items.at[count->item].kind;
+        uint32_t held = builder->row_of_item[count->item];
 
-        add_to_totals(building->catalog, &profile->threads.at[index], *count);
+        add_to_totals(builder->catalog, &profile->threads.at[index], *count);
         if (held && !add_cell(&profile->threads.at[index], places[kind],
-                              (struct profile_cell){kind, held - 1, count->count}))
+                              (struct profile_thread_count){kind, held - 1, count->count}))
             return false;
     }
-    return tallies_build(building, row, index);
+    return keyed_build(builder, row, index);
 }
 
-static bool add_threads(struct building *building, const struct ledger *ledger)
+static bool add_threads(struct profile_builder *builder, const struct raw_counts *raw)
 {
-    const struct profile *profile = building->profile;
+    const struct profile *profile = builder->profile;
     const uint32_t sizes[] = {profile->blocks.count, profile->exits.count, profile->sites.count,
                               profile->edges.count};
-    uint32_t *places[CELL_KINDS];
+    uint32_t *places[COUNT_KINDS];
     bool ok = true;
 
-    for (int kind = 0; kind < CELL_KINDS; kind++)
+    for (int kind = 0; kind < COUNT_KINDS; kind++)
         ok &= (places[kind] = calloc(sizes[kind] + 1UL, sizeof(uint32_t))) != NULL;
-    for (uint32_t i = 0; ok && i < ledger->rows.count; i++)
-        ok = add_thread(building, &ledger->rows.at[i], &building->reckoning.rows[i], places);
-    for (int kind = 0; kind < CELL_KINDS; kind++)
+    for (uint32_t i = 0; ok && i < raw->rows.count; i++)
+        ok = add_thread(builder, &raw->rows.at[i], &builder->derived.rows[i], places);
+    for (int kind = 0; kind < COUNT_KINDS; kind++)
         free(places[kind]);
     return ok;
 }
 
-static bool list_counters(const struct building *building, struct row *counters)
+static bool list_counters(const struct profile_builder *builder, struct thread_counts *counters)
 {
-    const struct catalog *catalog = building->catalog;
+    const struct catalog *catalog = builder->catalog;
 
-    array_each (method, &building->reckoning.touched) {
+    array_each (method, &builder->derived.touched) {
         for (uint32_t item = catalog->named[ID_METHOD].at[*method].first_item; item;
              item = catalog->items.at[item].next) {
             const struct log_record *record = catalog_record(catalog, catalog->items.at[item].record);
-            struct entry entry = {.id = record->id, .value = building->reckoning.totals[item]};
+            struct raw_count entry = {.id = record->id, .value = builder->derived.totals[item]};
 
             if (entry.value && catalog_item(catalog, entry.id) == item &&
                 !array_push(&counters->entries, entry))
                 return false;
         }
     }
-    row_sort(counters);
+    thread_counts_sort(counters);
     return true;
 }
 
-bool build_profile(struct profile *profile, const struct catalog *catalog, const struct ledger *ledger,
-                   enum scope scope, struct row *counters, struct error *error)
+bool build_profile(struct profile *profile, const struct catalog *catalog, const struct raw_counts *raw,
+                   enum scope scope, struct thread_counts *counters, struct error *error)
 {
-    struct building building = {
+    struct profile_builder builder = {
         profile, catalog, .row_of_item = calloc(catalog->items.count, sizeof(uint32_t)), .error = error};
-    bool ok = reckon(&building.reckoning, catalog, ledger) && building.row_of_item;
+    bool ok = derive_counts(&builder.derived, catalog, raw) && builder.row_of_item;
 
     error_no_memory(error); /* Unless a step below says otherwise. */
-    for (size_t i = 0; i < COUNT_OF(building.row_of_name); i++)
-        ok &= (building.row_of_name[i] = calloc(catalog->named[i].count + 1UL, sizeof(uint32_t))) != NULL;
-    ok = ok && add_shapes(&building, scope) && add_threads(&building, ledger) &&
-         (!counters || list_counters(&building, counters)) && !profile->out_of_memory;
-    for (size_t i = 0; i < COUNT_OF(building.row_of_name); i++)
-        free(building.row_of_name[i]);
-    free(building.row_of_item);
-    reckoning_free(&building.reckoning);
+    for (size_t i = 0; i < COUNT_OF(builder.row_of_name); i++)
+        ok &= (builder.row_of_name[i] = calloc(catalog->named[i].count + 1UL, sizeof(uint32_t))) != NULL;
+    ok = ok && add_shapes(&builder, scope) && add_threads(&builder, raw) &&
+         (!counters || list_counters(&builder, counters)) && !profile->out_of_memory;
+    for (size_t i = 0; i < COUNT_OF(builder.row_of_name); i++)
+        free(builder.row_of_name[i]);
+    free(builder.row_of_item);
+    derived_free(&builder.derived);
     return ok;
 }

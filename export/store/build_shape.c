@@ -14,16 +14,16 @@ static int compare_offsets_as_places(const void *a, const void *b)
 }
 
 /* Notes are listed latest first, so the pieces hold their log place in `offset` until they are in order. */
-static bool fill_codes(struct building *building, uint32_t first, uint64_t origin)
+static bool fill_codes(struct profile_builder *builder, uint32_t first, uint64_t origin)
 {
-    struct profile *profile = building->profile;
+    struct profile *profile = builder->profile;
 
     if (profile->codes.count > first + 1)
         qsort(profile->codes.at + first, profile->codes.count - first, sizeof *profile->codes.at,
               compare_offsets_as_places);
     for (uint32_t i = first; i < profile->codes.count; i++) {
         struct profile_code *code = &profile->codes.at[i];
-        const struct log_record *record = catalog_record(building->catalog, (log_place)code->offset);
+        const struct log_record *record = catalog_record(builder->catalog, (log_place)code->offset);
 
         code->isa = record->a;
         code->offset = (int64_t)(code_address(record) - origin);
@@ -35,32 +35,32 @@ static bool fill_codes(struct building *building, uint32_t first, uint64_t origi
     return true;
 }
 
-static bool fill_opcodes(struct building *building, struct profile_block *block,
+static bool fill_opcodes(struct profile_builder *builder, struct profile_block *block,
                          const struct log_record *record)
 {
     const uint32_t *ids = (const uint32_t *)(record + 1);
     uint32_t count = record->size / sizeof *ids;
 
-    block->opcodes = (struct span){building->profile->opcodes.count,
+    block->opcodes = (struct span){builder->profile->opcodes.count,
                                    count < block->instructions ? count : block->instructions};
     for (uint32_t i = 0; i < block->opcodes.count; i++) {
-        text_id text = build_opcode(building, ids[i]);
+        text_id text = build_opcode(builder, ids[i]);
 
-        if (!array_push(&building->profile->opcodes, text))
+        if (!array_push(&builder->profile->opcodes, text))
             return false;
     }
     return true;
 }
 
-static bool add_block(struct building *building, uint32_t index, uint64_t origin)
+static bool add_block(struct profile_builder *builder, uint32_t index, uint64_t origin)
 {
-    const struct catalog *catalog = building->catalog;
+    const struct catalog *catalog = builder->catalog;
     const struct item *item = &catalog->items.at[index];
-    struct profile *profile = building->profile;
+    struct profile *profile = builder->profile;
     struct profile_block block = {.instructions = catalog_record(catalog, item->record)->b,
                                   .offset = item->block.offset,
                                   .line = item->block.line,
-                                  .runs = building->reckoning.totals[index]};
+                                  .runs = builder->derived.totals[index]};
     uint32_t first_code = profile->codes.count;
     bool ok = true;
 
@@ -70,12 +70,12 @@ static bool add_block(struct building *building, uint32_t index, uint64_t origin
         if (record->type == LOG_SOURCE && !block.source)
             block.source = profile_intern(profile, catalog_text(catalog, note->record));
         else if (record->type == LOG_OPCODES && !block.opcodes.count)
-            ok = ok && fill_opcodes(building, &block, record);
+            ok = ok && fill_opcodes(builder, &block, record);
         else if (record->type == LOG_CODE)
             ok = ok && array_push(&profile->codes, (struct profile_code){.block = profile->blocks.count,
                                                                          .offset = note->record});
     }
-    return ok && fill_codes(building, first_code, origin) && array_push(&profile->blocks, block);
+    return ok && fill_codes(builder, first_code, origin) && array_push(&profile->blocks, block);
 }
 
 /* The pieces of a block of the shape that is being built. */
@@ -114,15 +114,15 @@ static uint32_t code_before(const struct profile *profile, struct span pieces, u
     return up_to == NONE && pieces.count ? below : up_to;
 }
 
-static bool add_exit(struct building *building, uint32_t index, const struct profile_shape *shape,
+static bool add_exit(struct profile_builder *builder, uint32_t index, const struct profile_shape *shape,
                      uint64_t origin)
 {
-    const struct catalog *catalog = building->catalog;
+    const struct catalog *catalog = builder->catalog;
     const struct item *item = &catalog->items.at[index];
-    struct profile *profile = building->profile;
+    struct profile *profile = builder->profile;
     struct profile_exit exit = {shape->blocks.first + catalog->items.at[item->exit.block].ordinal,
                                 catalog_record(catalog, item->record)->b, NONE,
-                                building->reckoning.totals[index]};
+                                builder->derived.totals[index]};
 
     if (item->exit.address)
         exit.code_bytes = code_before(profile, pieces_of(profile, shape, exit.block), origin,
@@ -130,22 +130,22 @@ static bool add_exit(struct building *building, uint32_t index, const struct pro
     return array_push(&profile->exits, exit);
 }
 
-static bool add_item(struct building *building, uint32_t index, const struct profile_shape *shape,
+static bool add_item(struct profile_builder *builder, uint32_t index, const struct profile_shape *shape,
                      uint64_t origin)
 {
-    const struct item *items = building->catalog->items.at, *item = &items[index];
-    const struct log_record *record = catalog_record(building->catalog, item->record);
-    struct profile *profile = building->profile;
-    uint64_t count = building->reckoning.totals[index];
+    const struct item *items = builder->catalog->items.at, *item = &items[index];
+    const struct log_record *record = catalog_record(builder->catalog, item->record);
+    struct profile *profile = builder->profile;
+    uint64_t count = builder->derived.totals[index];
     uint32_t entry = shape->blocks.first, callee;
 
     switch (item->kind) {
     case ITEM_BLOCK:
-        return add_block(building, index, origin);
+        return add_block(builder, index, origin);
     case ITEM_EXIT:
-        return add_exit(building, index, shape, origin);
+        return add_exit(builder, index, shape, origin);
     case ITEM_SITE:
-        callee = build_method(building, record->b);
+        callee = build_method(builder, record->b);
         return callee != NONE &&
                array_push(&profile->sites,
                           (struct profile_site){entry + items[item->site.block].ordinal, callee,
@@ -170,27 +170,27 @@ static uint64_t code_origin(const struct catalog *catalog, const struct named *m
            (method->fragment && offset != NONE ? offset : 0);
 }
 
-bool build_shape(struct building *building, uint32_t index)
+bool build_shape(struct profile_builder *builder, uint32_t index)
 {
-    const struct item *items = building->catalog->items.at;
-    const struct named *method = &building->catalog->named[ID_METHOD].at[index];
-    struct profile *profile = building->profile;
+    const struct item *items = builder->catalog->items.at;
+    const struct named *method = &builder->catalog->named[ID_METHOD].at[index];
+    struct profile *profile = builder->profile;
     struct profile_shape shape =
-        profile_shape_begin(profile, build_method(building, ID_MAKE(ID_METHOD, index)));
-    uint64_t origin = code_origin(building->catalog, method);
+        profile_shape_begin(profile, build_method(builder, ID_MAKE(ID_METHOD, index)));
+    uint64_t origin = code_origin(builder->catalog, method);
 
     if (shape.method == NONE)
-        return fail_memory(building->error);
+        return fail_memory(builder->error);
     if (!method->item_counts[ITEM_BLOCK]) /* It was registered only to be called. */
         return true;
     shape.bytecode_size = method->bytecode_size;
-    shape.flags = (building->reckoning.marks[index] & MARK_ESTIMATE ? SHAPE_ESTIMATE : 0) |
+    shape.flags = (builder->derived.marks[index] & MARK_ESTIMATE ? SHAPE_ESTIMATE : 0) |
                   (method->fragment ? SHAPE_FRAGMENT : 0);
     for (uint32_t item = method->first_item; item; item = items[item].next)
-        if (!add_item(building, item, &shape, origin))
-            return fail_memory(building->error);
+        if (!add_item(builder, item, &shape, origin))
+            return fail_memory(builder->error);
 
-    uint32_t held = profile_shape_end(profile, &shape, building->error);
+    uint32_t held = profile_shape_end(profile, &shape, builder->error);
 
     if (held == NONE)
         return false;
@@ -200,6 +200,6 @@ bool build_shape(struct building *building, uint32_t index)
 
     for (uint32_t item = method->first_item; item; item = items[item].next)
         if (items[item].kind != ITEM_HIDDEN)
-            building->row_of_item[item] = firsts[items[item].kind] + items[item].ordinal + 1;
+            builder->row_of_item[item] = firsts[items[item].kind] + items[item].ordinal + 1;
     return true;
 }

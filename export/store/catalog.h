@@ -2,13 +2,13 @@
 #ifndef EXPORT_STORE_CATALOG_H
 #define EXPORT_STORE_CATALOG_H
 
-#include "export/analysis/flow.h"
-#include "export/model/profile.h"
+#include "export/profile/model/profile.h"
+#include "export/store/flow.h"
 #include "export/store/log.h"
 
 typedef uint32_t log_place; /* Where a record is, in words, plus 1; 0 for none. */
 
-/* The first four match enum cell_kind. */
+/* The first four match enum count_kind. */
 enum item_kind {
     ITEM_BLOCK,
     ITEM_EXIT,

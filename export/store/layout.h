@@ -12,7 +12,7 @@
 #ifndef EXPORT_STORE_LAYOUT_H
 #define EXPORT_STORE_LAYOUT_H
 
-#include "export/store/settings.h"
+#include "export/base/settings.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -23,17 +23,17 @@
 #define STORE_GRAIN ((size_t)64 << 10) /* Every offset is a multiple, which suits any page size. */
 
 enum area_name {
-    AREA_SLOTS,                     /* A struct store_slot for each shard. */
-    AREA_LOG,                       /* Two: compaction rewrites the log into the other. */
-    AREA_BOOKS = AREA_LOG + 2,      /* Four: the host alternates between two, and outsiders the others. */
-    AREA_TIMELINE = AREA_BOOKS + 4, /* Two, written in turn by the keeper. */
+    AREA_SLOTS,                      /* A struct store_slot for each shard. */
+    AREA_LOG,                        /* Two: compaction rewrites the log into the other. */
+    AREA_ADJUSTMENTS = AREA_LOG + 2, /* Four: the host alternates between two, and outsiders the others. */
+    AREA_TIMELINE = AREA_ADJUSTMENTS + 4, /* Two, written in turn by the keeper. */
     AREA_COUNT = AREA_TIMELINE + 2,
 };
 
-/* The state word says which log and books are current. Both change in one compare-and-swap. */
-#define STATE_BOOKS(state) ((unsigned)((state)&3))
+/* The state word says which log and adjustments are current. Both change in one compare-and-swap. */
+#define STATE_ADJUSTMENTS(state) ((unsigned)((state)&3))
 #define STATE_LOG_EPOCH(state) ((uint32_t)((state) >> 32))
-#define STATE_NEXT(state, books) (((state) >> 32 << 32) | (((state) + 4) & 0xfffffffcU) | (books))
+#define STATE_NEXT(state, adjustments) (((state) >> 32 << 32) | (((state) + 4) & 0xfffffffcU) | (adjustments))
 #define STATE_NEXT_LOG ((uint64_t)1 << 32)
 
 /* Ways in which counts may have been lost. */
@@ -41,7 +41,7 @@ enum loss {
     LOSS_COUNTERS,
     LOSS_CONTEXTS,
     LOSS_LOG,
-    LOSS_TALLIES,
+    LOSS_KEYED,
     LOSS_MEMORY,
     LOSS_COUNT
 };
@@ -54,16 +54,16 @@ enum export_stage {
     EXPORT_DONE,
 };
 
-struct store_shape {
+struct store_geometry {
     uint32_t capacity;    /* Counters in a shard, the unused counter 0 included. */
     uint32_t slot_limit;  /* Shards. */
-    uint64_t tally_bytes; /* In a shard. */
+    uint64_t keyed_bytes; /* In a shard. */
     uint64_t area_bytes;
 };
 
 struct store_header {
     uint64_t magic;
-    struct store_shape shape;
+    struct store_geometry geometry;
     uint64_t run;        /* Random. */
     uint64_t started_ns; /* CLOCK_MONOTONIC. */
     uint64_t pid_namespace;
@@ -112,23 +112,23 @@ struct store_slot {
     _Atomic char name[SLOT_NAME_BYTES];
 };
 
-/* One number in a ledger: a counter's value, or a tally (see tallies.h). */
-struct entry {
+/* One number in a raw: a counter's value, or a tally (see tallies.h). */
+struct raw_count {
     uint32_t id;
-    uint16_t kind;   /* ENTRY_COUNTER, or an enum tally_kind. */
+    uint16_t kind;   /* PLAIN_COUNTER, or an enum keyed_kind. */
     uint16_t moving; /* It changed while it was being read. */
     uint64_t key;
     uint64_t value;
 };
 
 enum {
-    ENTRY_COUNTER
+    PLAIN_COUNTER
 };
 
 /* The tail of a shard. Its writer appends entries, then publishes `count`; their values keep growing. */
-struct store_tallies {
+struct keyed_area {
     _Atomic uint64_t count;
-    struct entry at[];
+    struct raw_count at[];
 };
 
 static inline size_t grains(size_t bytes)
@@ -136,19 +136,19 @@ static inline size_t grains(size_t bytes)
     return (bytes + STORE_GRAIN - 1) / STORE_GRAIN * STORE_GRAIN;
 }
 
-static inline size_t shard_bytes(const struct store_shape *shape)
+static inline size_t shard_bytes(const struct store_geometry *geometry)
 {
-    return shape->capacity * sizeof(uint64_t) + shape->tally_bytes;
+    return geometry->capacity * sizeof(uint64_t) + geometry->keyed_bytes;
 }
 
-static inline uint64_t area_offset(const struct store_shape *shape, unsigned area)
+static inline uint64_t area_offset(const struct store_geometry *geometry, unsigned area)
 {
-    return STORE_GRAIN + area * shape->area_bytes;
+    return STORE_GRAIN + area * geometry->area_bytes;
 }
 
-static inline uint64_t shard_offset(const struct store_shape *shape, uint32_t slot)
+static inline uint64_t shard_offset(const struct store_geometry *geometry, uint32_t slot)
 {
-    return area_offset(shape, AREA_COUNT) + slot * shard_bytes(shape);
+    return area_offset(geometry, AREA_COUNT) + slot * shard_bytes(geometry);
 }
 
 #endif

@@ -40,7 +40,7 @@ enum log_type {
     LOG_EXIT_ADDRESS,  /* exit; a, b: the low and high halves */
     LOG_EDGE,          /* new counter; a, b: blocks */
     LOG_NOTE,          /* text: why counts are inexact */
-    LOG_ENDED,         /* row_write() of a thread's last counts; a long row takes several records */
+    LOG_ENDED,         /* thread_counts_write() of a thread's last counts; a long row takes several records */
 };
 
 /* The payload follows, padded to a multiple of 4 bytes. */

@@ -1,6 +1,6 @@
 /* Reads a shard without touching its untouched pages, which would allocate them. */
+#include "export/store/keyed.h"
 #include "export/store/store.h"
-#include "export/store/tallies.h"
 
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
@@ -47,7 +47,7 @@ static size_t next_touched(const struct shard *shard, size_t *start, size_t limi
     return *start >= limit ? 0 : end < limit ? end : limit;
 }
 
-static bool read_counters(const struct shard *shard, uint32_t issued, struct row *row)
+static bool read_counters(const struct shard *shard, uint32_t issued, struct thread_counts *row)
 {
     const uint64_t *counters = (const uint64_t *)shard->bytes;
 
@@ -58,7 +58,7 @@ static bool read_counters(const struct shard *shard, uint32_t issued, struct row
         for (size_t id = start ? start / sizeof *counters : 1; id < end / sizeof *counters; id++) {
             uint64_t value = __atomic_load_n(&counters[id], __ATOMIC_RELAXED);
 
-            if (value && !array_push(&row->entries, (struct entry){.id = (uint32_t)id, .value = value}))
+            if (value && !array_push(&row->entries, (struct raw_count){.id = (uint32_t)id, .value = value}))
                 return false;
         }
     }
@@ -66,7 +66,7 @@ static bool read_counters(const struct shard *shard, uint32_t issued, struct row
 }
 
 /* Marks the counters that differ from the last pass. Returns whether there were any. */
-static bool mark_moving(struct row *row, const struct row *last)
+static bool mark_moving(struct thread_counts *row, const struct thread_counts *last)
 {
     uint32_t next = 0;
     bool any = false;
@@ -82,9 +82,10 @@ static bool mark_moving(struct row *row, const struct row *last)
 }
 
 /* A plan's counters mean something only together, so they are read until they hold still. */
-static bool read_steady_counters(const struct shard *shard, uint32_t issued, bool planned, struct row *row)
+static bool read_steady_counters(const struct shard *shard, uint32_t issued, bool planned,
+                                 struct thread_counts *row)
 {
-    struct row other = {0};
+    struct thread_counts other = {0};
     bool ok = read_counters(shard, issued, row), moving = planned;
 
     for (int pass = 1; ok && moving && pass < MOST_PASSES; pass++) {
@@ -95,13 +96,13 @@ static bool read_steady_counters(const struct shard *shard, uint32_t issued, boo
         ok = read_counters(shard, issued, row);
         moving = mark_moving(row, &other);
     }
-    row_free(&other);
+    thread_counts_free(&other);
     return ok;
 }
 
-static struct entry read_entry(const struct entry *entry)
+static struct raw_count read_entry(const struct raw_count *entry)
 {
-    return (struct entry){
+    return (struct raw_count){
         __atomic_load_n(&entry->id, __ATOMIC_RELAXED), __atomic_load_n(&entry->kind, __ATOMIC_RELAXED), 0,
         __atomic_load_n(&entry->key, __ATOMIC_RELAXED), __atomic_load_n(&entry->value, __ATOMIC_RELAXED)};
 }
@@ -110,23 +111,24 @@ static struct entry read_entry(const struct entry *entry)
  * The instructions that the open call stack has not been given yet. They are read after the tallies, so that
  * a hook which runs in between cannot make them count twice.
  */
-static struct entry read_clock(const struct shard *shard, const struct store_tallies *tallies, uint64_t count,
-                               const struct entry *open)
+static struct raw_count read_clock(const struct shard *shard, const struct keyed_area *tallies,
+                                   uint64_t count, const struct raw_count *open)
 {
     uint64_t address = __atomic_load_n(&open->value, __ATOMIC_ACQUIRE);
     uint64_t clock = __atomic_load_n((const uint64_t *)shard->bytes, __ATOMIC_ACQUIRE);
     uint64_t index = (address - read_entry(open).key) / sizeof *open;
-    struct entry frame = index < count ? read_entry(&tallies->at[index]) : (struct entry){0};
+    struct raw_count frame = index < count ? read_entry(&tallies->at[index]) : (struct raw_count){0};
 
-    if (frame.kind != TALLY_FRAME || address != read_entry(open).value)
-        return (struct entry){.kind = TALLY_FRAME_INSTRUCTIONS};
-    return (struct entry){frame.id, TALLY_FRAME_INSTRUCTIONS, 0, frame.key, clock};
+    if (frame.kind != KEYED_FRAME || address != read_entry(open).value)
+        return (struct raw_count){.kind = KEYED_FRAME_INSTRUCTIONS};
+    return (struct raw_count){frame.id, KEYED_FRAME_INSTRUCTIONS, 0, frame.key, clock};
 }
 
-static bool read_tallies(const struct shard *shard, const struct store_shape *shape, struct row *row)
+static bool read_keyed(const struct shard *shard, const struct store_geometry *geometry,
+                       struct thread_counts *row)
 {
-    size_t start = shape->capacity * sizeof(uint64_t);
-    const struct store_tallies *tallies = (const struct store_tallies *)(shard->bytes + start);
+    size_t start = geometry->capacity * sizeof(uint64_t);
+    const struct keyed_area *tallies = (const struct keyed_area *)(shard->bytes + start);
 
     if (!next_touched(shard, &start, start + sizeof *tallies))
         return true;
@@ -135,47 +137,48 @@ static bool read_tallies(const struct shard *shard, const struct store_shape *sh
 
     uint64_t count = tallies->count;
 
-    if (count > (shape->tally_bytes - sizeof *tallies) / sizeof *tallies->at ||
+    if (count > (geometry->keyed_bytes - sizeof *tallies) / sizeof *tallies->at ||
         !array_reserve(&row->entries, count))
         return false;
 
-    const struct entry *open = NULL;
+    const struct raw_count *open = NULL;
 
     for (uint64_t i = 0; i < count; i++) {
-        struct entry tally = read_entry(&tallies->at[i]);
+        struct raw_count tally = read_entry(&tallies->at[i]);
 
-        if (tally.kind == TALLY_OPEN_FRAME)
+        if (tally.kind == KEYED_OPEN_FRAME)
             open = &tallies->at[i];
-        else if (tally.kind != ENTRY_COUNTER)
+        else if (tally.kind != PLAIN_COUNTER)
             row->entries.at[row->entries.count++] = tally;
     }
     if (open)
         row->entries.at[row->entries.count++] = read_clock(shard, tallies, count, open);
-    row_sort(row);
+    thread_counts_sort(row);
     return true;
 }
 
-static bool read_shard(const struct store *store, uint32_t slot, struct row *row)
+static bool read_shard(const struct store *store, uint32_t slot, struct thread_counts *row)
 {
-    struct shard shard = {.offset = shard_offset(&store->shape, slot), .fd = store->fd};
+    struct shard shard = {.offset = shard_offset(&store->geometry, slot), .fd = store->fd};
     uint32_t issued = store->header->issued;
 
     if (store->shards && !store_has_descriptor(store))
         shard.fd = -1;
     shard.bytes = store->shards
                       ? (const char *)store->shards[slot]
-                      : store_map(NULL, shard_bytes(&store->shape), PROT_READ, store->fd, shard.offset);
+                      : store_map(NULL, shard_bytes(&store->geometry), PROT_READ, store->fd, shard.offset);
 
-    bool ok = shard.bytes && issued < store->shape.capacity &&
+    bool ok = shard.bytes && issued < store->geometry.capacity &&
               read_steady_counters(&shard, issued, store->header->planned, row) &&
-              read_tallies(&shard, &store->shape, row);
+              read_keyed(&shard, &store->geometry, row);
 
     if (shard.bytes && !store->shards)
-        munmap((void *)shard.bytes, shard_bytes(&store->shape));
+        munmap((void *)shard.bytes, shard_bytes(&store->geometry));
     return ok;
 }
 
-bool slot_read(const struct store *store, const struct store_slot *slot, uint32_t index, struct row *row)
+bool slot_read(const struct store *store, const struct store_slot *slot, uint32_t index,
+               struct thread_counts *row)
 {
     char name[SLOT_NAME_BYTES] = "";
 

@@ -17,22 +17,22 @@ const char *loss_text(enum loss loss)
         [LOSS_COUNTERS] = "the limit on counters or methods was reached, so later code was not counted",
         [LOSS_CONTEXTS] = "a thread or context could get no counters of its own (too many, or no memory)",
         [LOSS_LOG] = "a registration was too large or found no memory, so some code was not counted",
-        [LOSS_TALLIES] = "a thread ran out of room for indirect calls, time samples or call stacks",
+        [LOSS_KEYED] = "a thread ran out of room for indirect calls, time samples or call stacks",
         [LOSS_MEMORY] = "memory ran out, so some code was not counted",
     };
 
     return texts[loss];
 }
 
-static bool is_sound(const struct store_shape *shape, off_t file_bytes)
+static bool is_sound(const struct store_geometry *geometry, off_t file_bytes)
 {
     const uint64_t most = (uint64_t)1 << 34; /* A log_place counts words in 32 bits. */
 
-    return shape->area_bytes && shape->area_bytes < most && shape->area_bytes % STORE_GRAIN == 0 &&
-           shape->tally_bytes && shape->tally_bytes < most && shape->tally_bytes % STORE_GRAIN == 0 &&
-           shape->capacity && shape->capacity < 1U << 28 &&
-           shape->capacity * sizeof(uint64_t) % STORE_GRAIN == 0 && shape->slot_limit <= 1U << 20 &&
-           shard_offset(shape, shape->slot_limit) <= (uint64_t)file_bytes;
+    return geometry->area_bytes && geometry->area_bytes < most && geometry->area_bytes % STORE_GRAIN == 0 &&
+           geometry->keyed_bytes && geometry->keyed_bytes < most &&
+           geometry->keyed_bytes % STORE_GRAIN == 0 && geometry->capacity && geometry->capacity < 1U << 28 &&
+           geometry->capacity * sizeof(uint64_t) % STORE_GRAIN == 0 && geometry->slot_limit <= 1U << 20 &&
+           shard_offset(geometry, geometry->slot_limit) <= (uint64_t)file_bytes;
 }
 
 static bool map_store(struct store *store, struct error *error)
@@ -48,13 +48,13 @@ static bool map_store(struct store *store, struct error *error)
     store->header = store_map(NULL, STORE_GRAIN, PROT_READ | PROT_WRITE, store->fd, 0);
     if (!store->header)
         return fail_errno(error, errno, "cannot map the profile's memory");
-    store->shape = store->header->shape;
+    store->geometry = store->header->geometry;
     snprintf(store->out, sizeof store->out, "%.*s", PATH_MAX - 1, store->header->settings.out);
-    store->catalog.capacity = store->shape.capacity;
-    if (store->header->magic != STORE_MAGIC || !is_sound(&store->shape, status.st_size))
+    store->catalog.capacity = store->geometry.capacity;
+    if (store->header->magic != STORE_MAGIC || !is_sound(&store->geometry, status.st_size))
         return fail_input(error, "the process uses another release of libiprof; use that release's command");
     for (unsigned i = 0; i < AREA_COUNT; i++)
-        if (!area_open(&store->areas[i], store->fd, &store->shape, i))
+        if (!area_open(&store->areas[i], store->fd, &store->geometry, i))
             return fail_errno(error, errno, "cannot map the profile's memory");
     return true;
 }
@@ -114,7 +114,7 @@ bool store_get_bytes(struct store *store, unsigned area, struct sink *bytes)
 {
     uint64_t size = *(volatile uint64_t *)store->areas[area].bytes;
     const uint64_t *from =
-        size < store->shape.area_bytes ? area_reach(&store->areas[area], sizeof size + size) : NULL;
+        size < store->geometry.area_bytes ? area_reach(&store->areas[area], sizeof size + size) : NULL;
 
     bytes->size = 0;
     if (from)
@@ -124,39 +124,45 @@ bool store_get_bytes(struct store *store, unsigned area, struct sink *bytes)
     return from && !bytes->error;
 }
 
-bool store_read_books(struct store *store, struct look *look, struct error *error)
+bool store_read_adjustments(struct store *store, struct store_snapshot *snapshot, struct error *error)
 {
     struct sink bytes = SINK_IN_MEMORY;
     int attempts = MOST_ATTEMPTS;
     bool ok;
 
-    *look = (struct look){.books = {.paused = store->header->settings.paused, .account_count = 1}};
+    *snapshot =
+        (struct store_snapshot){.adjustments = {.paused = store->header->settings.paused, .period_count = 1}};
     do {
-        look->state = store->header->state;
-        ok = !look->state || store_get_bytes(store, AREA_BOOKS + STATE_BOOKS(look->state), &bytes);
-    } while (look->state != store->header->state && --attempts);
-    ok = ok && attempts && (!look->state || books_read(&look->books, bytes.bytes, bytes.size));
+        snapshot->state = store->header->state;
+        ok = !snapshot->state ||
+             store_get_bytes(store, AREA_ADJUSTMENTS + STATE_ADJUSTMENTS(snapshot->state), &bytes);
+    } while (snapshot->state != store->header->state && --attempts);
+    ok = ok && attempts &&
+         (!snapshot->state || adjustments_read(&snapshot->adjustments, bytes.bytes, bytes.size));
     sink_finish(&bytes);
     if (!ok)
-        look_free(look);
+        store_snapshot_free(snapshot);
     return ok || fail_errno(error, attempts ? ENOMEM : EBUSY, "cannot read the profile's memory");
 }
 
-bool store_commit(struct store *store, const struct look *look, bool next_log, struct error *error)
+bool store_commit(struct store *store, const struct store_snapshot *snapshot, bool next_log,
+                  struct error *error)
 {
-    unsigned first = store->shards ? 0 : 2, books = STATE_BOOKS(look->state) == first ? first + 1 : first;
-    uint64_t expected = look->state;
+    unsigned first = store->shards ? 0 : 2,
+             adjustments = STATE_ADJUSTMENTS(snapshot->state) == first ? first + 1 : first;
+    uint64_t expected = snapshot->state;
     struct sink bytes = SINK_IN_MEMORY;
 
-    books_write(&look->books, &bytes);
+    adjustments_write(&snapshot->adjustments, &bytes);
 
-    bool written = store_put_bytes(store, AREA_BOOKS + books, &bytes);
+    bool written = store_put_bytes(store, AREA_ADJUSTMENTS + adjustments, &bytes);
 
     sink_finish(&bytes);
     if (!written)
         return fail_memory(error);
     return atomic_compare_exchange_strong(&store->header->state, &expected,
-                                          STATE_NEXT(expected, books) + (next_log ? STATE_NEXT_LOG : 0)) ||
+                                          STATE_NEXT(expected, adjustments) +
+                                              (next_log ? STATE_NEXT_LOG : 0)) ||
            fail_errno(error, EAGAIN, "the profile keeps changing");
 }
 
@@ -189,45 +195,45 @@ bool store_read_log(struct store *store, uint64_t state, struct error *error)
     return ok;
 }
 
-bool store_read_slot(struct store *store, uint32_t index, struct ledger *now)
+bool store_read_slot(struct store *store, uint32_t index, struct raw_counts *now)
 {
     const struct store_slot *slots = area_reach(&store->areas[AREA_SLOTS], (index + 1UL) * sizeof *slots);
-    struct row row = {0};
+    struct thread_counts row = {0};
     bool ok = slots && slot_read(store, &slots[index], index, &row);
 
     if (ok && row.serial != SERIAL_FREE && (ok = array_push(&now->rows, row)))
         return true;
-    row_free(&row);
+    thread_counts_free(&row);
     return ok;
 }
 
-static bool read_slots(struct store *store, struct ledger *now)
+static bool read_slots(struct store *store, struct raw_counts *now)
 {
     uint32_t count = store->header->slot_count;
-    bool ok = count <= store->shape.slot_limit;
+    bool ok = count <= store->geometry.slot_limit;
 
     for (uint32_t i = 0; ok && i < count; i++)
         ok = store_read_slot(store, i, now);
     return ok;
 }
 
-static bool read_ended_rows(const struct catalog *catalog, struct ledger *now)
+static bool read_ended_rows(const struct catalog *catalog, struct raw_counts *now)
 {
-    struct ledger ended = {0};
+    struct raw_counts ended = {0};
     bool ok = true;
 
     array_each (place, &catalog->ended) {
         const struct log_record *record = catalog_record(catalog, *place);
         const char *bytes = (const char *)(record + 1);
 
-        ok = ok && ledger_read_row(&ended, &bytes, bytes + record->size);
+        ok = ok && raw_counts_read_thread(&ended, &bytes, bytes + record->size);
     }
     for (uint32_t i = 0, order = 0; i < ended.rows.count; i++)
         ended.rows.at[i].ended = ended.rows.at[i].serial < SERIAL_FIRST ? 1 : ++order;
     if (ok && (ok = array_append(&now->rows, ended.rows.at, ended.rows.count)))
         ended.rows.count = 0;
-    ledger_clear(&ended);
-    ledger_sort(now);
+    raw_counts_clear(&ended);
+    raw_counts_sort(now);
     return ok;
 }
 
@@ -235,24 +241,24 @@ static bool read_ended_rows(const struct catalog *catalog, struct ledger *now)
  * Shards are read before the log. So each counter that moved is described, and if a thread ended while its
  * shard was being read, its last counts are in the log and replace what was read.
  */
-bool store_look(struct store *store, struct look *look, struct error *error)
+bool store_take_snapshot(struct store *store, struct store_snapshot *snapshot, struct error *error)
 {
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        if (!store_read_books(store, look, error))
+        if (!store_read_adjustments(store, snapshot, error))
             return false;
-        if ((read_slots(store, &look->now) || fail_memory(error)) &&
-            store_read_log(store, look->state, error) &&
-            (read_ended_rows(&store->catalog, &look->now) || fail_memory(error)))
+        if ((read_slots(store, &snapshot->now) || fail_memory(error)) &&
+            store_read_log(store, snapshot->state, error) &&
+            (read_ended_rows(&store->catalog, &snapshot->now) || fail_memory(error)))
             return true;
-        look_free(look);
+        store_snapshot_free(snapshot);
         if (error->code != EAGAIN)
             break;
     }
     return false;
 }
 
-void look_free(struct look *look)
+void store_snapshot_free(struct store_snapshot *snapshot)
 {
-    books_free(&look->books);
-    ledger_clear(&look->now);
+    adjustments_free(&snapshot->adjustments);
+    raw_counts_clear(&snapshot->now);
 }

@@ -5,15 +5,15 @@
 #ifndef EXPORT_STORE_STORE_H
 #define EXPORT_STORE_STORE_H
 
+#include "export/store/adjustments.h"
 #include "export/store/area.h"
-#include "export/store/books.h"
 #include "export/store/build.h"
 
 #include <sys/types.h>
 
 struct store {
     struct store_header *header;
-    struct store_shape shape; /* A checked copy. */
+    struct store_geometry geometry; /* A checked copy. */
     char out[PATH_MAX]; /* Copied on opening, so that a host that drops its privileges cannot redirect its
                            keeper. */
     int fd;
@@ -40,32 +40,34 @@ void store_forget(struct store *store);
 #define store_text(copy, field) (memcpy(copy, field, sizeof(field)), (copy)[sizeof(field) - 1] = 0, (copy))
 
 /* Fills an empty row from slot number `index` and its shard. False if memory ran out; free it either way. */
-bool slot_read(const struct store *store, const struct store_slot *slot, uint32_t index, struct row *row);
+bool slot_read(const struct store *store, const struct store_slot *slot, uint32_t index,
+               struct thread_counts *row);
 
-/* Appends that row to a ledger, unless the slot is free. */
-bool store_read_slot(struct store *store, uint32_t index, struct ledger *now);
+/* Appends that row to a raw, unless the slot is free. */
+bool store_read_slot(struct store *store, uint32_t index, struct raw_counts *now);
 
-/* Everything in a store at about one moment. It goes with store->catalog until the next look. */
-struct look {
+/* Everything in a store at about one moment. It goes with store->catalog until the next snapshot. */
+struct store_snapshot {
     uint64_t state;
-    struct books books;
-    struct ledger now; /* Live shards and ended rows. */
+    struct adjustments adjustments;
+    struct raw_counts now; /* Live shards and ended rows. */
 };
 
-bool store_look(struct store *store, struct look *look, struct error *error);
-void look_free(struct look *look);
+bool store_take_snapshot(struct store *store, struct store_snapshot *snapshot, struct error *error);
+void store_snapshot_free(struct store_snapshot *snapshot);
 
-/* The books alone. */
-bool store_read_books(struct store *store, struct look *look, struct error *error);
+/* The adjustments alone. */
+bool store_read_adjustments(struct store *store, struct store_snapshot *snapshot, struct error *error);
 
 /* Brings store->catalog up to date with the log that `state` names. */
 bool store_read_log(struct store *store, uint64_t state, struct error *error);
 
 /*
- * Makes the look's books current, with the other log if `next_log`. Fails with EAGAIN if the store has
- * changed since the look. Outsiders must take turns: see store_steer().
+ * Makes the snapshot's adjustments current, with the other log if `next_log`. Fails with EAGAIN if the store
+ * has changed since the snapshot. Outsiders must take turns: see store_control().
  */
-bool store_commit(struct store *store, const struct look *look, bool next_log, struct error *error);
+bool store_commit(struct store *store, const struct store_snapshot *snapshot, bool next_log,
+                  struct error *error);
 
 /* An area may hold one run of bytes, preceded by its size. The reader checks that it was not replaced. */
 bool store_put_bytes(struct store *store, unsigned area, const struct sink *bytes);

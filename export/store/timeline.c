@@ -4,9 +4,9 @@
  */
 #include "export/store/timeline.h"
 
-#include "export/analysis/totals.h"
-#include "export/formats/native.h"
-#include "export/store/account.h"
+#include "export/profile/native/native.h"
+#include "export/profile/totals.h"
+#include "export/store/period.h"
 
 #include <time.h>
 

@@ -8,38 +8,39 @@ _Static_assert(sizeof(struct iprof_tally) == 32 && sizeof(struct iprof_tally_ind
 
 static uint64_t path_of(const struct node *node)
 {
-    return node->tally.id ? tally_path(node->tally.key, node->tally.id) : 0;
+    return node->tally.id ? keyed_path(node->tally.key, node->tally.id) : 0;
 }
 
 static struct call_stack *make_stack(struct iprof_context *context)
 {
-    struct tally *open =
-        tally_get(context, TALLY_OPEN_FRAME, 0, (uintptr_t)&shards_tallies(context)->at[0].value);
+    struct keyed_counter *open =
+        keyed_get(context, KEYED_OPEN_FRAME, 0, (uintptr_t)&shards_keyed_area(context)->at[0].value);
     struct node *root =
-        open ? (struct node *)tally_add(context, &(struct tally){.kind = TALLY_FRAME}, sizeof *root) : NULL;
+        open ? (struct node *)keyed_add(context, &(struct keyed_counter){.kind = KEYED_FRAME}, sizeof *root)
+             : NULL;
     struct call_stack *stack =
-        root ? tally_allocate(context, sizeof *stack + 3 * IPROF_STACK_SEGMENT_BYTES) : NULL;
+        root ? keyed_allocate(context, sizeof *stack + 3 * IPROF_STACK_SEGMENT_BYTES) : NULL;
 
     if (!stack)
         return NULL;
-    root->tally.head.place = tally_path(0, 0);
+    root->tally.head.place = keyed_path(0, 0);
     stack->context = context;
     stack->ring = (struct iprof_activation *)(((uintptr_t)(stack + 1) | (IPROF_STACK_SEGMENT_BYTES - 1)) + 1);
     stack->ring[0] = (struct iprof_activation){UINTPTR_MAX, &root->tally.head};
     stack->head =
-        (struct iprof_call_stack){stack->ring, context->counters, open->head.counts, &context->tallies.index};
+        (struct iprof_call_stack){stack->ring, context->counters, open->head.counts, &context->keyed.index};
     return stack;
 }
 
 struct call_stack *stack_of(struct iprof_context *context)
 {
-    struct seclusion seclusion;
+    struct signal_state signals;
 
-    if (!context->stack && !context->tallies.full) {
-        seclusion_begin(&seclusion);
+    if (!context->stack && !context->keyed.full) {
+        signals_block(&signals);
         if (!context->stack)
             context->stack = make_stack(context);
-        seclusion_end(&seclusion);
+        signals_restore(&signals);
     }
     return context->stack;
 }
@@ -47,8 +48,8 @@ struct call_stack *stack_of(struct iprof_context *context)
 /* A first call needs no search, which keeps a long chain of distinct methods linear. */
 static bool is_active(struct iprof_context *context, const struct node *caller, iprof_method_id method)
 {
-    if (!tally_find(&context->tallies, TALLY_EVER_ENTERED, method, 0)) {
-        tally_get(context, TALLY_EVER_ENTERED, method, 0);
+    if (!keyed_find(&context->keyed, KEYED_EVER_ENTERED, method, 0)) {
+        keyed_get(context, KEYED_EVER_ENTERED, method, 0);
         return false;
     }
 
@@ -61,21 +62,22 @@ static bool is_active(struct iprof_context *context, const struct node *caller, 
 
 static struct node *add_node(struct call_stack *stack, struct node *caller, iprof_method_id method)
 {
-    struct tally model = {{.hash = caller->tally.head.place + method}, path_of(caller), method, TALLY_FRAME};
-    struct seclusion seclusion;
+    struct keyed_counter model = {
+        {.hash = caller->tally.head.place + method}, path_of(caller), method, KEYED_FRAME};
+    struct signal_state signals;
 
-    if (stack->context->tallies.full)
+    if (stack->context->keyed.full)
         return NULL;
-    seclusion_begin(&seclusion);
+    signals_block(&signals);
 
     struct node *node = (struct node *)iprof_stack_find(&stack->head, &caller->tally.head, method);
 
-    if (!node && (node = (struct node *)tally_add(stack->context, &model, sizeof *node))) {
+    if (!node && (node = (struct node *)keyed_add(stack->context, &model, sizeof *node))) {
         node->earlier = caller->outermost;
         node->outermost = is_active(stack->context, caller, method) ? caller->outermost : node;
-        node->tally.head.place = tally_path((uintptr_t)node->outermost, method);
+        node->tally.head.place = keyed_path((uintptr_t)node->outermost, method);
     }
-    seclusion_end(&seclusion);
+    signals_restore(&signals);
     return node;
 }
 
@@ -91,34 +93,34 @@ static volatile struct iprof_activation *beside_top(const struct call_stack *sta
 
 static bool spill_if_full(struct call_stack *stack)
 {
-    struct seclusion seclusion;
+    struct signal_state signals;
     bool ok = true;
 
     if (beside_top(stack, 1) != oldest_segment(stack))
         return true;
-    seclusion_begin(&seclusion);
+    signals_block(&signals);
     if (beside_top(stack, 1) == oldest_segment(stack) &&
         (ok = spill_push(&stack->spill, oldest_segment(stack))))
         stack->spilled++;
     if (!ok)
         host_lose(LOSS_MEMORY);
-    seclusion_end(&seclusion);
+    signals_restore(&signals);
     return ok;
 }
 
 /* False if only the host is left. */
 static bool refill_if_empty(struct call_stack *stack)
 {
-    struct seclusion seclusion;
+    struct signal_state signals;
 
     if (stack->head.top != oldest_segment(stack))
         return true;
     if (!stack->spilled)
         return false;
-    seclusion_begin(&seclusion);
+    signals_block(&signals);
     stack->spilled--;
     spill_pop(&stack->spill, oldest_segment(stack));
-    seclusion_end(&seclusion);
+    signals_restore(&signals);
     return true;
 }
 
@@ -152,7 +154,7 @@ void stack_enter(struct call_stack *stack, iprof_method_id method, uintptr_t fra
 
 void stack_after_fork(struct iprof_context *context)
 {
-    if (context->stack && context->tallies.writable_bytes)
+    if (context->stack && context->keyed.writable_bytes)
         *context->stack->head.open = (uintptr_t)context->stack->head.top->tally->counts;
 }
 

@@ -10,12 +10,12 @@
 #ifndef RUNTIME_CALLS_STACK_H
 #define RUNTIME_CALLS_STACK_H
 
-#include "runtime/shards.h"
+#include "runtime/threads/shards.h"
 
 struct node {
-    struct tally tally;     /* Its `place` is a hash of its method and `outermost`. */
-    struct node *outermost; /* The latest such node on its path, which may be itself. */
-    struct node *earlier;   /* The same for its parent. */
+    struct keyed_counter tally; /* Its `place` is a hash of its method and `outermost`. */
+    struct node *outermost;     /* The latest such node on its path, which may be itself. */
+    struct node *earlier;       /* The same for its parent. */
 };
 
 /* The latest activations are in a ring of two segments. The oldest of all is the host, and never ends. */

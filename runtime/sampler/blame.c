@@ -1,9 +1,9 @@
 #include "runtime/sampler/blame.h"
 
-#include "runtime/registry.h"
+#include "runtime/registry/registry.h"
 #include "runtime/sampler/code_map.h"
 #include "runtime/sampler/unwinder.h"
-#include "runtime/threads.h"
+#include "runtime/threads/threads.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -54,7 +54,7 @@ static bool visit(uintptr_t address, void *state)
 static iprof_block_id interpreted_block(void)
 {
     iprof_block_id block = iprof_this_thread.block;
-    struct counter counter = registry_counter(block);
+    struct counter_info counter = registry_counter(block);
 
     return counter.kind == COUNTER_BLOCK && !code_map_has_method(counter.method) ? block : 0;
 }
@@ -73,7 +73,7 @@ __attribute__((no_sanitize("thread"))) static uint64_t name_native(struct iprof_
     const struct link_map *object = object_at(address);
 
     if (!object || address - object->l_addr > UINT32_MAX)
-        return tally_native(0, 0);
+        return keyed_native(0, 0);
 
     const char *path = *object->l_name ? object->l_name : program_path;
     uint64_t pieces[OBJECT_MOST_PIECES];
@@ -88,8 +88,8 @@ __attribute__((no_sanitize("thread"))) static uint64_t name_native(struct iprof_
     uint32_t number = (uint32_t)(hash_bytes(pieces, count * sizeof *pieces, 0) % OBJECT_NUMBER_MASK) + 1;
 
     for (size_t i = 0; i < count; i++)
-        tally_get(context, TALLY_OBJECT_PATH, number, pieces[i]);
-    return tally_native(number, (uint32_t)(address - object->l_addr));
+        keyed_get(context, KEYED_OBJECT_PATH, number, pieces[i]);
+    return keyed_native(number, (uint32_t)(address - object->l_addr));
 }
 
 /* A helper that ends in memcpy() jumps there, so generated code seems to have called into a library. */

@@ -2,7 +2,7 @@
 #ifndef RUNTIME_SAMPLER_BLAME_H
 #define RUNTIME_SAMPLER_BLAME_H
 
-#include "runtime/shards.h"
+#include "runtime/threads/shards.h"
 
 #include <ucontext.h>
 

@@ -1,8 +1,8 @@
 /* A hash table of pages. A page's ranges never change: a new copy takes its place, and it is freed later. */
 #include "runtime/sampler/code_map.h"
 
-#include "runtime/host.h"
-#include "runtime/registry.h"
+#include "runtime/host/host.h"
+#include "runtime/registry/registry.h"
 
 #include <ck_ht.h>
 
@@ -24,7 +24,7 @@ struct page {
     struct range at[]; /* In order. */
 };
 
-/* The keys of the pages that a method has had code in. Readers never look inside. */
+/* The keys of the pages that a method has had code in. Readers never snapshot inside. */
 typedef ARRAY(uintptr_t) page_list;
 
 /* Precedes whatever readers may see. */

@@ -1,7 +1,7 @@
 /* Built in place of unwinder.c where libunwind's headers are missing. */
 #include "runtime/sampler/unwinder.h"
 
-#include "runtime/host.h"
+#include "runtime/host/host.h"
 
 void unwinder_load(void)
 {

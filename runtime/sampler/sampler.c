@@ -7,7 +7,7 @@
 
 #include "runtime/sampler/blame.h"
 #include "runtime/sampler/code_map.h"
-#include "runtime/threads.h"
+#include "runtime/threads/threads.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -50,7 +50,7 @@ static uint64_t take_time(struct sampling *sampling)
 
 static void charge(struct iprof_context *context, struct blame blame, uint64_t ns, uint64_t samples)
 {
-    struct tally *tally = tally_get(context, TALLY_CPU_NS, blame.from, blame.callee);
+    struct keyed_counter *tally = keyed_get(context, KEYED_CPU_NS, blame.from, blame.callee);
 
     if (tally) {
         iprof_plain_add(tally->head.counts, ns);
@@ -202,7 +202,7 @@ void sampler_detach(void)
 
     struct blame last = own->sampling.last;
     uint64_t tail_ns = take_time(&own->sampling);
-    bool same = tail_ns < LONGEST_TAIL_NS && tally_find(&own->tallies, TALLY_CPU_NS, last.from, last.callee);
+    bool same = tail_ns < LONGEST_TAIL_NS && keyed_find(&own->keyed, KEYED_CPU_NS, last.from, last.callee);
 
     charge(own, same ? last : (struct blame){0}, tail_ns, 0);
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The id and key of a TALLY_CPU_NS. */
+/* The id and key of a KEYED_CPU_NS. */
 struct blame {
     uint32_t from;
     uint64_t callee;
@@ -16,7 +16,7 @@ struct sampling {
     volatile bool has_timer;
     int timer;
     uint32_t steps;      /* Of unwinding, that it may still spend. */
-    uint64_t charged_ns; /* Its CPU clock, as far as tallies account for it. */
+    uint64_t charged_ns; /* Its CPU clock, as far as tallies period for it. */
     struct blame last;
     void *signal_stack; /* Ours, if the host gave it none. */
 };

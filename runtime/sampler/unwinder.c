@@ -1,7 +1,7 @@
 #include "runtime/sampler/unwinder.h"
 
-#include "runtime/host.h"
-#include "runtime/tally.h"
+#include "runtime/host/host.h"
+#include "runtime/threads/keyed.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -198,16 +198,16 @@ __attribute__((no_sanitize("address", "thread"))) static int initialise(void *ar
 static void initialise_without_pipe(struct library *loaded)
 {
     char *stack = malloc(4 * STACK_BYTES);
-    struct seclusion seclusion;
+    struct signal_state signals;
 
-    seclusion_begin(&seclusion);
+    signals_block(&signals);
 
     int child = stack ? __clone(initialise, stack + 4 * STACK_BYTES, CLONE_VM | CLONE_VFORK, loaded) : -1;
 
     if (child > 0)
         syscall(SYS_wait4, child, NULL, __WALL, NULL);
     loaded->set_caching_policy(loaded->space, UNW_CACHE_GLOBAL);
-    seclusion_end(&seclusion);
+    signals_restore(&signals);
     free(stack);
 }
 

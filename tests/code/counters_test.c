@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "export/base/sink.h"
-#include "export/code/counters.h"
-#include "export/code/mix.h"
+#include "export/command/disassembly/counters.h"
+#include "export/command/disassembly/mix.h"
 #include "tests/code/sample.h"
 
 static struct profile sample, codeless;

@@ -1,7 +1,7 @@
 /* Instructions as the architecture manuals describe them, including those that Capstone's flags get wrong. */
 #include "tests/support/test.h"
 
-#include "export/code/decoder.h"
+#include "export/command/disassembly/decoder.h"
 #include "tests/code/hex.h"
 
 /*

@@ -2,7 +2,7 @@
 #ifndef TESTS_CODE_SAMPLE_H
 #define TESTS_CODE_SAMPLE_H
 
-#include "export/model/profile.h"
+#include "export/profile/model/profile.h"
 #include "iprof/emit.h"
 #include "tests/code/hex.h"
 
@@ -54,12 +54,12 @@ static inline void sample_block(struct profile *profile, uint64_t runs, const ch
 
 #define OPCODES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static inline void sample_thread(struct profile *profile, const char *name, const struct profile_cell *cells,
-                                 size_t count)
+static inline void sample_thread(struct profile *profile, const char *name,
+                                 const struct profile_thread_count *cells, size_t count)
 {
     uint32_t thread = profile_add_thread(profile, profile_intern(profile, name), 0);
 
-    sample_must(thread != NONE && array_append(&profile->threads.at[thread].cells, cells, count));
+    sample_must(thread != NONE && array_append(&profile->threads.at[thread].counts, cells, count));
 }
 
 /*
@@ -88,11 +88,12 @@ static inline void sample_build(struct profile *profile, bool with_code)
                 array_push(&profile->sites, (struct profile_site){0, SAMPLE_ALLOCATE, 1, 10}) &&
                 array_push(&profile->sites, (struct profile_site){3, SAMPLE_LOCK, NONE, 3}) &&
                 profile_shape_end(profile, &shape, &error) != NONE);
-    sample_thread(profile, "a",
-                  (struct profile_cell[]){{CELL_BLOCK, 0, 10}, {CELL_SITE, 0, 10}, {CELL_BLOCK, 1, 60}}, 3);
+    sample_thread(
+        profile, "a",
+        (struct profile_thread_count[]){{COUNT_BLOCK, 0, 10}, {COUNT_SITE, 0, 10}, {COUNT_BLOCK, 1, 60}}, 3);
     sample_thread(profile, "b",
-                  (struct profile_cell[]){
-                      {CELL_BLOCK, 1, 40}, {CELL_EXIT, 0, 5}, {CELL_BLOCK, 3, 10}, {CELL_SITE, 1, 3}},
+                  (struct profile_thread_count[]){
+                      {COUNT_BLOCK, 1, 40}, {COUNT_EXIT, 0, 5}, {COUNT_BLOCK, 3, 10}, {COUNT_SITE, 1, 3}},
                   4);
 
     uint32_t call =

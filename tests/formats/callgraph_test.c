@@ -1,7 +1,7 @@
 /* Inclusive costs and stacks, against a simulated program that keeps its own accounts. */
-#include "export/analysis/stacks.h"
 #include "export/base/sink.h"
-#include "export/formats/callgrind.h"
+#include "export/command/interchange/callgrind/callgrind.h"
+#include "export/command/interchange/stacks.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* The Callgrind reader, on each producer's habits and on damaged files. */
-#include "export/formats/callgrind.h"
+#include "export/command/interchange/callgrind/callgrind.h"
 
-#include "export/analysis/callgraph.h"
 #include "export/base/sink.h"
+#include "export/profile/callgraph/callgraph.h"
 #include "tests/support/test.h"
 
 #include <zlib.h>

@@ -1,9 +1,9 @@
 /* Every writer on random profiles, with memory to spare and without. */
-#include "export/formats/viewers/viewers.h"
+#include "export/command/interchange/writers.h"
 
-#include "export/analysis/stacks.h"
-#include "export/formats/callgrind.h"
-#include "export/formats/viewers/gmon.h"
+#include "export/command/interchange/callgrind/callgrind.h"
+#include "export/command/interchange/gmon.h"
+#include "export/command/interchange/stacks.h"
 #include "tests/support/allocation.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"
@@ -17,7 +17,7 @@ static void make_profile(struct profile *profile, uint64_t seed, uint32_t size)
     profile->flags = seed % 3 == 1 ? PROFILE_STACKS | PROFILE_TIMED : PROFILE_TIMED;
 }
 
-static void check_callgrind(const struct briefing *briefing)
+static void check_callgrind(const struct export_data *data)
 {
     struct sink out = SINK_IN_MEMORY;
     struct profile again = {0};
@@ -25,14 +25,14 @@ static void check_callgrind(const struct briefing *briefing)
     struct error error;
     cost calls = 0;
 
-    assert_true(callgrind_write(briefing, &out, &error));
+    assert_true(callgrind_write(data, &out, &error));
     if (!callgrind_read(&again, out.bytes, out.size, &error))
         fail_msg("%s", error.text);
     assert_true(callgraph_build(&graph, &again, NULL, &error));
-    assert_memory_equal(graph.total, briefing->graph.total, graph.measures * sizeof(cost));
+    assert_memory_equal(graph.total, data->graph.total, graph.measures * sizeof(cost));
     array_each (arc, &graph.arcs)
         calls += arc->calls;
-    array_each (arc, &briefing->graph.arcs)
+    array_each (arc, &data->graph.arcs)
         calls -= arc->calls;
     assert_true(calls == 0);
     callgraph_free(&graph);
@@ -40,12 +40,12 @@ static void check_callgrind(const struct briefing *briefing)
     sink_finish(&out);
 }
 
-static void check_stacks(const struct briefing *briefing)
+static void check_stacks(const struct export_data *data)
 {
-    const struct callgraph *graph = &briefing->graph;
+    const struct callgraph *graph = &data->graph;
     struct stacks stacks;
 
-    assert_true(stacks_build(&stacks, briefing->profile, graph, 0));
+    assert_true(stacks_build(&stacks, data->profile, graph, 0));
     for (uint32_t measure = 0; measure < graph->measures; measure++) {
         cost sum = 0;
 
@@ -61,28 +61,27 @@ static void exports_keep_every_total(void **state)
     (void)state;
     for (uint64_t seed = 1; seed <= 150; seed++) {
         struct profile profile;
-        struct briefing briefing;
+        struct export_data data;
         struct error error;
 
         make_profile(&profile, seed, 40);
-        assert_true(briefing_open(&briefing, &profile, strdup, &error));
-        check_callgrind(&briefing);
-        check_stacks(&briefing);
-        briefing_close(&briefing);
+        assert_true(export_data_open(&data, &profile, strdup, &error));
+        check_callgrind(&data);
+        check_stacks(&data);
+        export_data_close(&data);
         profile_free(&profile);
     }
 }
 
-static bool write_and_read(const struct briefing *briefing, struct sink *out, struct error *error)
+static bool write_and_read(const struct export_data *data, struct sink *out, struct error *error)
 {
     struct gmon gmon = {.executable = &(struct executable){.word_bytes = 8}};
     struct profile again = {0};
-    bool estimate,
-        done = callgrind_write(briefing, out, error) && !out->error &&
-               callgrind_read(&again, out->bytes, out->size, error) &&
-               pprof_write(briefing, out, &estimate, error) && dot_write(briefing, 5, out, error) &&
-               (briefing->profile->events.count ||
-                (folded_write(briefing, out, &estimate, error) && gmon_write(briefing, &gmon, error)));
+    bool estimate, done = callgrind_write(data, out, error) && !out->error &&
+                          callgrind_read(&again, out->bytes, out->size, error) &&
+                          pprof_write(data, out, &estimate, error) && dot_write(data, 5, out, error) &&
+                          (data->profile->events.count ||
+                           (folded_write(data, out, &estimate, error) && gmon_write(data, &gmon, error)));
 
     out->error |= sink_finish(&gmon.data);
     out->error |= sink_finish(&gmon.symbols);
@@ -99,19 +98,19 @@ static void each_failed_allocation_is_reported(void **state)
         make_profile(&profile, seed, 8);
         for (long allowed = 0, failed = true; failed; allowed++) {
             struct sink out = SINK_IN_MEMORY;
-            struct briefing briefing;
+            struct export_data data;
             struct error error = {0};
 
             allocation_fail_after(allowed);
 
             bool done =
-                briefing_open(&briefing, &profile, strdup, &error) && write_and_read(&briefing, &out, &error);
+                export_data_open(&data, &profile, strdup, &error) && write_and_read(&data, &out, &error);
 
             failed = allocation_failed();
             assert_int_equal(done, !failed);
             if (!done && !out.error && error.code != ENOMEM)
                 fail_msg("%s", error.text);
-            briefing_close(&briefing);
+            export_data_close(&data);
             sink_finish(&out);
         }
         profile_free(&profile);

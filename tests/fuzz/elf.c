@@ -1,5 +1,5 @@
 /* The adapters read whatever files a guest maps. */
-#include "jit-hooks/guest/image.h"
+#include "jit-hooks/adapters/guest/image.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

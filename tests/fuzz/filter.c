@@ -1,5 +1,5 @@
 /* Counters files: parsed, then evaluated on a small profile. */
-#include "export/code/counters.h"
+#include "export/command/disassembly/counters.h"
 #include "tests/code/sample.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

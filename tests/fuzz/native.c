@@ -1,11 +1,11 @@
 /* Reads profile.iprof as it is, and again with its size and checksum put right, and uses what is accepted. */
-#include "export/formats/native.h"
-#include "export/analysis/merge.h"
-#include "export/analysis/totals.h"
-#include "export/formats/native_coding.h"
-#include "export/formats/tsv.h"
-#include "export/formats/viewers/viewers.h"
-#include "export/tables/views.h"
+#include "export/profile/native/native.h"
+#include "export/command/interchange/writers.h"
+#include "export/output/tables/views.h"
+#include "export/output/tsv.h"
+#include "export/profile/merge/merge.h"
+#include "export/profile/native/coding.h"
+#include "export/profile/totals.h"
 
 static void must(bool holds)
 {
@@ -54,16 +54,16 @@ static void show_tables(const struct profile *profile)
 static void export_all(const struct profile *profile)
 {
     struct sink out = SINK_IN_MEMORY;
-    struct briefing briefing;
+    struct export_data data;
     struct error error;
     bool estimate;
 
-    if (briefing_open(&briefing, profile, strdup, &error)) {
-        callgrind_write(&briefing, &out, &error);
-        folded_write(&briefing, &out, &estimate, &error);
-        dot_write(&briefing, 3, &out, &error);
+    if (export_data_open(&data, profile, strdup, &error)) {
+        callgrind_write(&data, &out, &error);
+        folded_write(&data, &out, &estimate, &error);
+        dot_write(&data, 3, &out, &error);
     }
-    briefing_close(&briefing);
+    export_data_close(&data);
     sink_finish(&out);
 }
 

@@ -1,8 +1,8 @@
 /* Kills a host at seeded moments: while threads come and go, methods are recompiled, or it exports. */
 #include "tests/support/test.h"
 
-#include "export/analysis/totals.h"
-#include "export/cli/files/input.h"
+#include "export/command/cli/files/input.h"
+#include "export/profile/totals.h"
 
 #include <glob.h>
 #include <iprof/control.h>

@@ -1,6 +1,6 @@
-#include "export/base/cell.h"
 #include "export/base/lookup.h"
 #include "export/base/sort.h"
+#include "export/output/tsv_escape.h"
 #include "tests/support/random.h"
 #include "tests/support/test.h"
 
@@ -45,14 +45,6 @@ static void test_texts_sort_in_byte_order_and_stably(void **state)
     (void)state;
 }
 
-static bool finds(const struct lookup *lookup, uint64_t *hash, uint32_t wanted)
-{
-    for (uint32_t index; (index = lookup_next(lookup, hash)) != NONE;)
-        if (index == wanted)
-            return true;
-    return false;
-}
-
 static void test_a_lookup_keeps_items_with_equal_or_extreme_hashes(void **state)
 {
     const uint64_t hashes[] = {0, 1, UINT32_MAX, (uint64_t)1 << 32, UINT64_MAX};
@@ -63,7 +55,7 @@ static void test_a_lookup_keeps_items_with_equal_or_extreme_hashes(void **state)
             uint64_t hash = hashes[i % COUNT_OF(hashes)];
             uint32_t index = i % 2 ? NONE - 2 - i : i;
 
-            assert_int_equal(finds(&lookup, &hash, index), pass);
+            assert_int_equal(lookup_find(&lookup, hash, found, found == index), pass ? index : NONE);
             assert_true(pass || lookup_add(&lookup, hash, index));
         }
     }
@@ -83,7 +75,7 @@ static void test_each_byte_is_escaped_alike_at_any_place(void **state)
 
             snprintf(text, sizeof text, "%.*s%c%s", before, letters, byte, letters + before);
             snprintf(expected, sizeof expected, "%.*s\\%03o%s", before, letters, byte, letters + before);
-            cell_write(&out, text);
+            tsv_write_text(&out, text);
             sink_char(&out, 0);
             assert_string_equal(out.bytes, plain ? text : expected);
             sink_finish(&out);

@@ -1,7 +1,7 @@
 /* Fails each allocation in turn. */
-#include "export/analysis/merge.h"
-#include "export/analysis/totals.h"
-#include "export/formats/native.h"
+#include "export/profile/merge/merge.h"
+#include "export/profile/native/native.h"
+#include "export/profile/totals.h"
 #include "tests/support/allocation.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"

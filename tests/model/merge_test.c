@@ -1,5 +1,5 @@
-#include "export/analysis/merge.h"
-#include "export/formats/native.h"
+#include "export/profile/merge/merge.h"
+#include "export/profile/native/native.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"
 
@@ -124,10 +124,10 @@ static uint64_t weigh(const struct profile *profile)
         sum += edge->taken * (block_weight(profile, edge->to) + 2);
     array_each (thread, &profile->threads) {
         sum += thread->instructions * weight(profile, thread->name, 0);
-        array_each (cell, &thread->cells)
+        array_each (cell, &thread->counts)
             sum += cell->count *
                    weight(profile, thread->name,
-                          cell->kind == CELL_BLOCK ? block_weight(profile, cell->index) : cell->kind);
+                          cell->kind == COUNT_BLOCK ? block_weight(profile, cell->index) : cell->kind);
     }
     array_each (call, &profile->calls)
         sum += call->calls *

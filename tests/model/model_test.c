@@ -1,4 +1,4 @@
-#include "export/analysis/totals.h"
+#include "export/profile/totals.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"
 

@@ -1,6 +1,6 @@
-#include "export/analysis/totals.h"
-#include "export/formats/native.h"
-#include "export/formats/native_coding.h"
+#include "export/profile/native/coding.h"
+#include "export/profile/native/native.h"
+#include "export/profile/totals.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"
 
@@ -72,10 +72,10 @@ static uint64_t fingerprint(const struct profile *profile)
     }
     array_each (thread, &profile->threads) {
         sum += named(profile, thread->name, thread->instructions + thread->pooled);
-        array_each (cell, &thread->cells)
+        array_each (cell, &thread->counts)
             sum += cell->count *
                    named(profile, thread->name,
-                         cell->kind == CELL_BLOCK ? profile->blocks.at[cell->index].line : cell->kind);
+                         cell->kind == COUNT_BLOCK ? profile->blocks.at[cell->index].line : cell->kind);
     }
     array_each (call, &profile->calls)
         sum += of_method(profile, call->caller, of_method(profile, call->callee, call->calls));
@@ -203,7 +203,7 @@ static const char *break_rule(struct profile *profile, int rule)
         profile->codes.at[0].isa = 99;
         return "instruction set";
     case 5:
-        profile->threads.at[profile->threads.count - 1].cells.at[0].count += 1UL << 40;
+        profile->threads.at[profile->threads.count - 1].counts.at[0].count += 1UL << 40;
         return "disagree with its totals";
     case 6:
         profile->methods.at[0].kind = (enum method_kind)9;

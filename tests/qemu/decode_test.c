@@ -1,7 +1,7 @@
 /* The adapters' small decoder, against Capstone on random instructions. */
 #include "tests/support/test.h"
 
-#include "jit-hooks/guest/decode.h"
+#include "jit-hooks/adapters/guest/decode.h"
 
 #include <capstone/capstone.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * A plugin that adds 1 for each instruction to the 8-byte file $ORACLE_OUT. The file is mapped, so it also
  * counts a guest that forks or dies.
  */
-#include "jit-hooks/qemu/qemu_plugin.h"
+#include "jit-hooks/adapters/qemu/qemu_plugin.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>

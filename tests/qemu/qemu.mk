@@ -31,13 +31,13 @@ $(GUESTS)/%/enough: $(ENOUGH)
 $(GUESTS)/%/enough-pg: $(ENOUGH)
 	$(GUEST_COMPILE) $(SAME_CALLS) -pg $^
 
-$(GUESTS)/oracle.so: tests/qemu/oracle.c jit-hooks/qemu/qemu_plugin.h
+$(GUESTS)/oracle.so: tests/qemu/oracle.c jit-hooks/adapters/qemu/qemu_plugin.h
 	mkdir -p $(@D) && $(CC) $(SOURCE_FLAGS) -O2 -fPIC -shared $< -o $@
 
-$(BUILD)/tests/qemu/decode_test: $(call objects,jit-hooks/guest/decode.c)
+$(BUILD)/tests/qemu/decode_test: $(call objects,jit-hooks/adapters/guest/decode.c)
 
 FUZZERS += elf
-$(BUILD)/fuzzers/elf: $(call objects,jit-hooks/guest/image.c jit-hooks/guest/symbols.c export/base/array.c)
+$(BUILD)/fuzzers/elf: $(call objects,jit-hooks/adapters/guest/image.c jit-hooks/adapters/guest/symbols.c export/base/array.c)
 seeds-elf: $(GUESTS)/thumb/known.so $(GUESTS)/x86_64/known.so
 	@mkdir -p $(BUILD)/fuzz/corpus/elf
 	cp $< $(BUILD)/fuzz/corpus/elf/32-bit && cp $(lastword $^) $(BUILD)/fuzz/corpus/elf/64-bit

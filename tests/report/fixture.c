@@ -10,7 +10,7 @@
  *     time NS [helper|native NAME [WALL_NS]]             time NS unplaced
  *     tick START_MS END_MS INSTRUCTIONS
  */
-#include "export/formats/folder.h"
+#include "export/output/folder.h"
 
 #include <iprof/emit.h>
 #include <stdio.h>
@@ -73,7 +73,7 @@ static struct profile_block *block(void)
 }
 
 /* Reads each thread's count, each worth `instructions` instructions, and gives their sum. */
-static uint64_t counts(enum cell_kind kind, uint32_t index, int64_t instructions, bool helper)
+static uint64_t counts(enum count_kind kind, uint32_t index, int64_t instructions, bool helper)
 {
     uint64_t sum = 0;
 
@@ -81,11 +81,11 @@ static uint64_t counts(enum cell_kind kind, uint32_t index, int64_t instructions
         uint64_t count = number();
 
         sum += count;
-        thread->block_runs += kind == CELL_BLOCK ? count : 0;
+        thread->block_runs += kind == COUNT_BLOCK ? count : 0;
         thread->instructions += count * (uint64_t)instructions;
         thread->helper_calls += helper ? count : 0;
         if (count && !thread->pooled)
-            require(array_push(&thread->cells, (struct profile_cell){kind, index, count}));
+            require(array_push(&thread->counts, (struct profile_thread_count){kind, index, count}));
     }
     return sum;
 }
@@ -110,7 +110,7 @@ static void read_method(void)
 static void read_block(void)
 {
     uint32_t size = (uint32_t)number();
-    uint64_t runs = counts(CELL_BLOCK, profile.blocks.count, size, false);
+    uint64_t runs = counts(COUNT_BLOCK, profile.blocks.count, size, false);
 
     require(
         array_push(&profile.blocks, (struct profile_block){profile.shapes.count, size, NONE, .runs = runs}));
@@ -135,7 +135,8 @@ static void read_code(void)
 static void read_exit(void)
 {
     uint32_t executed = (uint32_t)number();
-    uint64_t taken = counts(CELL_EXIT, profile.exits.count, (int64_t)executed - block()->instructions, false);
+    uint64_t taken =
+        counts(COUNT_EXIT, profile.exits.count, (int64_t)executed - block()->instructions, false);
 
     require(array_push(&profile.exits, (struct profile_exit){block_index(), executed, NONE, taken}));
 }
@@ -143,7 +144,7 @@ static void read_exit(void)
 static void read_edge(void)
 {
     uint32_t to = shape.blocks.first + (uint32_t)number();
-    uint64_t taken = counts(CELL_EDGE, profile.edges.count, 0, false);
+    uint64_t taken = counts(COUNT_EDGE, profile.edges.count, 0, false);
 
     require(array_push(&profile.edges, (struct profile_edge){block_index(), to, taken}));
 }
@@ -151,7 +152,7 @@ static void read_edge(void)
 static void read_site(enum method_kind kind)
 {
     uint32_t callee = method_of_kind(kind);
-    uint64_t calls = counts(CELL_SITE, profile.sites.count, 0, kind == METHOD_HELPER);
+    uint64_t calls = counts(COUNT_SITE, profile.sites.count, 0, kind == METHOD_HELPER);
 
     require(array_push(&profile.sites, (struct profile_site){block_index(), callee, NONE, calls}));
 }

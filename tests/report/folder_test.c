@@ -1,5 +1,5 @@
 /* A folder is written whole or not at all, whatever runs out. */
-#include "export/formats/folder.h"
+#include "export/output/folder.h"
 #include "tests/support/allocation.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"

@@ -1,11 +1,11 @@
 /* Properties of tables, on seeded random profiles. */
-#include "export/analysis/diff.h"
-#include "export/analysis/select.h"
-#include "export/formats/native.h"
-#include "export/formats/tsv.h"
-#include "export/tables/numbers.h"
-#include "export/tables/shorten.h"
-#include "export/tables/views.h"
+#include "export/command/cli/query/select.h"
+#include "export/command/compare/diff.h"
+#include "export/output/tables/numbers.h"
+#include "export/output/tables/shorten.h"
+#include "export/output/tables/views.h"
+#include "export/output/tsv.h"
+#include "export/profile/native/native.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/profiles.h"
 
-#include "export/formats/native.h"
+#include "export/profile/native/native.h"
 #include "tests/support/random.h"
 
 #include <fcntl.h>
@@ -94,27 +94,27 @@ static void add_shape(struct profile *profile, uint64_t *seed, uint32_t number)
     must(profile_shape_end(profile, &shape, &error) != NONE);
 }
 
-static void add_cell(struct profile *profile, struct profile_thread *thread, struct profile_cell cell)
+static void add_cell(struct profile *profile, struct profile_thread *thread, struct profile_thread_count cell)
 {
-    if (cell.kind == CELL_BLOCK) {
+    if (cell.kind == COUNT_BLOCK) {
         thread->block_runs += cell.count;
         thread->instructions += cell.count * profile->blocks.at[cell.index].instructions;
-    } else if (cell.kind == CELL_EXIT) {
+    } else if (cell.kind == COUNT_EXIT) {
         const struct profile_exit *exit = &profile->exits.at[cell.index];
 
         thread->instructions -= cell.count * (profile->blocks.at[exit->block].instructions - exit->executed);
-    } else if (cell.kind == CELL_SITE) {
+    } else if (cell.kind == COUNT_SITE) {
         thread->helper_calls += cell.count;
     }
     if (cell.count && !thread->pooled)
-        must(array_push(&thread->cells, cell));
+        must(array_push(&thread->counts, cell));
 }
 
 /* Two threads, picked by the block, share each of its counts evenly. */
-static void share(struct profile *profile, uint32_t block, struct profile_cell total)
+static void share(struct profile *profile, uint32_t block, struct profile_thread_count total)
 {
     uint32_t first = block % profile->threads.count, second = block / 2 % profile->threads.count;
-    struct profile_cell half = {total.kind, total.index, first == second ? 0 : total.count / 2};
+    struct profile_thread_count half = {total.kind, total.index, first == second ? 0 : total.count / 2};
 
     total.count -= half.count;
     add_cell(profile, &profile->threads.at[first], total);
@@ -127,16 +127,16 @@ static void add_threads(struct profile *profile, uint64_t *seed)
         must(profile_add_thread(profile, numbered(profile, "thread", random_below(seed, 5)), 0) != NONE);
     profile->threads.at[0].pooled = !random_below(seed, 8);
     for (uint32_t i = 0; i < profile->blocks.count; i++)
-        share(profile, i, (struct profile_cell){CELL_BLOCK, i, profile->blocks.at[i].runs});
+        share(profile, i, (struct profile_thread_count){COUNT_BLOCK, i, profile->blocks.at[i].runs});
     for (uint32_t i = 0; i < profile->edges.count; i++)
         share(profile, profile->edges.at[i].to,
-              (struct profile_cell){CELL_EDGE, i, profile->edges.at[i].taken});
+              (struct profile_thread_count){COUNT_EDGE, i, profile->edges.at[i].taken});
     for (uint32_t i = 0; i < profile->sites.count; i++)
         share(profile, profile->sites.at[i].block,
-              (struct profile_cell){CELL_SITE, i, profile->sites.at[i].calls});
+              (struct profile_thread_count){COUNT_SITE, i, profile->sites.at[i].calls});
     for (uint32_t i = 0; i < profile->exits.count; i++)
         share(profile, profile->exits.at[i].block,
-              (struct profile_cell){CELL_EXIT, i, profile->exits.at[i].taken});
+              (struct profile_thread_count){COUNT_EXIT, i, profile->exits.at[i].taken});
 }
 
 static void add_activity(struct profile *profile, uint64_t *seed)

@@ -3,7 +3,7 @@
 #define TESTS_SUPPORT_PROFILES_H
 
 #include "export/base/sink.h"
-#include "export/model/profile.h"
+#include "export/profile/model/profile.h"
 
 /*
  * Fills an empty profile with one run of up to `size` compilations, using every table but Callgrind's. All

@@ -1,0 +1,185 @@
+#include "export/command/cli/annotate/annotation.h"
+
+#include "export/command/disassembly/origins.h"
+
+struct ranked {
+    uint64_t rank;
+    uint32_t index;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->index, b->index);
+}
+
+static uint64_t shape_instructions(const struct annotation *annotation, const struct profile_shape *shape)
+{
+    uint64_t sum = 0;
+
+    span_each (block, shape->blocks)
+        sum += annotation->totals.block_instructions[block];
+    return sum;
+}
+
+static uint32_t shape_offset(const struct profile *profile, const struct profile_shape *shape)
+{
+    uint32_t offset = profile->blocks.at[shape->blocks.first].offset;
+
+    return offset == NONE ? 0 : offset;
+}
+
+static void add_shape(struct annotation *annotation, const struct profile_shape *shape)
+{
+    annotation->versions = annotation->by_offset ? 1 : annotation->versions + 1;
+    span_each (block, shape->blocks) {
+        struct shown_block shown = {.block = block, .version = annotation->versions - 1};
+
+        if (annotation->totals.block_instructions[block] > annotation->hottest)
+            annotation->hottest = annotation->totals.block_instructions[block];
+        annotation->shown_at[block] = annotation->blocks.count;
+        cli_need(array_push(&annotation->blocks, shown));
+    }
+}
+
+static void add_blocks(struct annotation *annotation)
+{
+    const struct profile *profile = annotation->profile;
+    ARRAY(struct ranked) shapes = {0};
+
+    for (uint32_t n = 0; n < profile->shapes.count; n++) {
+        if (profile->shapes.at[n].method == annotation->method && profile->shapes.at[n].blocks.count) {
+            cli_need(array_push(&shapes, (struct ranked){.index = n}));
+            annotation->by_offset |= profile->shapes.at[n].flags & SHAPE_FRAGMENT;
+        }
+    }
+    array_each (ranked, &shapes) {
+        const struct profile_shape *shape = &profile->shapes.at[ranked->index];
+
+        ranked->rank =
+            annotation->by_offset ? shape_offset(profile, shape) : ~shape_instructions(annotation, shape);
+    }
+    array_sort(&shapes, compare_ranks);
+    array_each (ranked, &shapes)
+        add_shape(annotation, &profile->shapes.at[ranked->index]);
+    array_free(&shapes);
+}
+
+static void add_times(struct annotation *annotation)
+{
+    array_each (time, &annotation->profile->times) {
+        if (time->block != NONE && annotation->shown_at[time->block] != NONE) {
+            struct shown_block *shown = &annotation->blocks.at[annotation->shown_at[time->block]];
+
+            *(time->callee == NONE ? &shown->cpu_ns : &shown->callee_ns) += time->cpu_ns;
+        }
+    }
+}
+
+static void add_callee(struct annotation *annotation, uint32_t block, uint32_t method, uint64_t calls)
+{
+    if (annotation->shown_at[block] != NONE)
+        cli_need(
+            array_push(&annotation->callees, (struct callee){annotation->shown_at[block], method, calls}));
+}
+
+static int compare_callees(const void *left, const void *right)
+{
+    const struct callee *a = left, *b = right;
+
+    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->method, b->method);
+}
+
+static void add_callees(struct annotation *annotation)
+{
+    const struct profile *profile = annotation->profile;
+    struct call_origins origins = {0};
+    uint32_t kept = 0;
+
+    array_each (site, &profile->sites)
+        add_callee(annotation, site->block, site->callee, site->calls);
+    cli_need(call_origins_find(&origins, profile));
+    for (uint32_t n = 0; n < origins.list.count; n++)
+        if (origins.list.at[n].block != NONE && !origins.list.at[n].ambiguous)
+            add_callee(annotation, origins.list.at[n].block, profile->calls.at[n].callee,
+                       profile->calls.at[n].calls);
+    array_free(&origins.list);
+
+    array_sort(&annotation->callees, compare_callees);
+    array_each (callee, &annotation->callees) {
+        struct span *callees = &annotation->blocks.at[callee->from].callees;
+
+        if (kept && !compare_callees(&annotation->callees.at[kept - 1], callee)) {
+            annotation->callees.at[kept - 1].calls += callee->calls;
+            continue;
+        }
+        if (!callees->count++)
+            callees->first = kept;
+        annotation->callees.at[kept++] = *callee;
+    }
+    annotation->callees.count = kept;
+}
+
+void annotation_build(struct annotation *annotation, const struct profile *profile, uint32_t method)
+{
+    size_t size = ((size_t)profile->blocks.count + 1) * sizeof *annotation->shown_at;
+    struct error error;
+
+    *annotation = (struct annotation){.profile = profile, .method = method, .shown_at = malloc(size)};
+    cli_need(annotation->shown_at &&
+             groups_build(&annotation->exits, &profile->exits, block, profile->blocks.count));
+    memset(annotation->shown_at, 0xff, size);
+    if (!totals_compute(&annotation->totals, profile, &error) ||
+        !listing_build(&annotation->listing, profile, &annotation->decoder, method, &error))
+        cli_die("%s", error.text);
+    add_blocks(annotation);
+    add_times(annotation);
+    add_callees(annotation);
+    annotation_add_flow(annotation);
+}
+
+void annotation_free(struct annotation *annotation)
+{
+    array_free(&annotation->blocks);
+    array_free(&annotation->links);
+    array_free(&annotation->callees);
+    free(annotation->shown_at);
+    free(annotation->steps);
+    totals_free(&annotation->totals);
+    groups_free(&annotation->exits);
+    listing_free(&annotation->listing);
+    decoder_free(&annotation->decoder);
+}
+
+void annotation_name_block(const struct annotation *annotation, struct sink *out, uint32_t shown)
+{
+    const struct profile_block *block = annotation_block(annotation, shown);
+
+    if (annotation->by_offset && block->offset != NONE)
+        sink_printf(out, "+0x%x", block->offset);
+    else
+        sink_printf(out, "block %u",
+                    annotation->blocks.at[shown].block -
+                        annotation->profile->shapes.at[block->shape].blocks.first);
+}
+
+text_id annotation_source(const struct annotation *annotation, uint32_t shown)
+{
+    text_id own = annotation_block(annotation, shown)->source;
+
+    return own ? own : annotation->profile->methods.at[annotation->method].source;
+}
+
+void annotation_write_step(struct annotation *annotation, struct sink *out, const struct walk *walk)
+{
+    const struct step_note *note = &annotation->steps[walk->step - annotation->listing.steps.at];
+    struct error error;
+
+    if (walk->next_step == 1 && !decoder_start(&annotation->decoder, walk->instruction->isa, &error))
+        cli_die("%s", error.text);
+    sink_printf(out, "%s%04llx  ", note->address < 0 ? "-" : "",
+                note->address < 0 ? -(unsigned long long)note->address : (unsigned long long)note->address);
+    decoder_print(&annotation->decoder, out, walk->step->instruction, note->bytes, walk->step->size,
+                  note->address);
+}

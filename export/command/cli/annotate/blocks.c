@@ -1,0 +1,119 @@
+/* Block by block, with disassembly or VM opcodes. */
+#include "export/base/text.h"
+#include "export/command/cli/annotate/sheet.h"
+
+static void show_title(struct sheet *sheet, const struct annotation *annotation, uint32_t shown,
+                       const struct figures *figures)
+{
+    const struct profile_block *block = annotation_block(annotation, shown);
+    struct sink *out = &sheet->terminal.out;
+
+    sheet_row(sheet, figures, figures);
+    annotation_name_block(annotation, out, shown);
+    if (block->line) {
+        const char *line =
+            source_line(sheet_source(sheet, annotation_source(annotation, shown)), block->line);
+
+        sink_printf(out, ", line %u", block->line);
+        if (block->source) {
+            sink_text(out, " of ");
+            text_write_printable(out, profile_text(sheet->profile, block->source));
+        }
+        if (line) {
+            sink_text(out, ": ");
+            sheet_write_source(sheet, line + strspn(line, " \t"));
+        }
+    } else if (block->offset != NONE && !annotation->by_offset) {
+        sink_printf(out, ", offset %u", block->offset);
+    }
+    sheet_note_block(sheet, annotation, shown, false);
+    sheet_end_row(sheet);
+}
+
+static void show_code(struct sheet *sheet, struct annotation *annotation, uint32_t block,
+                      const struct figures *heat)
+{
+    char text[NUMBER_TEXT_BYTES];
+
+    for (struct walk walk = walk_begin(&annotation->listing, block); walk_next(&walk);) {
+        const struct step_note *note = &annotation->steps[walk.step - annotation->listing.steps.at];
+
+        sheet_row(
+            sheet,
+            &(struct figures){.count = walk.executed, .has_count = true, .estimate = walk.block->estimate},
+            heat);
+        sink_text(&sheet->terminal.out, "    ");
+        annotation_write_step(annotation, &sheet->terminal.out, &walk);
+        if (note->counted && walk.executed)
+            sink_printf(sheet_note(sheet), "%s%s taken", note->inferred || sheet->estimate ? "~" : "",
+                        percent_text(text, note->taken, walk.executed));
+        sheet_end_row(sheet);
+    }
+}
+
+static void show_opcodes(struct sheet *sheet, const struct annotation *annotation, uint32_t index,
+                         const struct figures *heat)
+{
+    const struct profile *profile = annotation->profile;
+    const struct profile_block *block = &profile->blocks.at[index];
+    uint64_t *leaving = calloc((size_t)block->opcodes.count + 1, sizeof *leaving), executed = block->runs;
+
+    cli_need(leaving);
+    span_each (n, group_of(&annotation->exits, index)) {
+        const struct profile_exit *exit = &profile->exits.at[annotation->exits.rows[n]];
+
+        if (exit->executed < block->opcodes.count)
+            leaving[exit->executed] += exit->taken;
+    }
+    for (uint32_t n = 0; n < block->opcodes.count; n++) {
+        executed -= leaving[n] < executed ? leaving[n] : executed;
+        sheet_row(sheet, &(struct figures){.count = executed, .has_count = true}, heat);
+        sink_text(&sheet->terminal.out, "    ");
+        text_write_printable(&sheet->terminal.out,
+                             profile_text(profile, profile->opcodes.at[block->opcodes.first + n]));
+        sheet_end_row(sheet);
+    }
+    free(leaving);
+}
+
+static void show_version(struct sheet *sheet, const struct annotation *annotation, uint32_t shown)
+{
+    uint64_t compilations =
+        annotation->profile->shapes.at[annotation_block(annotation, shown)->shape].compilations;
+    char text[NUMBER_TEXT_BYTES];
+
+    terminal_style(&sheet->terminal, STYLE_BOLD);
+    sink_printf(&sheet->terminal.out, "%sVersion %u of %u, from %s compilation%s", shown ? "\n" : "",
+                annotation->blocks.at[shown].version + 1, annotation->versions,
+                number_count(text, compilations), compilations == 1 ? "" : "s");
+    sheet_end_row(sheet);
+}
+
+void show_blocks(struct sheet *sheet, struct annotation *annotation, bool with_code)
+{
+    uint64_t most_runs = 0;
+
+    for (uint32_t shown = 0; shown < annotation->blocks.count; shown++)
+        if (annotation_block(annotation, shown)->runs > most_runs)
+            most_runs = annotation_block(annotation, shown)->runs;
+    sheet->hottest = annotation->hottest;
+    sheet_heading(sheet, "runs", most_runs);
+    for (uint32_t shown = 0; shown < annotation->blocks.count; shown++) {
+        const struct shown_block *block = &annotation->blocks.at[shown];
+        struct figures figures = {
+            .count = annotation_block(annotation, shown)->runs,
+            .has_count = true,
+            .has_share = true,
+            .part = annotation->totals.block_instructions[block->block],
+            .cpu_ns = block->cpu_ns,
+        };
+
+        if (annotation->versions > 1 && (!shown || block[-1].version != block->version))
+            show_version(sheet, annotation, shown);
+        show_title(sheet, annotation, shown, &figures);
+        if (with_code && annotation->listing.blocks[block->block].steps.count)
+            show_code(sheet, annotation, block->block, &figures);
+        else
+            show_opcodes(sheet, annotation, block->block, &figures);
+    }
+}

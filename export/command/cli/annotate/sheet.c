@@ -1,0 +1,179 @@
+#include "export/command/cli/annotate/sheet.h"
+
+#include <stdio.h>
+
+#include "export/base/text.h"
+#include "export/command/cli/names.h"
+
+enum {
+    SHARE_WIDTH = 7,
+    TIME_WIDTH = 10,
+    HOT_PERCENT = 10,
+    MOST_NOTED = 8, /* Successors or callees of one block. */
+};
+
+char *percent_text(char text[NUMBER_TEXT_BYTES], cost part, cost whole)
+{
+    const char *special = !part                                                        ? "0%"
+                          : part == whole                                              ? "100%"
+                          : part > 0 && part * 2000 < whole                            ? "<0.1%"
+                          : part > 0 && part < whole && (whole - part) * 2000 <= whole ? ">99.9%"
+                                                                                       : NULL;
+
+    if (!special)
+        return number_share(text, part, whole);
+    snprintf(text, NUMBER_TEXT_BYTES, "%s", special);
+    return text;
+}
+
+static void write_cell(struct sheet *sheet, int width, bool estimate, const char *text)
+{
+    terminal_pad(&sheet->terminal, 1 + width - estimate - terminal_text_width(text));
+    sink_text(&sheet->terminal.out, estimate ? "~" : "");
+    text_write_printable(&sheet->terminal.out, text);
+}
+
+void sheet_heading(struct sheet *sheet, const char *count_name, cost largest_count)
+{
+    char text[NUMBER_TEXT_BYTES];
+    int name_width = terminal_text_width(count_name);
+
+    sheet->count_width = (int)strlen(number_count(text, largest_count)) + 1;
+    if (sheet->count_width <= name_width)
+        sheet->count_width = name_width + 1;
+    terminal_style(&sheet->terminal, STYLE_BOLD);
+    sink_text(&sheet->terminal.out, "\n ");
+    write_cell(sheet, sheet->count_width, false, count_name);
+    write_cell(sheet, SHARE_WIDTH, false, "share");
+    if (sheet->timed)
+        write_cell(sheet, TIME_WIDTH, false, "time");
+    sheet_end_row(sheet);
+}
+
+static bool is_hot(const struct sheet *sheet, const struct figures *heat)
+{
+    return (heat->part > 0 &&
+            (heat->part == sheet->hottest || heat->part * 100 >= sheet->whole * HOT_PERCENT)) ||
+           (heat->cpu_ns && (cost)heat->cpu_ns * 100 >= (cost)sheet->whole_ns * HOT_PERCENT);
+}
+
+void sheet_row(struct sheet *sheet, const struct figures *figures, const struct figures *heat)
+{
+    bool never = heat->has_count && !heat->count, hot = is_hot(sheet, heat);
+    bool estimate = figures->has_count && (figures->estimate || sheet->estimate);
+    char text[NUMBER_TEXT_BYTES];
+
+    if (never || hot)
+        terminal_style(&sheet->terminal, never ? STYLE_DIM : STYLE_HOT);
+    sink_text(&sheet->terminal.out, never ? "-" : hot ? ">" : " ");
+    write_cell(sheet, sheet->count_width, estimate,
+               figures->has_count ? number_count(text, figures->count) : "");
+    write_cell(sheet, SHARE_WIDTH, false,
+               figures->has_share && figures->part ? percent_text(text, figures->part, sheet->whole) : "");
+    if (sheet->timed)
+        write_cell(sheet, TIME_WIDTH, figures->cpu_ns,
+                   figures->cpu_ns ? number_duration(text, figures->cpu_ns) : "");
+    sink_text(&sheet->terminal.out, "  ");
+}
+
+struct sink *sheet_note(struct sheet *sheet)
+{
+    if (!sheet->in_note)
+        terminal_style(&sheet->terminal, STYLE_COOL);
+    sink_text(&sheet->terminal.out, sheet->in_note ? "; " : "    [");
+    sheet->in_note = true;
+    return &sheet->terminal.out;
+}
+
+void sheet_end_row(struct sheet *sheet)
+{
+    sink_text(&sheet->terminal.out, sheet->in_note ? "]" : "");
+    sheet->in_note = false;
+    terminal_style(&sheet->terminal, STYLE_PLAIN);
+    sink_char(&sheet->terminal.out, '\n');
+}
+
+void sheet_note_callee(struct sheet *sheet, uint32_t method, uint64_t calls)
+{
+    char text[NUMBER_TEXT_BYTES],
+        *name = name_demangle(profile_text(sheet->profile, sheet->profile->methods.at[method].name));
+
+    sink_printf(sheet_note(sheet), "%s%s call%s to ", sheet->estimate ? "~" : "", number_count(text, calls),
+                calls == 1 ? "" : "s");
+    text_write_printable(&sheet->terminal.out, name);
+    free(name);
+}
+
+static void note_link(struct sink *out, const struct annotation *annotation, const struct link *link,
+                      bool by_line)
+{
+    char text[NUMBER_TEXT_BYTES];
+    uint32_t line = link->to == NONE ? 0 : annotation_block(annotation, link->to)->line;
+
+    sink_printf(out, "%s%s ", link->inferred || annotation_totals(annotation)->estimate ? "~" : "",
+                percent_text(text, link->taken, annotation_block(annotation, link->from)->runs));
+    sink_text(out, link->to == NONE ? "elsewhere" : "to ");
+    if (by_line && line)
+        sink_printf(out, "line %u", line);
+    else if (link->to != NONE)
+        annotation_name_block(annotation, out, link->to);
+}
+
+/* A source line gets only the ways that were taken, since it may have many blocks. */
+static void note_links(struct sheet *sheet, const struct annotation *annotation, uint32_t shown, bool by_line)
+{
+    struct span links = annotation->blocks.at[shown].links;
+    uint32_t noted = 0;
+
+    span_each (n, links) {
+        const struct link *link = &annotation->links.at[n];
+
+        if (links.count < 2 || !link->counted || (!link->taken && (by_line || links.count > MOST_NOTED)))
+            continue;
+        if (noted == MOST_NOTED) {
+            sink_text(&sheet->terminal.out, ", ...");
+            break;
+        }
+        if (noted++)
+            sink_text(&sheet->terminal.out, ", ");
+        else
+            sheet_note(sheet);
+        note_link(&sheet->terminal.out, annotation, link, by_line);
+    }
+}
+
+void sheet_note_block(struct sheet *sheet, const struct annotation *annotation, uint32_t shown, bool by_line)
+{
+    const struct shown_block *block = &annotation->blocks.at[shown];
+    uint64_t runs = annotation_block(annotation, shown)->runs;
+    char text[NUMBER_TEXT_BYTES];
+    cost left = 0;
+
+    if (!runs)
+        return;
+    note_links(sheet, annotation, shown, by_line);
+    span_each (n, group_of(&annotation->exits, block->block))
+        left += annotation->profile->exits.at[annotation->exits.rows[n]].taken;
+    if (left)
+        sink_printf(sheet_note(sheet), "%s%s left early", sheet->estimate ? "~" : "",
+                    percent_text(text, left, runs));
+    span_each (n, block->callees) {
+        if (n - block->callees.first == MOST_NOTED) {
+            sink_printf(sheet_note(sheet), "%u more callees", block->callees.count - MOST_NOTED);
+            break;
+        }
+        sheet_note_callee(sheet, annotation->callees.at[n].method, annotation->callees.at[n].calls);
+    }
+    if (block->callee_ns)
+        sink_printf(sheet_note(sheet), "~%s in helpers", number_duration(text, block->callee_ns));
+}
+
+void sheet_finish(struct sheet *sheet)
+{
+    array_each (file, &sheet->files) {
+        free(file->text);
+        array_free(&file->lines);
+    }
+    array_free(&sheet->files);
+    cli_finish(&sheet->terminal.out, "standard output");
+}

@@ -1,0 +1,70 @@
+/* The annotated text: columns of figures, then code or source, then notes in brackets. */
+#ifndef EXPORT_COMMAND_CLI_ANNOTATE_SHEET_H
+#define EXPORT_COMMAND_CLI_ANNOTATE_SHEET_H
+
+#include "export/command/cli/annotate/annotation.h"
+#include "export/command/cli/terminal/terminal.h"
+#include "export/output/tables/numbers.h"
+
+struct source_file {
+    text_id name;
+    char *text;            /* With zero bytes for line ends; NULL if it could not be read. */
+    ARRAY(uint32_t) lines; /* Where each starts. */
+};
+
+struct sheet {
+    struct terminal terminal;
+    const struct profile *profile;
+    const char *source_folder; /* Or NULL. */
+    ARRAY(struct source_file) files;
+
+    int count_width;
+    bool timed;
+    bool estimate; /* Every count is one. */
+    cost whole;    /* What shares are of. */
+    cost hottest;  /* The largest part. */
+    uint64_t whole_ns;
+    bool in_note;
+};
+
+/* The figures at the left of one row. */
+struct figures {
+    cost count;
+    bool has_count, has_share, estimate;
+    cost part;
+    uint64_t cpu_ns;
+};
+
+/* Sets the width of the counts and writes the columns' names. */
+void sheet_heading(struct sheet *sheet, const char *count_name, cost largest_count);
+
+/* Begins a row, marked and coloured by the figures of `heat`, the block or line that it belongs to. */
+void sheet_row(struct sheet *sheet, const struct figures *figures, const struct figures *heat);
+
+/* Begins one more note on the row. */
+struct sink *sheet_note(struct sheet *sheet);
+void sheet_end_row(struct sheet *sheet);
+
+/* "12.3%", never rounded to 0 or 100. */
+char *percent_text(char text[NUMBER_TEXT_BYTES], cost part, cost whole);
+
+/* Notes on where a block went and what it called. Its successors are named by line or by block. */
+void sheet_note_block(struct sheet *sheet, const struct annotation *annotation, uint32_t shown, bool by_line);
+void sheet_note_callee(struct sheet *sheet, uint32_t method, uint64_t calls);
+
+/* Valid until the next call. */
+const struct source_file *sheet_source(struct sheet *sheet, text_id name);
+
+/* NULL if the file or the line, which counts from 1, is not there. */
+const char *source_line(const struct source_file *file, uint64_t line);
+void sheet_write_source(struct sheet *sheet, const char *line);
+
+void sheet_finish(struct sheet *sheet);
+
+/* The views. */
+void show_blocks(struct sheet *sheet, struct annotation *annotation, bool with_code);
+void show_source(struct sheet *sheet, const struct annotation *annotation);
+void show_positions(struct sheet *sheet, uint32_t method, uint32_t event);
+void write_graph(struct sink *out, struct annotation *annotation, bool with_code);
+
+#endif

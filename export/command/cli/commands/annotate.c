@@ -1,0 +1,188 @@
+/* iprof annotate: one method's source, disassembly or control-flow graph, with its counts. */
+#include <unistd.h>
+
+#include "export/base/text.h"
+#include "export/command/cli/annotate/sheet.h"
+#include "export/command/cli/files/input.h"
+#include "export/command/cli/files/output.h"
+#include "export/command/cli/names.h"
+#include "export/profile/model/unit.h"
+
+enum show {
+    SHOW_SOURCE,
+    SHOW_CODE,
+    SHOW_OPCODES,
+    SHOW_BEST
+};
+
+static const char *const view_names[] = {"source", "code", "opcodes", NULL};
+
+static const struct cli_option options[] = {
+    {"show", 's', "VIEW", "code, source or opcodes (default: the first that is there)"},
+    {"dot", 0, "FILE", "write the control-flow graph for Graphviz; '-' is stdout"},
+    {"source-dir", 0, "FOLDER", "look for source files here first"},
+    {"event", 0, "NAME", "the Callgrind event to show (default: the first)"},
+    {0},
+};
+
+static void begin_title(struct sheet *sheet, uint32_t method)
+{
+    char *name = name_of_method(sheet->profile, method);
+
+    terminal_style(&sheet->terminal, STYLE_BOLD);
+    text_write_printable(&sheet->terminal.out, name);
+    terminal_style(&sheet->terminal, STYLE_PLAIN);
+    sink_text(&sheet->terminal.out, ": ");
+    free(name);
+}
+
+static void show_title(struct sheet *sheet, const struct annotation *annotation)
+{
+    const struct method_totals *totals = annotation_totals(annotation);
+    const char *unit = unit_for_heading(sheet->profile), *about = totals->estimate ? "~" : "";
+    struct sink *out = &sheet->terminal.out;
+    char count[NUMBER_TEXT_BYTES], text[NUMBER_TEXT_BYTES];
+
+    begin_title(sheet, annotation->method);
+    sink_printf(out, "%s%s %s, %s%s ", about, number_count(text, totals->entries),
+                totals->entries == 1 ? "entry" : "entries", about, number_count(count, totals->instructions));
+    text_write_printable(out, unit);
+    sink_printf(out, "%sinstructions (%s of all)", *unit ? " " : "",
+                percent_text(text, totals->instructions, annotation->totals.all.instructions));
+    if (totals->cpu_ns)
+        sink_printf(out, ", ~%s in its own code", number_duration(text, totals->cpu_ns));
+    sheet_end_row(sheet);
+}
+
+/* Dies if the view that was asked for has nothing to show. */
+static enum show choose_view(struct sheet *sheet, const struct annotation *annotation, enum show asked)
+{
+    static const char *const calls[] = {"iprof_block_set_line", "iprof_block_add_code",
+                                        "iprof_block_set_opcodes"};
+    bool has[] = {
+        [SHOW_SOURCE] = false, [SHOW_CODE] = annotation->listing.steps.count, [SHOW_OPCODES] = false};
+    bool readable = false;
+
+    for (uint32_t shown = 0; shown < annotation->blocks.count; shown++) {
+        const struct profile_block *block = annotation_block(annotation, shown);
+
+        has[SHOW_SOURCE] |= block->line > 0;
+        has[SHOW_OPCODES] |= block->opcodes.count > 0;
+        readable =
+            readable || (block->line && sheet_source(sheet, annotation_source(annotation, shown))->text);
+    }
+    if (asked != SHOW_BEST && !has[asked])
+        cli_die("the profile has no %s for this method: the VM must call %s()",
+                asked == SHOW_SOURCE ? "lines" : view_names[asked], calls[asked]);
+    if (asked != SHOW_BEST)
+        return asked;
+    if (has[SHOW_CODE])
+        return SHOW_CODE;
+    return readable || (has[SHOW_SOURCE] && !has[SHOW_OPCODES]) ? SHOW_SOURCE : SHOW_OPCODES;
+}
+
+static void save_graph(struct annotation *annotation, const char *path, bool with_code)
+{
+    struct sink out = SINK_IN_MEMORY;
+
+    write_graph(&out, annotation, with_code);
+    output_file(&out, path);
+}
+
+static void annotate_blocks(struct sheet *sheet, uint32_t method, enum show view, const char *graph_path)
+{
+    struct annotation annotation;
+
+    annotation_build(&annotation, sheet->profile, method);
+    view = choose_view(sheet, &annotation, view);
+    sheet->whole = annotation.totals.methods[method].instructions;
+    sheet->whole_ns = annotation.totals.methods[method].cpu_ns;
+    sheet->estimate = annotation.totals.methods[method].estimate;
+    array_each (shown, &annotation.blocks)
+        sheet->timed |= shown->cpu_ns > 0;
+    if (graph_path) {
+        save_graph(&annotation, graph_path, view == SHOW_CODE);
+    } else {
+        show_title(sheet, &annotation);
+        if (view == SHOW_SOURCE)
+            show_source(sheet, &annotation);
+        else
+            show_blocks(sheet, &annotation, view == SHOW_CODE);
+    }
+    annotation_free(&annotation);
+}
+
+static uint32_t choose_event(const struct profile *profile, const char *name)
+{
+    ARRAY(const char *) names = {0};
+
+    if (!name)
+        return 0;
+    array_each (event, &profile->events)
+        cli_need(array_push(&names, profile_text(profile, *event)));
+    cli_need(array_push(&names, NULL));
+
+    int event = cli_choice("--event", name, names.at);
+
+    array_free(&names);
+    return (uint32_t)event;
+}
+
+static void annotate_positions(struct sheet *sheet, uint32_t method, uint32_t event)
+{
+    const struct profile *profile = sheet->profile;
+    char text[NUMBER_TEXT_BYTES];
+    cost all = 0;
+
+    array_each (position, &profile->positions) {
+        all += profile->costs.at[position->costs + event];
+        if (position->method == method)
+            sheet->whole += profile->costs.at[position->costs + event];
+    }
+    begin_title(sheet, method);
+    sink_printf(&sheet->terminal.out, "%s ", number_count(text, sheet->whole));
+    text_write_printable(&sheet->terminal.out, profile_text(profile, profile->events.at[event]));
+    sink_printf(&sheet->terminal.out, " (%s of all)", percent_text(text, sheet->whole, all));
+    sheet_end_row(sheet);
+    show_positions(sheet, method, event);
+}
+
+static int run(const struct cli_arguments *arguments)
+{
+    const char *shown = cli_value(arguments, "show"), *graph_path = cli_value(arguments, "dot");
+    const char *event = cli_value(arguments, "event");
+    enum show view = shown ? (enum show)cli_choice("--show", shown, view_names) : SHOW_BEST;
+    struct profile profile = {0};
+
+    if (!arguments->operand_count)
+        cli_die("annotate needs a METHOD; 'iprof report' lists them");
+    if (graph_path)
+        output_check(graph_path);
+    input_load(&profile, arguments->operands + 1, arguments->operand_count - 1, false);
+    if (event && !profile.events.count)
+        cli_die("--event is for Callgrind files, and this is an iprof profile");
+    if (profile.events.count && (graph_path || view == SHOW_CODE || view == SHOW_OPCODES))
+        cli_die("a Callgrind file has no blocks or code, so only its source lines can be shown");
+
+    uint32_t method = name_resolve_method(&profile, arguments->operands[0], true);
+    struct sheet sheet = {terminal_open(STDOUT_FILENO), &profile,
+                          .source_folder = cli_value(arguments, "source-dir")};
+
+    input_warn(&profile);
+    if (profile.events.count)
+        annotate_positions(&sheet, method, choose_event(&profile, event));
+    else
+        annotate_blocks(&sheet, method, view, graph_path);
+    sheet_finish(&sheet);
+    profile_free(&profile);
+    return EXIT_DONE;
+}
+
+const struct cli_command command_annotate = {
+    .name = "annotate",
+    .operands = "METHOD [PROFILE...]",
+    .summary = "Show a method's source or disassembly with its counts",
+    .details = "Hot rows are marked with >, and rows that never ran with -. A figure after ~ is an estimate.",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,212 @@
+#include "export/command/cli/files/input.h"
+#include "export/command/cli/files/output.h"
+#include "export/command/cli/names.h"
+#include "export/command/cli/query/query.h"
+#include "export/command/cli/terminal/summary.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+/* ---- Tables ---- */
+
+static void explain_emptiness(const struct query *query, const struct subject *subject)
+{
+    static const char *const reasons[] = {
+        [BY_HELPER] = "the VM registered no calls to helpers",
+        [BY_OPCODE] = "the VM gave neither opcodes nor machine code",
+        [BY_EDGE] = "the VM registered no edges",
+        [BY_CALL] = "the VM registered no calls between methods",
+        [BY_TIMELINE] = "this profile has no timeline; launch the VM with IPROF_INTERVAL=100ms",
+    };
+
+    if (reasons[query->by] && !subject->methods)
+        cli_say("%s",
+                subject->profile.events.count ? "a Callgrind file has no such rows" : reasons[query->by]);
+}
+
+static void print_table(const struct query *query, struct table *table, struct terminal *terminal)
+{
+    query_arrange(query, table, NULL);
+    query_print(query, table, terminal);
+    table_free(table);
+}
+
+static void print_rows(const struct query *query, struct subject *subject, struct terminal *terminal)
+{
+    struct table table;
+
+    query_table(query, subject, query->by, &table);
+    if (!table.order.count)
+        explain_emptiness(query, subject);
+    print_table(query, &table, terminal);
+}
+
+static bool took_time(const struct table *table, uint32_t row, const void *cpu_ns)
+{
+    (void)table;
+    return column_number(cpu_ns, row);
+}
+
+/* Methods alone do not add up to the CPU time, so the default report goes on to the table that does. */
+static void print_all_time(const struct query *query, struct subject *subject, struct terminal *terminal)
+{
+    struct table table;
+
+    if (query->tsv || cli_value(query->arguments, "by") || !subject->view.totals.all.cpu_ns ||
+        !(subject->profile.flags & PROFILE_TIMED))
+        return;
+    query_table(query, subject, BY_TIME, &table);
+    table_filter(&table, took_time, table_column(&table, "cpu_ns"));
+    sink_text(&terminal->out, "\nWhere all the CPU time went:\n");
+    query_print(query, &table, terminal);
+    table_free(&table);
+}
+
+static void print_neighbours(const struct query *query, const struct subject *subject, const char *option,
+                             struct terminal *terminal)
+{
+    const char *operand = cli_value(query->arguments, option);
+    bool callers = strcmp(option, "callers") == 0;
+    struct table table;
+
+    if (!operand)
+        return;
+
+    uint32_t method = name_resolve_method(&subject->profile, operand, false);
+
+    if (!query->tsv) {
+        char *name = name_of_method(&subject->profile, method);
+
+        sink_text(&terminal->out, callers ? "Callers of " : "Called by ");
+        terminal_fit(terminal, name, terminal->width ? terminal->width - 12 : INT_MAX);
+        sink_text(&terminal->out, ":\n");
+        free(name);
+    }
+    (callers ? view_callers : view_callees)(&subject->view, method, &table);
+    query_check(&table);
+    view_hide_unchosen(&subject->view, &table);
+    print_table(query, &table, terminal);
+}
+
+/* ---- The folder ---- */
+
+static void add_mix_table(struct folder *folder, const char *name, const char *file, const char *title,
+                          struct table *table)
+{
+    if (folder_add_table(folder, file, table))
+        plot_bars(&folder->plot, &(struct chart){name, title, table, &table->main, 1});
+    table_free(table);
+}
+
+static void add_mix(struct folder *folder, struct subject *subject)
+{
+    const struct mix *mix = subject_mix(subject);
+    struct table table;
+
+    view_mnemonics(mix, "mnemonic", &table);
+    add_mix_table(folder, "mnemonics", "mnemonics.tsv", "Machine instructions, by mnemonic", &table);
+    view_classes(mix, &table);
+    add_mix_table(folder, "classes", "classes.tsv", "Machine instructions, by class (classes overlap)",
+                  &table);
+    view_classes_per_method(&subject->view, mix, false, &table);
+    folder_add_table(folder, "method_classes.tsv", &table);
+    table_free(&table);
+    view_classes_per_method(&subject->view, mix, true, &table);
+    folder->failed = folder->failed || !table_check(&table, folder->error);
+    if (!folder->failed)
+        plot_stacks(&folder->plot,
+                    &(struct chart){"method_classes", "Machine instructions of each method, by main class",
+                                    &table, table.columns.at + table.columns.count - 1 - MAIN_CLASSES,
+                                    MAIN_CLASSES});
+    table_free(&table);
+}
+
+/* Whatever can be refused is refused before there is a folder to leave behind. */
+static void check_folder(const struct query *query, struct subject *subject)
+{
+    static const enum rows with_counters[] = {BY_METHOD, BY_BLOCK, BY_THREAD};
+
+    if (subject->profile.codes.count)
+        subject_mix(subject);
+    for (size_t i = 0; query->counters.list.count && i < COUNT_OF(with_counters); i++) {
+        struct table table;
+
+        query_table(query, subject, with_counters[i], &table);
+        table_free(&table);
+    }
+}
+
+static void fill_folder(struct folder *folder, void *context)
+{
+    struct subject *subject = context;
+
+    folder_add_views(folder, &subject->view);
+    if (subject->profile.codes.count)
+        add_mix(folder, subject);
+}
+
+/* ---- The command ---- */
+
+static bool wants_neighbours(const struct query *query)
+{
+    bool callers = cli_value(query->arguments, "callers"), callees = cli_value(query->arguments, "callees");
+
+    if ((callers || callees) && (query->by != BY_METHOD || query->counters.list.count))
+        cli_die("--callers and --callees list methods; leave out %s",
+                query->by != BY_METHOD ? "--by" : "the counters");
+    if (callers && callees && query->tsv)
+        cli_die("--tsv prints one table; give either --callers or --callees");
+    return callers || callees;
+}
+
+static int run(const struct cli_arguments *arguments)
+{
+    struct terminal terminal = terminal_open(STDOUT_FILENO);
+    struct subject subject = {0};
+    struct query query;
+
+    query_open(&query, arguments);
+
+    bool neighbours = wants_neighbours(&query);
+
+    query.needs_graph |= neighbours;
+    query.narrows |= query.output != NULL;
+    input_load(&subject.profile, arguments->operands, arguments->operand_count, query.skip_bad);
+    input_warn(&subject.profile);
+    query_prepare(&query, &subject, 1);
+    if (!query.tsv)
+        summary_print_title(&terminal,
+                            subject.threads || (subject.methods && query.narrows) ? "Part of " : "",
+                            &subject.view);
+    if (neighbours) {
+        print_neighbours(&query, &subject, "callers", &terminal);
+        print_neighbours(&query, &subject, "callees", &terminal);
+    } else {
+        print_rows(&query, &subject, &terminal);
+        print_all_time(&query, &subject, &terminal);
+    }
+    cli_finish(&terminal.out, "the report");
+    if (query.output) {
+        check_folder(&query, &subject);
+        output_charts(&subject.profile, query.output, fill_folder, &subject);
+    }
+    subject_free(&subject);
+    query_close(&query);
+    return EXIT_DONE;
+}
+
+static const struct cli_option options[] = {
+    QUERY_OPTIONS,
+    {"callers", 0, "METHOD", "list the methods that call this one"},
+    {"callees", 0, "METHOD", "list what this method calls"},
+    {0},
+};
+
+const struct cli_command command_report = {
+    .name = "report",
+    .operands = "[PROFILE...]",
+    .summary = "Show what ran most, in one profile or the sum of several",
+    .details = QUERY_DETAILS,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,187 @@
+#include "export/command/cli/names.h"
+
+#include "export/base/text.h"
+#include "export/command/cli/cli.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#define HAVE_DECL_BASENAME 1 /* Or libiberty declares its own. */
+#include <libiberty/demangle.h>
+
+enum {
+    MOST_CANDIDATES = 20,
+    QUALIFIERS = 3
+};
+
+/* How well an operand names a method, best last. */
+enum fit {
+    FIT_NONE,
+    FIT_PART,
+    FIT_NAME,
+    FIT_WHOLE
+};
+
+struct qualifier {
+    const char *before, *text, *after;
+};
+
+static char *demangle(const char *name)
+{
+    return name[0] == '_' ? cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) : NULL;
+}
+
+char *name_demangle(const char *name)
+{
+    char *readable = demangle(name);
+
+    cli_need(readable || (readable = strdup(name)));
+    return readable;
+}
+
+static void get_qualifiers(struct qualifier qualifiers[QUALIFIERS], const struct profile *profile,
+                           uint32_t index)
+{
+    const struct profile_method *method = &profile->methods.at[index];
+
+    qualifiers[0] = (struct qualifier){" [", profile_text(profile, method->tier), "]"};
+    qualifiers[1] =
+        (struct qualifier){" in ", profile_text(profile, profile->events.count ? method->source : 0), ""};
+    qualifiers[2] = (struct qualifier){" (", profile_text(profile, method->module), ")"};
+}
+
+char *name_of_method(const struct profile *profile, uint32_t method)
+{
+    char *name = name_demangle(profile_text(profile, profile->methods.at[method].name));
+    struct qualifier qualifiers[QUALIFIERS];
+    struct sink out = SINK_IN_MEMORY;
+
+    get_qualifiers(qualifiers, profile, method);
+    sink_text(&out, name);
+    for (int i = 0; i < QUALIFIERS; i++)
+        if (*qualifiers[i].text)
+            sink_printf(&out, "%s%s%s", qualifiers[i].before, qualifiers[i].text, qualifiers[i].after);
+    sink_char(&out, '\0');
+    free(name);
+    cli_need(!out.error);
+    return out.bytes;
+}
+
+static bool text_matches(const char *text, const char *pattern)
+{
+    return strcasestr(text, pattern) || (strpbrk(pattern, "*?") && fnmatch(pattern, text, FNM_CASEFOLD) == 0);
+}
+
+bool name_matches(const char *name, const char *pattern)
+{
+    if (text_matches(name, pattern))
+        return true;
+
+    char *readable = demangle(name);
+    bool matches = readable && text_matches(readable, pattern);
+
+    free(readable);
+    return matches;
+}
+
+/* What follows `start` in `text`; NULL if `text` is NULL or starts otherwise. */
+static const char *after(const char *text, const char *start)
+{
+    return text && strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
+}
+
+static const char *after_qualifier(const char *text, const struct qualifier *qualifier, const char *value)
+{
+    return after(after(after(text, qualifier->before), value), qualifier->after);
+}
+
+/* Reports leave out qualifiers and folders that tell nothing, so an operand may too. */
+static enum fit fit_qualifiers(const char *rest, const struct qualifier qualifiers[QUALIFIERS])
+{
+    enum fit fit = FIT_WHOLE;
+
+    for (const struct qualifier *each = qualifiers; rest && each < qualifiers + QUALIFIERS; each++) {
+        const char *whole = *each->text ? after_qualifier(rest, each, each->text) : rest;
+        const char *shortened = whole ? whole : after_qualifier(rest, each, basename(each->text));
+
+        fit = whole ? fit : FIT_NAME;
+        rest = shortened ? shortened : rest;
+    }
+    return rest && !*rest ? fit : FIT_NONE;
+}
+
+static enum fit fit_method(const struct profile *profile, uint32_t method, const char *operand)
+{
+    const char *name = profile_text(profile, profile->methods.at[method].name);
+    char *readable = demangle(name);
+    const char *parameters = after(readable ? readable : name, operand);
+    struct qualifier qualifiers[QUALIFIERS];
+
+    get_qualifiers(qualifiers, profile, method);
+
+    enum fit fit = fit_qualifiers(after(operand, name), qualifiers);
+
+    if (!fit && readable)
+        fit = fit_qualifiers(after(operand, readable), qualifiers);
+    if (!fit && parameters && *parameters == '(')
+        fit = FIT_NAME;
+    if (!fit && (text_matches(name, operand) || (readable && text_matches(readable, operand))))
+        fit = FIT_PART;
+    free(readable);
+    return fit;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static _Noreturn void list_candidates(const struct profile *profile, const char *operand,
+                                      const uint32_t *methods, uint32_t count)
+{
+    struct sink out = SINK_TO(STDERR_FILENO);
+    ARRAY(char *) names = {0};
+
+    for (uint32_t i = 0; i < count; i++)
+        cli_need(array_push(&names, name_of_method(profile, methods[i])));
+    array_sort(&names, compare_names);
+    cli_say("'%s' could be any of %u methods; give one of these names in full:", operand, count);
+    for (uint32_t i = 0; i < names.count && i < MOST_CANDIDATES; i++) {
+        sink_text(&out, "  ");
+        text_write_printable(&out, names.at[i]);
+        sink_char(&out, '\n');
+    }
+    if (count > MOST_CANDIDATES)
+        sink_printf(&out, "  and %u more\n", count - MOST_CANDIDATES);
+    sink_finish(&out);
+    cli_exit(EXIT_BAD_INPUT);
+}
+
+uint32_t name_resolve_method(const struct profile *profile, const char *operand, bool generated_only)
+{
+    ARRAY(uint32_t) best = {0};
+    enum fit best_fit = FIT_PART;
+
+    for (uint32_t i = 0; i < profile->methods.count; i++) {
+        if (generated_only && profile->methods.at[i].kind != METHOD_GENERATED)
+            continue;
+
+        enum fit fit = fit_method(profile, i, operand);
+
+        if (fit > best_fit) {
+            best.count = 0;
+            best_fit = fit;
+        }
+        if (fit == best_fit)
+            cli_need(array_push(&best, i));
+    }
+    if (!best.count)
+        cli_die("no method is named '%s'; 'iprof report' lists them", operand);
+    if (best.count > 1)
+        list_candidates(profile, operand, best.at, best.count);
+
+    uint32_t method = best.at[0];
+
+    array_free(&best);
+    return method;
+}

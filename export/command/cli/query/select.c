@@ -1,0 +1,168 @@
+#include "export/command/cli/query/select.h"
+
+static uint64_t *count_of(struct profile *profile, const struct profile_thread_count *cell)
+{
+    switch (cell->kind) {
+    case COUNT_EXIT:
+        return &profile->exits.at[cell->index].taken;
+    case COUNT_SITE:
+        return &profile->sites.at[cell->index].calls;
+    case COUNT_EDGE:
+        return &profile->edges.at[cell->index].taken;
+    default:
+        return &profile->blocks.at[cell->index].runs;
+    }
+}
+
+static void clear_costs(struct profile *profile, uint32_t first)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        profile->costs.at[first + i] = 0;
+}
+
+static void clear_call(struct profile *profile, struct profile_call *call)
+{
+    call->calls = 0;
+    clear_costs(profile, call->costs);
+}
+
+static void clear_time(struct profile_time *time)
+{
+    time->cpu_ns = time->samples = time->wall_ns = 0;
+}
+
+static void clear_totals(struct profile_thread *thread)
+{
+    thread->block_runs = thread->instructions = thread->helper_calls = 0;
+}
+
+static bool is_kept(const bool *kept, uint32_t index)
+{
+    return index != NONE && kept[index];
+}
+
+/* ---- Threads ---- */
+
+static void count_from_cells(struct profile *profile)
+{
+    array_each (block, &profile->blocks)
+        block->runs = 0;
+    array_each (exit, &profile->exits)
+        exit->taken = 0;
+    array_each (site, &profile->sites)
+        site->calls = 0;
+    array_each (edge, &profile->edges)
+        edge->taken = 0;
+    array_each (thread, &profile->threads)
+        array_each (cell, &thread->counts)
+            *count_of(profile, cell) += cell->count;
+}
+
+void select_threads(struct profile *profile, const bool *kept)
+{
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        if (!kept[i]) {
+            profile->threads.at[i].counts.count = 0;
+            clear_totals(&profile->threads.at[i]);
+        }
+    }
+    count_from_cells(profile);
+    array_each (call, &profile->calls)
+        if (!is_kept(kept, call->thread))
+            clear_call(profile, call);
+    array_each (time, &profile->times)
+        if (!is_kept(kept, time->thread))
+            clear_time(time);
+    array_each (frame, &profile->frames)
+        if (!is_kept(kept, frame->thread))
+            frame->entries = frame->instructions = 0;
+    array_each (position, &profile->positions)
+        if (!is_kept(kept, position->thread))
+            clear_costs(profile, position->costs);
+    array_each (jump, &profile->jumps)
+        if (!is_kept(kept, profile->positions.at[jump->from].thread))
+            jump->executed = jump->taken = 0;
+    profile->ticks.count = 0;
+}
+
+/* ---- Methods ---- */
+
+static bool is_helper(const struct profile *profile, uint32_t method)
+{
+    return profile->methods.at[method].kind == METHOD_HELPER;
+}
+
+static bool keeps_call(const struct profile *profile, const bool *kept, uint32_t caller, uint32_t callee)
+{
+    return is_kept(kept, caller) ||
+           (is_kept(kept, callee) && profile->methods.at[callee].kind != METHOD_GENERATED);
+}
+
+static void clear_shape(struct profile *profile, const struct profile_shape *shape, const bool *kept)
+{
+    span_each (i, shape->blocks)
+        profile->blocks.at[i].runs = 0;
+    span_each (i, shape->exits)
+        profile->exits.at[i].taken = 0;
+    span_each (i, shape->edges)
+        profile->edges.at[i].taken = 0;
+    span_each (i, shape->sites)
+        if (!keeps_call(profile, kept, shape->method, profile->sites.at[i].callee))
+            profile->sites.at[i].calls = 0;
+}
+
+static uint64_t skipped_by(const struct profile *profile, const struct profile_exit *exit)
+{
+    uint32_t size = profile->blocks.at[exit->block].instructions;
+
+    return size > exit->executed ? size - exit->executed : 0;
+}
+
+static void recount_thread(struct profile *profile, struct profile_thread *thread)
+{
+    uint64_t skipped = 0;
+    uint32_t left = 0;
+
+    clear_totals(thread);
+    array_each (cell, &thread->counts) {
+        if (!*count_of(profile, cell))
+            continue;
+        thread->counts.at[left++] = *cell;
+        if (cell->kind == COUNT_BLOCK) {
+            thread->block_runs += cell->count;
+            thread->instructions += cell->count * profile->blocks.at[cell->index].instructions;
+        } else if (cell->kind == COUNT_EXIT) {
+            skipped += cell->count * skipped_by(profile, &profile->exits.at[cell->index]);
+        } else if (cell->kind == COUNT_SITE && is_helper(profile, profile->sites.at[cell->index].callee)) {
+            thread->helper_calls += cell->count;
+        }
+    }
+    thread->counts.count = left;
+    thread->instructions -= skipped < thread->instructions ? skipped : thread->instructions;
+}
+
+void select_methods(struct profile *profile, const bool *kept)
+{
+    array_each (shape, &profile->shapes)
+        if (!kept[shape->method])
+            clear_shape(profile, shape, kept);
+    array_each (thread, &profile->threads)
+        recount_thread(profile, thread);
+    array_each (call, &profile->calls) {
+        if (!keeps_call(profile, kept, call->caller, call->callee))
+            clear_call(profile, call);
+        if (call->thread != NONE && is_helper(profile, call->callee))
+            profile->threads.at[call->thread].helper_calls += call->calls;
+    }
+    array_each (time, &profile->times)
+        if (!keeps_call(profile, kept, time->method, time->callee))
+            clear_time(time);
+    array_each (position, &profile->positions)
+        if (!kept[position->method])
+            clear_costs(profile, position->costs);
+    array_each (tick, &profile->ticks)
+        if (!is_kept(kept, tick->method))
+            tick->block_runs = tick->instructions = tick->helper_calls = 0;
+    profile->frames.count = 0;
+    profile->flags &= ~(uint32_t)PROFILE_STACKS;
+}

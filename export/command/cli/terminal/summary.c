@@ -1,0 +1,75 @@
+#include "export/command/cli/terminal/summary.h"
+
+#include "export/command/cli/cli.h"
+#include "export/profile/model/unit.h"
+
+#include <limits.h>
+
+enum {
+    SHORT_ROWS = 10
+};
+
+static void write_counted(struct sink *out, const char *before, cost count, const char *noun)
+{
+    char text[NUMBER_TEXT_BYTES];
+
+    sink_printf(out, "%s%s %s%s", before, number_count(text, count), noun, count == 1 ? "" : "s");
+}
+
+static void write_work(struct sink *out, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    char text[NUMBER_TEXT_BYTES];
+    cost total = 0;
+
+    if (profile->events.count) {
+        array_each (position, &profile->positions)
+            total += profile->costs.at[position->costs];
+        sink_printf(out, "%s %s", number_count(text, total), profile_text(profile, profile->events.at[0]));
+        return;
+    }
+    write_counted(out, view->totals.all.estimate ? "~" : "", view->totals.all.instructions, "instruction");
+    if (*unit_for_heading(profile))
+        sink_printf(out, " (%s)", unit_for_heading(profile));
+    if (profile->flags & PROFILE_TIMED)
+        sink_printf(out, ", %s of CPU time (sampled)", number_duration(text, view->totals.all.cpu_ns));
+}
+
+void summary_print_title(struct terminal *terminal, const char *prefix, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    struct sink line = SINK_IN_MEMORY;
+
+    sink_printf(&line, "%s%s", prefix, profile_text(profile, profile->program));
+    if (profile->label)
+        sink_printf(&line, " [%s]", profile_text(profile, profile->label));
+    sink_printf(&line, "%s", profile->program || profile->label ? ": " : "");
+    write_work(&line, view);
+    if (profile->runs > 1)
+        write_counted(&line, " in ", profile->runs, "run");
+    if (profile->flags & PROFILE_INCOMPLETE)
+        sink_printf(&line, ", INCOMPLETE");
+    terminal_fit(terminal, line.error ? "" : line.bytes, terminal->width ? terminal->width : INT_MAX);
+    sink_char(&terminal->out, '\n');
+    sink_finish(&line);
+}
+
+void summary_print_short(const struct profile *profile, int fd)
+{
+    struct terminal terminal = terminal_open(fd);
+    struct error error;
+    struct table table;
+    struct view view;
+
+    if (!view_open(&view, profile, &error)) {
+        cli_say("%s", error.text);
+        return;
+    }
+    (profile->flags & PROFILE_TIMED && view.totals.all.cpu_ns ? view_time : view_methods)(&view, &table);
+    summary_print_title(&terminal, "", &view);
+    if (table_check(&table, &error))
+        terminal_table(&terminal, &table, SHORT_ROWS);
+    sink_finish(&terminal.out);
+    table_free(&table);
+    view_close(&view);
+}

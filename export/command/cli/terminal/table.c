@@ -1,0 +1,374 @@
+/* A table on a terminal: numbers first, so that the names, which may be any length, take what is left. */
+#include "export/command/cli/cli.h"
+#include "export/command/cli/names.h"
+#include "export/command/cli/terminal/terminal.h"
+#include "export/output/tables/label.h"
+#include "export/output/tables/shorten.h"
+
+#include <limits.h>
+
+enum {
+    GAP = 2,
+    SHARE_COLUMNS = 6,
+    BAR_COLUMNS = 10,
+    LEAST_NAME_COLUMNS = 24,
+    MOST_TEXT_COLUMNS = 24
+};
+
+struct slot {
+    const struct column *column;
+    int width;
+    bool dropped;
+};
+
+struct layout {
+    struct terminal *terminal;
+    const struct table *table;
+    struct labeller labeller;
+    uint32_t rows;
+    ARRAY(struct slot) slots;
+    bool shares, bars, estimates;
+    int name_width;
+    cost largest;
+};
+
+static int larger(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static cost magnitude(cost value)
+{
+    return value < 0 ? -value : value;
+}
+
+static const char *cell_text(char text[NUMBER_TEXT_BYTES], const struct column *column, uint32_t row)
+{
+    if (column->type == COLUMN_TEXT)
+        return column_short_text(column, column_text(column, row));
+    if (column->whole)
+        return number_share(text, column_number(column, row), column_number(column->whole, row));
+    return number_of_row(text, column, row);
+}
+
+static const char *heading_of(const struct column *column)
+{
+    return column->heading ? column->heading : column->name;
+}
+
+static bool adds_up(const struct column *column)
+{
+    return column->type == COLUMN_COUNT && !(column->flags & COLUMN_OVERLAPS);
+}
+
+static const char *total_text(char text[NUMBER_TEXT_BYTES], const struct table *table,
+                              const struct column *column)
+{
+    if (column->whole)
+        return number_share(text, table_sum(table, column), table_sum(table, column->whole));
+    return adds_up(column) ? number_in_column(text, column, table_sum(table, column)) : "";
+}
+
+/* ---- Choosing columns ---- */
+
+static bool says_nothing(const struct table *table, const struct column *column)
+{
+    if (column_is_untouched(column))
+        return true;
+    array_each (row, &table->order)
+        if (column->type == COLUMN_TEXT ? *column_text(column, *row) : column_number(column, *row) != 0)
+            return false;
+    return true;
+}
+
+static void add_slot(struct layout *layout, const struct column *column)
+{
+    char text[NUMBER_TEXT_BYTES];
+    int width = terminal_text_width(total_text(text, layout->table, column));
+
+    for (uint32_t i = 0; i < layout->rows; i++)
+        width = larger(width, terminal_text_width(cell_text(text, column, layout->table->order.at[i])));
+    if (column->type == COLUMN_TEXT && layout->terminal->width && width > MOST_TEXT_COLUMNS)
+        width = MOST_TEXT_COLUMNS;
+    width = larger(width, terminal_text_width(heading_of(column)) + !!(column->flags & COLUMN_ESTIMATED));
+    cli_need(array_push(&layout->slots, (struct slot){column, width, false}));
+}
+
+static void add_slots(struct layout *layout)
+{
+    const struct table *table = layout->table;
+
+    if (layout->shares)
+        add_slot(layout, table->main);
+    array_each (each, &table->columns) {
+        const struct column *column = *each;
+
+        if (column->flags & (COLUMN_KEY | COLUMN_QUALIFIER | COLUMN_DETAIL | COLUMN_HIDDEN) ||
+            (layout->shares && column == table->main))
+            continue;
+        if (column->flags & COLUMN_WANTED || !says_nothing(table, column))
+            add_slot(layout, column);
+    }
+}
+
+static int numbers_width(const struct layout *layout)
+{
+    int width = (layout->shares ? SHARE_COLUMNS + GAP : 0) + (layout->bars ? BAR_COLUMNS + GAP : 0) +
+                (layout->estimates ? 2 : 0);
+
+    array_each (slot, &layout->slots)
+        width += slot->dropped ? 0 : slot->width + GAP;
+    return width;
+}
+
+static bool is_crowded(const struct layout *layout)
+{
+    int width = layout->terminal->width, wish = larger(LEAST_NAME_COLUMNS, width * 3 / 10);
+
+    return width && numbers_width(layout) + (layout->name_width < wish ? layout->name_width : wish) > width;
+}
+
+static void drop_slots(struct layout *layout, unsigned mask, unsigned flags)
+{
+    for (uint32_t i = layout->slots.count; i-- > 0;) {
+        struct slot *slot = &layout->slots.at[i];
+
+        if (slot->column != layout->table->main && (slot->column->flags & mask) == flags &&
+            is_crowded(layout))
+            slot->dropped = true;
+    }
+}
+
+static void drop_bars_if_that_is_enough(struct layout *layout)
+{
+    if (layout->bars && is_crowded(layout)) {
+        layout->bars = false;
+        layout->bars = is_crowded(layout);
+    }
+}
+
+static void measure_rows(struct layout *layout)
+{
+    const struct table *table = layout->table;
+
+    for (uint32_t i = 0; i < layout->rows; i++) {
+        uint32_t row = table->order.at[i];
+        cost size = magnitude(column_number(table->main, row));
+
+        layout->name_width =
+            larger(layout->name_width, terminal_text_width(labeller_text(&layout->labeller, row)));
+        layout->largest = size > layout->largest ? size : layout->largest;
+        layout->estimates |= column_number(table->estimate, row) != 0;
+    }
+}
+
+static void lay_out(struct layout *layout)
+{
+    int width = layout->terminal->width;
+
+    measure_rows(layout);
+    add_slots(layout);
+    drop_slots(layout, COLUMN_WANTED | COLUMN_MINOR, COLUMN_MINOR);
+    drop_bars_if_that_is_enough(layout);
+    drop_slots(layout, COLUMN_WANTED, 0);
+    layout->bars &= !is_crowded(layout);
+    layout->name_width = LEAST_NAME_COLUMNS / 2;
+    drop_slots(layout, 0, 0);
+    layout->name_width = width ? larger(width - numbers_width(layout), 1) : INT_MAX;
+}
+
+/* ---- Printing ---- */
+
+static void print_cell(struct terminal *terminal, const char *text, int width, bool left)
+{
+    if (!left)
+        terminal_pad(terminal, width - terminal_text_width(text));
+
+    int used = terminal_fit(terminal, text, width);
+
+    terminal_pad(terminal, GAP + (left ? width - used : 0));
+}
+
+static void print_share(const struct layout *layout, const char *text)
+{
+    if (layout->shares)
+        sink_printf(&layout->terminal->out, "%*s%*s", SHARE_COLUMNS, text, GAP, "");
+}
+
+static void print_name(const struct layout *layout, const char *name, bool estimate)
+{
+    struct sink shortened = SINK_IN_MEMORY;
+
+    if (layout->estimates)
+        sink_text(&layout->terminal->out, estimate ? "~ " : "  ");
+    shorten_name(&shortened, name, (size_t)layout->name_width, terminal_gap(layout->terminal));
+    terminal_fit(layout->terminal, shortened.error ? name : shortened.bytes, layout->name_width);
+    sink_finish(&shortened);
+}
+
+static void end_line(struct terminal *terminal)
+{
+    terminal_style(terminal, STYLE_PLAIN);
+    sink_char(&terminal->out, '\n');
+}
+
+static const char *name_heading(const struct table *table)
+{
+    const char *first_key = "";
+
+    array_each (column, &table->columns) {
+        if ((*column)->flags & COLUMN_SYMBOL)
+            return (*column)->name;
+        if (!*first_key && (*column)->flags & COLUMN_KEY)
+            first_key = (*column)->name;
+    }
+    return first_key;
+}
+
+static void print_heading(const struct layout *layout)
+{
+    struct terminal *terminal = layout->terminal;
+
+    terminal_style(terminal, STYLE_BOLD);
+    print_share(layout, "share");
+    terminal_pad(terminal, layout->bars ? BAR_COLUMNS + GAP : 0);
+    array_each (slot, &layout->slots) {
+        bool estimated = slot->column->flags & COLUMN_ESTIMATED;
+
+        if (slot->dropped)
+            continue;
+        if (slot->column->type != COLUMN_TEXT)
+            terminal_pad(terminal, slot->width - estimated - terminal_text_width(heading_of(slot->column)));
+        sink_text(&terminal->out, estimated ? "~" : "");
+        print_cell(terminal, heading_of(slot->column),
+                   slot->column->type == COLUMN_TEXT ? slot->width
+                                                     : terminal_text_width(heading_of(slot->column)),
+                   true);
+    }
+    print_name(layout, name_heading(layout->table), false);
+    end_line(terminal);
+}
+
+static enum style bar_style(const struct column *column, cost value)
+{
+    if (column->flags & COLUMN_CHANGE)
+        return value > 0 ? STYLE_HOT : STYLE_GOOD;
+    return value * 5 >= column->total ? STYLE_HOT : value * 20 >= column->total ? STYLE_WARM : STYLE_COOL;
+}
+
+static void print_bar(const struct layout *layout, cost value)
+{
+    struct terminal *terminal = layout->terminal;
+    double fraction = layout->largest ? (double)magnitude(value) / (double)layout->largest : 0;
+
+    terminal_style(terminal, bar_style(layout->table->main, value));
+    terminal_pad(terminal, BAR_COLUMNS + GAP - terminal_bar(terminal, fraction, BAR_COLUMNS));
+    terminal_style(terminal, STYLE_PLAIN);
+}
+
+static void print_row(struct layout *layout, uint32_t row)
+{
+    const struct table *table = layout->table;
+    char text[NUMBER_TEXT_BYTES];
+    cost value = column_number(table->main, row);
+
+    print_share(layout, number_share(text, value, layout->shares ? table->main->total : 0));
+    if (layout->bars)
+        print_bar(layout, value);
+    array_each (slot, &layout->slots)
+        if (!slot->dropped)
+            print_cell(layout->terminal, cell_text(text, slot->column, row), slot->width,
+                       slot->column->type == COLUMN_TEXT);
+    print_name(layout, labeller_text(&layout->labeller, row), column_number(table->estimate, row));
+    sink_char(&layout->terminal->out, '\n');
+}
+
+static bool any_is_estimate(const struct table *table)
+{
+    return table->estimate && table_sum(table, table->estimate);
+}
+
+static void print_totals(const struct layout *layout)
+{
+    const struct table *table = layout->table;
+    struct sink name = SINK_IN_MEMORY;
+    char text[NUMBER_TEXT_BYTES];
+    bool summed = layout->shares && adds_up(table->main);
+
+    terminal_style(layout->terminal, STYLE_BOLD);
+    print_share(layout, summed ? number_share(text, table_sum(table, table->main), table->main->total) : "");
+    terminal_pad(layout->terminal, layout->bars ? BAR_COLUMNS + GAP : 0);
+    array_each (slot, &layout->slots)
+        if (!slot->dropped)
+            print_cell(layout->terminal, total_text(text, table, slot->column), slot->width, false);
+    sink_printf(&name, "%stotal", !layout->estimates && any_is_estimate(table) ? "~ " : "");
+    number_count(text, table->order.count);
+    if (layout->rows < table->order.count &&
+        name.size + strlen(" of ") + strlen(text) <= (size_t)layout->name_width)
+        sink_printf(&name, " of %s", text);
+    print_name(layout, name.error ? "" : name.bytes, any_is_estimate(table));
+    end_line(layout->terminal);
+    sink_finish(&name);
+}
+
+/* Names as many as fit. Like each part of the legend, it ends with a space. */
+static void list_dropped(const struct layout *layout, struct sink *line)
+{
+    const char *before = "No room for ", *more = "and more. ";
+    size_t start = line->size;
+
+    array_each (slot, &layout->slots) {
+        if (!slot->dropped)
+            continue;
+        if (line->size > start &&
+            line->size + strlen(slot->column->name) + strlen(more) >= (size_t)layout->terminal->width) {
+            sink_printf(line, " %s", more);
+            return;
+        }
+        sink_printf(line, "%s%s", line->size > start ? ", " : before, slot->column->name);
+    }
+    if (line->size > start)
+        sink_printf(line, ". ");
+}
+
+static void print_legend(const struct layout *layout)
+{
+    struct terminal *terminal = layout->terminal;
+    struct sink line = SINK_IN_MEMORY;
+    unsigned flags = 0;
+
+    array_each (slot, &layout->slots)
+        flags |= slot->dropped ? 0 : slot->column->flags;
+    if (flags & COLUMN_ESTIMATED || any_is_estimate(layout->table))
+        sink_printf(&line, "~ marks an estimate. ");
+    if (flags & COLUMN_SAMPLED)
+        sink_printf(&line, "CPU time is sampled. ");
+    list_dropped(layout, &line);
+    if (line.size) {
+        line.bytes[line.size - 1] = '\0';
+        terminal_style(terminal, STYLE_DIM);
+        terminal_fit(terminal, line.bytes, terminal->width ? terminal->width : INT_MAX);
+        end_line(terminal);
+    }
+    sink_finish(&line);
+}
+
+void terminal_table(struct terminal *terminal, const struct table *table, uint32_t rows)
+{
+    struct layout layout = {.terminal = terminal,
+                            .table = table,
+                            .labeller = labeller_open(table, name_demangle),
+                            .rows = rows < table->order.count ? rows : table->order.count,
+                            .shares = table->main && !(table->main->flags & COLUMN_CHANGE),
+                            .bars = table->main,
+                            .name_width = LEAST_NAME_COLUMNS / 2};
+
+    lay_out(&layout);
+    print_heading(&layout);
+    for (uint32_t i = 0; i < layout.rows; i++)
+        print_row(&layout, table->order.at[i]);
+    print_totals(&layout);
+    print_legend(&layout);
+    labeller_close(&layout.labeller);
+    array_free(&layout.slots);
+}

@@ -1,0 +1,174 @@
+#include "export/command/disassembly/sums.h"
+
+struct open_sum {
+    __int128 amount;
+    bool estimate;
+};
+
+struct thread_count {
+    uint32_t index, thread;
+    uint64_t count;
+};
+
+static bool add_column(struct counter_values *values, const struct profile *profile)
+{
+    if (!array_append(&values->columns, NULL, 1))
+        return false;
+
+    struct counter_column *column = &values->columns.at[values->columns.count - 1];
+    size_t blocks = (size_t)profile->blocks.count + 1, methods = (size_t)profile->methods.count + 1;
+
+    column->blocks = calloc(blocks, sizeof *column->blocks);
+    column->block_estimates = calloc(blocks, sizeof *column->block_estimates);
+    column->methods = calloc(methods, sizeof *column->methods);
+    column->method_estimates = calloc(methods, sizeof *column->method_estimates);
+    column->threads = calloc((size_t)profile->threads.count + 1, sizeof *column->threads);
+    return column->blocks && column->block_estimates && column->methods && column->method_estimates &&
+           column->threads;
+}
+
+void counter_values_free(struct counter_values *values)
+{
+    array_each (column, &values->columns) {
+        free(column->blocks);
+        free(column->block_estimates);
+        free(column->methods);
+        free(column->method_estimates);
+        free(column->threads);
+    }
+    array_free(&values->columns);
+}
+
+static bool index_cells(struct sums *sums, const struct profile *profile)
+{
+    const uint32_t rows[COUNT_KINDS] = {profile->blocks.count, profile->exits.count, profile->sites.count};
+
+    for (uint32_t thread = 0; thread < profile->threads.count; thread++)
+        array_each (cell, &profile->threads.at[thread].counts)
+            if (cell->kind != COUNT_EDGE &&
+                !array_push(&sums->cells[cell->kind],
+                            (struct thread_count){cell->index, thread, cell->count}))
+                return false;
+    for (int kind = 0; kind < COUNT_KINDS; kind++)
+        if (!groups_build(&sums->cells_by_index[kind], &sums->cells[kind], index, rows[kind]))
+            return false;
+    return true;
+}
+
+bool sums_open(struct sums *sums, const struct profile *profile, struct counter_values *values,
+               uint32_t counters)
+{
+    *sums = (struct sums){
+        .profile = profile,
+        .values = values,
+        .open = calloc((size_t)counters + 1, sizeof *sums->open),
+        .threads = calloc((size_t)profile->threads.count * counters + 1, sizeof *sums->threads),
+    };
+    for (uint32_t n = 0; n < counters; n++)
+        if (!add_column(values, profile))
+            return false;
+    return sums->open && sums->threads && index_cells(sums, profile);
+}
+
+static void add_product(struct sums *sums, __int128 *sum, uint64_t count, int64_t amount)
+{
+    sums->overflow |= __builtin_add_overflow(*sum, (__int128)count * amount, sum);
+}
+
+static void add_to_open(struct sums *sums, uint64_t count, const struct weight *weights)
+{
+    for (uint32_t n = 0; n < sums->values->columns.count; n++) {
+        add_product(sums, &sums->open[n].amount, count, weights[n].amount);
+        sums->open[n].estimate |= weights[n].estimate;
+    }
+}
+
+static void add_to_thread(struct sums *sums, uint32_t thread, uint64_t count, const struct weight *weights)
+{
+    size_t counters = sums->values->columns.count;
+
+    for (size_t n = 0; n < counters; n++)
+        add_product(sums, &sums->threads[thread * counters + n], count, weights[n].amount);
+}
+
+void sums_add_cell(struct sums *sums, enum count_kind kind, uint32_t index, uint64_t count,
+                   const struct weight *weights)
+{
+    const struct groups *groups = &sums->cells_by_index[kind];
+
+    add_to_open(sums, count, weights);
+    span_each (n, group_of(groups, index)) {
+        const struct thread_count *part = &sums->cells[kind].at[groups->rows[n]];
+
+        add_to_thread(sums, part->thread, part->count, weights);
+    }
+}
+
+void sums_add_call(struct sums *sums, const struct profile_call *call, const struct weight *weights)
+{
+    add_to_open(sums, call->calls, weights);
+    if (call->thread != NONE)
+        add_to_thread(sums, call->thread, call->calls, weights);
+}
+
+/* A sum is negative if a pause or zeroing fell between a block's entry and its exit. */
+static __int128 rounded(struct sums *sums, __int128 amount)
+{
+    __int128 whole = amount / WEIGHT_ONE + amount % WEIGHT_ONE * 2 / WEIGHT_ONE;
+
+    sums->overflow |= whole > UINT64_MAX;
+    return whole;
+}
+
+static void credit(struct sums *sums, uint64_t *value, __int128 change)
+{
+    change += *value;
+    sums->overflow |= change > UINT64_MAX;
+    *value = change < 0 ? 0 : (uint64_t)change;
+}
+
+void sums_post(struct sums *sums, uint32_t method, uint32_t block)
+{
+    for (uint32_t n = 0; n < sums->values->columns.count; n++) {
+        struct counter_column *column = &sums->values->columns.at[n];
+        struct open_sum sum = sums->open[n];
+        __int128 change = rounded(sums, sum.amount);
+
+        if (!sum.amount && !sum.estimate)
+            continue;
+        sums->open[n] = (struct open_sum){0};
+        if (block != NONE) {
+            credit(sums, &column->blocks[block], change);
+            column->block_estimates[block] |= sum.estimate;
+            change = column->blocks[block];
+        }
+        credit(sums, &column->methods[method], change);
+        column->method_estimates[method] |= sum.estimate;
+        column->estimate |= sum.estimate;
+    }
+}
+
+bool sums_close(struct sums *sums)
+{
+    size_t counters = sums->values->columns.count;
+
+    for (size_t n = 0; n < counters; n++) {
+        struct counter_column *column = &sums->values->columns.at[n];
+
+        for (uint32_t method = 0; method < sums->profile->methods.count; method++)
+            credit(sums, &column->all, column->methods[method]);
+        for (uint32_t thread = 0; thread < sums->profile->threads.count; thread++)
+            credit(sums, &column->threads[thread], rounded(sums, sums->threads[thread * counters + n]));
+    }
+    return !sums->overflow;
+}
+
+void sums_free(struct sums *sums)
+{
+    free(sums->open);
+    free(sums->threads);
+    for (int kind = 0; kind < COUNT_KINDS; kind++) {
+        array_free(&sums->cells[kind]);
+        groups_free(&sums->cells_by_index[kind]);
+    }
+}

@@ -1,0 +1,33 @@
+/* Multiplies weights by counts, and sums them by block, method and thread. */
+#ifndef EXPORT_COMMAND_DISASSEMBLY_SUMS_H
+#define EXPORT_COMMAND_DISASSEMBLY_SUMS_H
+
+#include "export/command/disassembly/groups.h"
+#include "export/command/disassembly/weights.h"
+
+struct sums {
+    const struct profile *profile;
+    struct counter_values *values;
+    struct open_sum *open; /* By counter: what has been added since the last sums_post(). */
+    __int128 *threads;     /* By thread, then counter. */
+    ARRAY(struct thread_count) cells[COUNT_KINDS];
+    struct groups cells_by_index[COUNT_KINDS];
+    bool overflow;
+};
+
+bool sums_open(struct sums *sums, const struct profile *profile, struct counter_values *values,
+               uint32_t counters);
+
+/* Adds `count` times the weights, and each thread's part of that, for a block, exit or site. */
+void sums_add_cell(struct sums *sums, enum count_kind kind, uint32_t index, uint64_t count,
+                   const struct weight *weights);
+void sums_add_call(struct sums *sums, const struct profile_call *call, const struct weight *weights);
+
+/* Credits what has been added to a method, and to a block unless that is NONE. */
+void sums_post(struct sums *sums, uint32_t method, uint32_t block);
+
+/* Completes the values. False if one passed 2^64. */
+bool sums_close(struct sums *sums);
+void sums_free(struct sums *sums);
+
+#endif

@@ -1,0 +1,373 @@
+/*
+ * The Callgrind format, as one part with absolute positions: callgrind_annotate reads only the last part,
+ * and confuses relative addresses with lines.
+ */
+#include "export/command/interchange/callgrind/callgrind.h"
+
+#include "export/base/text.h"
+#include "export/command/interchange/writers.h"
+#include "export/profile/callgraph/share.h"
+#include "export/profile/model/unit.h"
+
+#include <iprof/iprof.h>
+
+enum text_kind {
+    OBJECT = 1,
+    SOURCE = 2
+};
+
+struct location {
+    uint32_t method;
+    text_id source;
+    uint32_t line;
+    uint64_t address;
+};
+
+struct writer {
+    const struct export_data *data;
+    const struct profile *profile;
+    struct sink *out;
+    bool addresses, out_of_memory;
+    uint32_t method; /* As the reader has them now. */
+    text_id source;
+    ARRAY(uint8_t) texts_named; /* By text: the kinds of name that it has been spelt out as. */
+    bool *method_named;
+    uint64_t *calls_written; /* By arc. */
+};
+
+static void begin_name(struct writer *writer, const char *key, uint32_t id)
+{
+    sink_text(writer->out, key);
+    sink_text(writer->out, "=(");
+    sink_u64(writer->out, (uint64_t)id + 1);
+    sink_char(writer->out, ')');
+}
+
+static void end_name(struct writer *writer, const char *spelling)
+{
+    if (spelling) {
+        sink_text(writer->out, *spelling == ' ' ? " \\040" : " "); /* Readers skip leading spaces. */
+        text_write_printable(writer->out, spelling + (*spelling == ' '));
+    }
+    sink_char(writer->out, '\n');
+}
+
+static void write_text(struct writer *writer, const char *key, enum text_kind kind, text_id text)
+{
+    while (text >= writer->texts_named.count && array_push(&writer->texts_named, 0))
+        continue;
+    if (text >= writer->texts_named.count || !writer->texts_named.at) {
+        writer->out_of_memory = true;
+        return;
+    }
+    begin_name(writer, key, text);
+    end_name(writer, writer->texts_named.at[text] & kind ? NULL
+                     : text                              ? profile_text(writer->profile, text)
+                                                         : "???");
+    writer->texts_named.at[text] |= (uint8_t)kind;
+}
+
+static void write_function(struct writer *writer, const char *key, uint32_t method)
+{
+    const struct profile *profile = writer->profile;
+
+    /* A Callgrind file's functions differ by object and file already. */
+    const char *name = profile->events.count ? profile_text(profile, profile->methods.at[method].name)
+                                             : writer->data->labels[method];
+
+    begin_name(writer, key, method);
+    end_name(writer, writer->method_named[method] ? NULL : name);
+    writer->method_named[method] = true;
+}
+
+static void go_to(struct writer *writer, struct location place)
+{
+    const struct profile_method *method = &writer->profile->methods.at[place.method];
+
+    if (place.method != writer->method) {
+        sink_char(writer->out, '\n');
+        write_text(writer, "ob", OBJECT, method->module);
+        write_text(writer, "fl", SOURCE, method->source);
+        write_function(writer, "fn", place.method);
+        writer->method = place.method;
+        writer->source = method->source;
+    }
+    if (place.source != writer->source)
+        write_text(writer, place.source == method->source ? "fe" : "fi", SOURCE, place.source);
+    writer->source = place.source;
+}
+
+static void write_address(struct sink *out, uint64_t address)
+{
+    char text[19], *first = text + sizeof text;
+
+    *--first = ' ';
+    do
+        *--first = "0123456789abcdef"[address % 16];
+    while (address /= 16);
+    *--first = 'x';
+    *--first = '0';
+    sink_bytes(out, first, (size_t)(text + sizeof text - first));
+}
+
+/* Leaves out trailing zeros. */
+static void write_line(struct writer *writer, struct location place, const cost *costs)
+{
+    uint32_t count = costs ? writer->data->measures : 0;
+
+    while (count > 1 && !costs[count - 1])
+        count--;
+    if (writer->addresses)
+        write_address(writer->out, place.address);
+    sink_u64(writer->out, place.line);
+    for (uint32_t measure = 0; measure < count; measure++) {
+        sink_char(writer->out, ' ');
+        cost_write(writer->out, costs[measure]);
+    }
+    sink_char(writer->out, '\n');
+}
+
+static void write_self(struct writer *writer, struct location place, const cost *costs)
+{
+    go_to(writer, place);
+    write_line(writer, place, costs);
+}
+
+static void write_call(struct writer *writer, struct location from, uint32_t callee, uint64_t calls,
+                       const cost *costs)
+{
+    const struct profile_method *method = &writer->profile->methods.at[callee];
+
+    go_to(writer, from);
+    write_text(writer, "cob", OBJECT, method->module);
+    write_text(writer, "cfi", SOURCE, method->source);
+    write_function(writer, "cfn", callee);
+    sink_text(writer->out, "calls=");
+    sink_u64(writer->out, calls);
+    sink_char(writer->out, ' ');
+    write_line(writer, (struct location){.address = method->file_address}, NULL);
+    write_line(writer, from, costs);
+}
+
+static void write_jump(struct writer *writer, struct location from, struct location to, uint64_t executed,
+                       uint64_t taken)
+{
+    go_to(writer, from);
+    if (to.source != from.source)
+        write_text(writer, "jfi", SOURCE, to.source);
+    if (to.method != from.method)
+        write_function(writer, "jfn", to.method);
+    sink_text(writer->out, taken < executed ? "jcnd=" : "jump=");
+    sink_u64(writer->out, taken);
+    if (taken < executed) {
+        sink_char(writer->out, '/');
+        sink_u64(writer->out, executed);
+    }
+    sink_char(writer->out, ' ');
+    write_line(writer, to, NULL);
+    write_line(writer, from, NULL);
+}
+
+/* ---- A profile that came from Callgrind files ---- */
+
+static struct location place_of_position(const struct profile_position *position)
+{
+    return (struct location){position->method, position->source, position->line, position->address};
+}
+
+static void write_positions(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+
+    array_each (position, &profile->positions)
+        write_self(writer, place_of_position(position), &profile->costs.at[position->costs]);
+    array_each (call, &profile->calls)
+        write_call(writer, (struct location){call->caller, call->source, call->line, call->address},
+                   call->callee, call->calls, &profile->costs.at[call->costs]);
+    array_each (jump, &profile->jumps)
+        write_jump(writer, place_of_position(&profile->positions.at[jump->from]),
+                   place_of_position(&profile->positions.at[jump->to]), jump->executed, jump->taken);
+}
+
+/* ---- One of iprof's own ---- */
+
+static struct location place_in(const struct profile *profile, uint32_t method, text_id source, uint32_t line,
+                                uint64_t offset)
+{
+    return (struct location){method, source ? source : profile->methods.at[method].source, line,
+                             profile->methods.at[method].file_address + offset};
+}
+
+static struct location place_of_block(const struct profile *profile, uint32_t index)
+{
+    const struct profile_block *block = &profile->blocks.at[index];
+
+    return place_in(profile, profile->shapes.at[block->shape].method, block->source, block->line,
+                    block->offset == NONE ? 0 : block->offset);
+}
+
+/* Some of an arc's calls, with their share of its cost. None of 0 calls: callgrind_annotate would count it as
+ * self cost. */
+static void write_part_of_arc(struct writer *writer, struct location from, uint32_t callee, uint64_t calls)
+{
+    if (!calls)
+        return;
+
+    const struct callgraph *graph = &writer->data->graph;
+    uint32_t arc = callgraph_find_arc(graph, from.method, callee);
+    uint64_t before = writer->calls_written[arc];
+    cost costs[NATIVE_MEASURES];
+
+    writer->calls_written[arc] += calls;
+    for (uint32_t measure = 0; measure < NATIVE_MEASURES; measure++) {
+        struct share whole = {callgraph_arc_cost(graph, arc)[measure], graph->arcs.at[arc].calls},
+                     again = whole;
+
+        costs[measure] = share_take(&whole, before + calls) - share_take(&again, before);
+    }
+    write_call(writer, from, callee, calls, costs);
+}
+
+static void write_counted_call(struct writer *writer, struct location from, uint32_t callee, uint64_t calls)
+{
+    if (calls && writer->profile->methods.at[callee].kind == METHOD_HELPER)
+        write_self(writer, from, (cost[NATIVE_MEASURES]){[MEASURE_HELPER_CALLS] = calls});
+    write_part_of_arc(writer, from, callee, calls);
+}
+
+static void write_shape(struct writer *writer, const struct profile_shape *shape)
+{
+    const struct profile *profile = writer->profile;
+
+    span_each (block, shape->blocks)
+        if (profile->blocks.at[block].runs)
+            write_self(writer, place_of_block(profile, block),
+                       (cost[NATIVE_MEASURES]){[MEASURE_INSTRUCTIONS] =
+                                                   writer->data->totals.block_instructions[block],
+                                               [MEASURE_BLOCK_RUNS] = profile->blocks.at[block].runs});
+    span_each (index, shape->sites) {
+        const struct profile_site *site = &profile->sites.at[index];
+
+        write_counted_call(writer, place_of_block(profile, site->block), site->callee, site->calls);
+    }
+    span_each (index, shape->edges) {
+        const struct profile_edge *edge = &profile->edges.at[index];
+
+        if (edge->taken)
+            write_jump(writer, place_of_block(profile, edge->from), place_of_block(profile, edge->to),
+                       profile->blocks.at[edge->from].runs, edge->taken);
+    }
+}
+
+static void write_time(struct writer *writer, const struct profile_time *time)
+{
+    uint32_t method = time->callee != NONE ? time->callee : time->method;
+    bool in_block = time->callee == NONE && time->block != NONE;
+
+    if (method != NONE && (time->cpu_ns || time->samples))
+        write_self(
+            writer,
+            in_block ? place_of_block(writer->profile, time->block)
+                     : place_in(writer->profile, method, 0, 0, 0),
+            (cost[NATIVE_MEASURES]){[MEASURE_CPU_NS] = time->cpu_ns, [MEASURE_SAMPLES] = time->samples});
+}
+
+static void write_blocks(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const struct callgraph *graph = &writer->data->graph;
+
+    array_each (shape, &profile->shapes)
+        write_shape(writer, shape);
+    array_each (call, &profile->calls)
+        write_counted_call(writer, place_in(profile, call->caller, call->source, call->line, call->address),
+                           call->callee, call->calls);
+    array_each (time, &profile->times)
+        write_time(writer, time);
+    array_each (arc, &graph->arcs) /* Those that only the call stacks counted. */
+        write_part_of_arc(writer, place_in(profile, arc->caller, 0, 0, 0), arc->callee,
+                          arc->calls - writer->calls_written[arc - graph->arcs.at]);
+}
+
+/* ---- The header ---- */
+
+static bool has_addresses(const struct profile *profile)
+{
+    array_each (position, &profile->positions)
+        if (position->address)
+            return true;
+    array_each (block, &profile->blocks)
+        if (block->offset != NONE)
+            return true;
+    return false;
+}
+
+static void write_field(struct sink *out, const char *key, const char *value)
+{
+    sink_text(out, key);
+    text_write_printable(out, value);
+    sink_char(out, '\n');
+}
+
+static void write_totals(const struct export_data *data, const char *key, struct sink *out)
+{
+    sink_text(out, key);
+    for (uint32_t measure = 0; measure < data->measures; measure++) {
+        sink_char(out, ' ');
+        cost_write(out, data->graph.total[measure]);
+    }
+    sink_char(out, '\n');
+}
+
+static void write_header(const struct export_data *data, bool addresses, struct sink *out)
+{
+    const struct profile *profile = data->profile;
+
+    sink_text(out, "# callgrind format\nversion: 1\ncreator: iprof " IPROF_VERSION "\n");
+    if (profile->program)
+        write_field(out, "cmd: ", profile_text(profile, profile->program));
+    if (*unit_for_heading(profile) && !profile->events.count)
+        write_field(out, "desc: Instructions: ", unit_for_heading(profile));
+    array_each (caveat, &data->caveats.lines)
+        write_field(out,
+                    profile->flags & PROFILE_INCOMPLETE ? "desc: " CALLGRIND_INCOMPLETE
+                                                        : "desc: " CALLGRIND_NOTE,
+                    *caveat);
+    if (data->graph.estimates && data->graph.arcs.count)
+        write_field(out, "desc: " CALLGRIND_NOTE,
+                    callgraph_is_estimate(&data->graph, MEASURE_INSTRUCTIONS)
+                        ? "Inclusive costs are estimates from call counts."
+                        : "Inclusive costs are exact for instructions, and otherwise estimates.");
+    sink_text(out, addresses ? "positions: instr line\nevents:" : "positions: line\nevents:");
+    for (uint32_t measure = 0; measure < data->measures; measure++) {
+        sink_char(out, ' ');
+        label_write(out, callgraph_measure_name(profile, measure), ' ', '_');
+    }
+    sink_char(out, '\n');
+    write_totals(data, "summary:", out);
+}
+
+bool callgrind_write(const struct export_data *data, struct sink *out, struct error *error)
+{
+    const struct profile *profile = data->profile;
+    struct writer writer = {
+        .data = data,
+        .profile = profile,
+        .out = out,
+        .addresses = has_addresses(profile),
+        .method = NONE,
+        .method_named = calloc(profile->methods.count + 1, sizeof *writer.method_named),
+        .calls_written = calloc(data->graph.arcs.count + 1, sizeof *writer.calls_written),
+    };
+    bool allocated = writer.method_named && writer.calls_written;
+
+    if (allocated) {
+        write_header(data, writer.addresses, out);
+        (profile->events.count ? write_positions : write_blocks)(&writer);
+        write_totals(data, "\ntotals:", out);
+    }
+    array_free(&writer.texts_named);
+    free(writer.method_named);
+    free(writer.calls_written);
+    return (allocated && !writer.out_of_memory) || fail_memory(error);
+}

@@ -1,0 +1,17 @@
+/* Writers for other tools' formats. Each takes a sink in memory, and leaves its failure for the caller to
+ * find. */
+#ifndef EXPORT_COMMAND_INTERCHANGE_WRITERS_H
+#define EXPORT_COMMAND_INTERCHANGE_WRITERS_H
+
+#include "export/command/interchange/export_data.h"
+
+bool callgrind_write(const struct export_data *data, struct sink *out, struct error *error);
+
+/* These two set *estimate if the stacks that they wrote are guesses. */
+bool folded_write(const struct export_data *data, struct sink *out, bool *estimate, struct error *error);
+bool pprof_write(const struct export_data *data, struct sink *out, bool *estimate, struct error *error);
+
+/* Draws the `most` dearest methods. */
+bool dot_write(const struct export_data *data, uint64_t most, struct sink *out, struct error *error);
+
+#endif

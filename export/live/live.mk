@@ -1,1 +1,0 @@
-COMMAND_ONLY += $(wildcard export/live/*.c)

@@ -1,0 +1,47 @@
+/*
+ * Charts of tables, as a gnuplot script and the data file that it reads. gnuplot runs commands that it finds
+ * in a script's strings, so every text that came from a user goes in the data file.
+ */
+#ifndef EXPORT_OUTPUT_CHARTS_PLOT_H
+#define EXPORT_OUTPUT_CHARTS_PLOT_H
+
+#include "export/output/tables/label.h"
+
+#define PLOT_SCRIPT_NAME "plot.gp"
+#define PLOT_DATA_NAME "plot.dat"
+
+struct plot {
+    struct sink script, data; /* In memory. */
+    uint32_t datasets;
+    const char *subject; /* What was profiled. */
+    const char *unit;    /* What an instruction is, or "". */
+    bool incomplete;
+    demangler *demangle; /* May be NULL. */
+};
+
+/* What a chart shows. Each kind draws nothing if its first column is NULL or all zero. */
+struct chart {
+    const char *file; /* Without its extension. Only letters, digits, '-', '.' and '_' are kept. */
+    const char *title;
+    const struct table *table;
+    struct column *const *columns;
+    uint32_t column_count;
+};
+
+void plot_open(struct plot *plot, const struct profile *profile);
+void plot_close(struct plot *plot);
+
+/* The table's first rows, with a bar for each column: all on one scale, or each as a share of its total. */
+void plot_bars(struct plot *plot, const struct chart *chart);
+void plot_shares(struct plot *plot, const struct chart *chart);
+
+/* The table's first rows, each split among the columns. */
+void plot_stacks(struct plot *plot, const struct chart *chart);
+
+/* How much of the total the first n rows of each table hold. `blocks` may be NULL. */
+void plot_coverage(struct plot *plot, const struct table *methods, const struct table *blocks);
+
+/* The rates of the hottest methods in view_timeline(), stacked. */
+void plot_timeline(struct plot *plot, const struct table *timeline);
+
+#endif

@@ -1,0 +1,36 @@
+/* A run's folder: profile.iprof, the TSVs, and plot.gp with its data. */
+#ifndef EXPORT_OUTPUT_FOLDER_H
+#define EXPORT_OUTPUT_FOLDER_H
+
+#include "export/output/charts/plot.h"
+#include "export/output/tables/views.h"
+
+/* Makes the folder `path`, which must not exist, and fills it. Leaves nothing behind on failure. */
+bool folder_write(const struct profile *profile, const char *path, struct error *error);
+
+/* Removes a folder that folder_write() made or began. */
+void folder_remove(const char *path);
+
+/* ---- The same in steps, for folders with other contents. The first failure is kept for the last step. ----
+ */
+
+struct folder {
+    const char *path;
+    struct plot plot;
+    struct error *error;
+    bool failed;
+};
+
+/* Makes the folder. `profile` gives the charts their headings. Call folder_close() only if this succeeds. */
+bool folder_open(struct folder *folder, const char *path, const struct profile *profile, struct error *error);
+
+/* Writes a table, and gives whether it is sound, and so fit for charts. */
+bool folder_add_table(struct folder *folder, const char *file, const struct table *table);
+
+/* Adds every table that the profile has data for, with its charts. */
+void folder_add_views(struct folder *folder, const struct view *view);
+
+/* Writes the charts' files. On any failure so far, removes the folder. */
+bool folder_close(struct folder *folder);
+
+#endif

@@ -1,0 +1,139 @@
+/* Which tables and charts a folder holds. */
+#include "export/output/folder.h"
+
+#include <stdio.h>
+
+typedef void table_maker(const struct view *view, struct table *table);
+
+static void chart_main(struct folder *folder, const char *file, const char *what, const struct table *table)
+{
+    char title[256];
+
+    if (!table->main)
+        return;
+    snprintf(title, sizeof title, "%s, by %s%s", what, table->main->name,
+             table->main->flags & COLUMN_SAMPLED ? " (sampled)" : "");
+    plot_bars(&folder->plot, &(struct chart){file, title, table, &table->main, 1});
+}
+
+/* Sorts the table by each of the user's counters in turn. */
+static void chart_extras(struct folder *folder, const struct view *view, const char *rows, const char *what,
+                         struct table *table)
+{
+    for (uint32_t i = 0; i < view->extra_count; i++) {
+        char file[128];
+
+        snprintf(file, sizeof file, "%s-%s", rows, view->extras[i].name);
+        table_sort(table, table_column(table, view->extras[i].name));
+        chart_main(folder, file, what, table);
+    }
+}
+
+static void add_exact_inclusive(struct folder *folder, const struct view *view, struct table *methods)
+{
+    struct callgraph graph;
+
+    if (!(view->profile->flags & PROFILE_STACKS) || view->graph || folder->failed)
+        return;
+    folder->failed = !callgraph_build(&graph, view->profile, &view->totals, folder->error);
+    if (!folder->failed) {
+        view_add_inclusive(view, &graph, MEASURE_INSTRUCTIONS + 1, methods);
+        callgraph_free(&graph);
+    }
+}
+
+static void add_methods_and_blocks(struct folder *folder, const struct view *view)
+{
+    struct table methods, blocks;
+
+    view_methods(view, &methods);
+    add_exact_inclusive(folder, view, &methods);
+    view_blocks(view, &blocks);
+    view_hide_unchosen(view, &methods);
+    view_hide_unchosen(view, &blocks);
+    if (folder_add_table(folder, "methods.tsv", &methods) &&
+        folder_add_table(folder, "blocks.tsv", &blocks)) {
+        chart_main(folder, "methods", "Hottest methods", &methods);
+        chart_main(folder, "blocks", "Hottest blocks", &blocks);
+        if (!(methods.main->flags & COLUMN_OVERLAPS))
+            plot_coverage(&folder->plot, &methods, &blocks);
+        chart_extras(folder, view, "methods", "Hottest methods", &methods);
+        chart_extras(folder, view, "blocks", "Hottest blocks", &blocks);
+    }
+    table_free(&methods);
+    table_free(&blocks);
+}
+
+static void chart_helpers(struct folder *folder, const struct view *view, const struct table *helpers)
+{
+    struct table totals;
+
+    if (!helpers->order.count)
+        return;
+    view_helper_totals(view, &totals);
+    folder->failed = !table_check(&totals, folder->error);
+    if (!folder->failed)
+        chart_main(folder, "helpers", "Helpers", &totals);
+    table_free(&totals);
+}
+
+static void chart_threads(struct folder *folder, const struct view *view, const struct table *threads)
+{
+    (void)view;
+    chart_main(folder, "threads", "Work per thread", threads);
+}
+
+static void chart_opcodes(struct folder *folder, const struct view *view, const struct table *opcodes)
+{
+    (void)view;
+    chart_main(folder, "opcodes", "Opcode mix", opcodes);
+}
+
+static void chart_time(struct folder *folder, const struct view *view, const struct table *time)
+{
+    struct column *columns[] = {time->main, table_column(time, "calls"), table_column(time, "instructions")};
+
+    (void)view;
+    plot_shares(&folder->plot, &(struct chart){"time", "Time against counts, each as a share of its total",
+                                               time, columns, 3});
+}
+
+static void chart_timeline(struct folder *folder, const struct view *view, const struct table *timeline)
+{
+    (void)view;
+    plot_timeline(&folder->plot, timeline);
+}
+
+void folder_add_views(struct folder *folder, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    const struct {
+        const char *file;
+        table_maker *make;
+        void (*chart)(struct folder *, const struct view *, const struct table *);
+        bool always, possible;
+    } parts[] = {
+        {"helpers.tsv", view_helpers, chart_helpers, true, true},
+        {"threads.tsv", view_threads, chart_threads, true, true},
+        {"opcodes.tsv", view_opcodes, chart_opcodes, true, true},
+        {"edges.tsv", view_edges, NULL, false, profile->edges.count},
+        {"calls.tsv", view_calls, NULL, false,
+         profile->sites.count || profile->calls.count || profile->frames.count},
+        {"time.tsv", view_time, chart_time, true, profile->flags & PROFILE_TIMED},
+        {"timeline.tsv", view_timeline, chart_timeline, false, profile->ticks.count},
+    };
+
+    add_methods_and_blocks(folder, view);
+    for (size_t i = 0; i < COUNT_OF(parts) && !folder->failed; i++) {
+        struct table table;
+
+        if (!parts[i].possible)
+            continue;
+        parts[i].make(view, &table);
+        view_hide_unchosen(view, &table);
+        if ((parts[i].always || table.order.count || table.out_of_memory) &&
+            folder_add_table(folder, parts[i].file, &table) && parts[i].chart)
+            parts[i].chart(folder, view, &table);
+        table_free(&table);
+    }
+}

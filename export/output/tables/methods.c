@@ -1,0 +1,200 @@
+/* The tables with a row for each method. */
+#include "export/output/tables/view_parts.h"
+
+static bool is_generated(const struct table *table, uint32_t method, const void *context)
+{
+    const struct profile *profile = context;
+
+    (void)table;
+    return profile->methods.at[method].kind == METHOD_GENERATED;
+}
+
+static struct column *add_total(const struct view *view, struct table *table, const char *name,
+                                unsigned flags, size_t field_offset)
+{
+    struct column *column = table_add_column(table, name, COLUMN_COUNT, flags);
+
+    for (uint32_t i = 0; i < view->profile->methods.count; i++)
+        column_add(column, i, *(const uint64_t *)((const char *)&view->totals.methods[i] + field_offset));
+    return column;
+}
+
+#define ADD_TOTAL(view, table, field, flags) \
+    add_total(view, table, #field, flags, offsetof(struct method_totals, field))
+
+static void add_hottest_blocks(const struct view *view, struct table *table)
+{
+    const struct profile *profile = view->profile;
+    struct column *number = table_add_column(table, "hottest_block", COLUMN_NUMBER, COLUMN_DETAIL);
+    struct column *runs = table_add_column(table, "hottest_block_runs", COLUMN_NUMBER, COLUMN_DETAIL);
+    struct column *shape = table_add_column(table, "hottest_block_shape", COLUMN_NUMBER, COLUMN_DETAIL);
+    struct column *offset =
+        view->fragments ? table_add_column(table, "hottest_block_offset", COLUMN_NUMBER, COLUMN_DETAIL)
+                        : NULL;
+
+    for (uint32_t i = 0; i < profile->methods.count; i++) {
+        uint32_t hottest = view->totals.methods[i].hottest_block;
+
+        column_set_index(offset, i, hottest == NONE ? NONE : profile->blocks.at[hottest].offset);
+        if (hottest == NONE) {
+            column_set_mark(number, i, MARK_BLANK);
+            column_set_mark(shape, i, MARK_BLANK);
+            continue;
+        }
+
+        const struct profile_block *block = &profile->blocks.at[hottest];
+
+        column_add(number, i, hottest - profile->shapes.at[block->shape].blocks.first);
+        column_add(runs, i, block->runs);
+        column_add(shape, i, view->shape_number[block->shape]);
+    }
+}
+
+static struct time_columns add_own_time(const struct view *view, struct table *table)
+{
+    struct time_columns time = view_add_time(view, table);
+
+    for (uint32_t i = 0; time.cpu_ns && i < view->profile->methods.count; i++)
+        time_columns_add(&time, i, view->totals.methods[i].cpu_ns, view->totals.methods[i].samples);
+    return time;
+}
+
+static void add_sources(const struct view *view, struct table *table)
+{
+    struct column *source = table_add_column(table, "source", COLUMN_TEXT, COLUMN_DETAIL);
+
+    for (uint32_t i = 0; i < view->profile->methods.count; i++)
+        if (view->profile->methods.at[i].source)
+            column_set_text(source, i, profile_text(view->profile, view->profile->methods.at[i].source));
+}
+
+static const uint64_t *method_values(const struct extra_column *extra)
+{
+    return extra->methods;
+}
+
+static void add_extras(const struct view *view, struct table *table)
+{
+    view_add_extras(view, table, method_values);
+    view_add_method_estimate(view, table);
+    for (uint32_t extra = 0; extra < view->extra_count; extra++)
+        for (uint32_t i = 0; i < table->row_count; i++)
+            table_mark_estimate(table, i, view->extras[extra].method_estimates[i]);
+}
+
+static void fill_from_positions(const struct view *view, struct table *table)
+{
+    uint32_t first = view_add_events(view, table);
+
+    array_each (position, &view->profile->positions)
+        view_add_costs(view, table, first, position->method, position);
+    view_sort_by_events(table, first);
+}
+
+static void fill_from_totals(const struct view *view, struct table *table)
+{
+    ADD_TOTAL(view, table, compilations, COLUMN_DETAIL);
+
+    struct column *entries = ADD_TOTAL(view, table, entries, 0);
+    struct column *block_runs = ADD_TOTAL(view, table, block_runs, 0);
+    struct column *instructions = ADD_TOTAL(view, table, instructions, 0);
+
+    ADD_TOTAL(view, table, helper_calls, 0);
+    add_hottest_blocks(view, table);
+
+    struct time_columns time = add_own_time(view, table);
+
+    view_add_time_per(table, "ns_per_call", time.cpu_ns, entries);
+    view_add_time_per(table, "ns_per_instruction", time.cpu_ns, instructions);
+    add_extras(view, table);
+    add_sources(view, table);
+    table_filter(table, is_generated, view->profile);
+    table_sort(table, block_runs);
+    table_sort(table, instructions);
+}
+
+void view_methods(const struct view *view, struct table *table)
+{
+    if (!view_start_methods(view, table))
+        return;
+    view_add_method(view, table, &role_method, table->method_of);
+    if (view->profile->events.count)
+        fill_from_positions(view, table);
+    else
+        fill_from_totals(view, table);
+    if (view->graph)
+        view_add_inclusive(view, view->graph, view->graph->measures, table);
+}
+
+/* ---- Time ---- */
+
+static struct column *add_calls(const struct view *view, struct table *table)
+{
+    const struct profile *profile = view->profile;
+    struct column *calls = table_add_column(table, "calls", COLUMN_COUNT, 0);
+
+    for (uint32_t i = 0; i < profile->methods.count; i++) {
+        column_add(calls, i, view->totals.methods[i].entries);
+        if (profile->methods.at[i].kind == METHOD_NATIVE)
+            column_set_mark(calls, i, MARK_BLANK);
+    }
+    array_each (site, &profile->sites)
+        if (profile->methods.at[site->callee].kind == METHOD_HELPER)
+            column_add(calls, site->callee, site->calls);
+    array_each (call, &profile->calls)
+        if (profile->methods.at[call->callee].kind == METHOD_HELPER)
+            column_add(calls, call->callee, call->calls);
+    return calls;
+}
+
+static void add_kinds(const struct view *view, struct table *table)
+{
+    static const char *const kinds[] = {
+        [METHOD_GENERATED] = "method", [METHOD_HELPER] = "helper", [METHOD_NATIVE] = "[native]"};
+    const struct profile *profile = view->profile;
+    struct column *kind = table_add_column(table, "kind", COLUMN_TEXT, COLUMN_KEY);
+
+    for (uint32_t i = 0; i < table->row_count; i++)
+        column_set_text(kind, i,
+                        kinds[i < profile->methods.count ? profile->methods.at[i].kind : METHOD_NATIVE]);
+}
+
+static bool did_anything(const struct table *table, uint32_t row, const void *calls)
+{
+    return column_number(table->main, row) || column_number(calls, row);
+}
+
+/* The last row is for time that no symbol accounts for. */
+void view_time(const struct view *view, struct table *table)
+{
+    uint32_t unnamed = view->profile->methods.count;
+
+    if (!view_start(table, unnamed + 1))
+        return;
+    for (uint32_t i = 0; i <= unnamed; i++) {
+        table->method_of[i] = i;
+        table->order.at[view->method_rank[i]] = i;
+    }
+    add_kinds(view, table);
+    view_add_method(view, table, &role_method, table->method_of);
+
+    struct time_columns time = add_own_time(view, table);
+    struct column *calls = add_calls(view, table);
+    struct column *instructions = ADD_TOTAL(view, table, instructions, 0);
+
+    array_each (row, &view->profile->times)
+        if (row->method == NONE && row->callee == NONE)
+            time_columns_add(&time, unnamed, row->cpu_ns, row->samples);
+    column_set_mark(calls, unnamed, MARK_BLANK);
+    for (uint32_t i = 0; i <= unnamed; i++)
+        if (i == unnamed || view->profile->methods.at[i].kind != METHOD_GENERATED)
+            column_set_mark(instructions, i, MARK_BLANK);
+    view_add_time_per(table, "ns_per_call", time.cpu_ns, calls);
+    view_add_time_per(table, "ns_per_instruction", time.cpu_ns, instructions);
+    view_add_method_estimate(view, table);
+    table_sort(table, calls);
+    table_sort(table, time.cpu_ns);
+    table_filter(table, did_anything, calls);
+    if (view->graph)
+        view_add_inclusive(view, view->graph, view->graph->measures, table);
+}

@@ -1,0 +1,101 @@
+/* The table with a row for each thread or context. */
+#include "export/output/tables/view_parts.h"
+
+static uint32_t block_of(const struct profile *profile, const struct profile_thread_count *cell)
+{
+    switch (cell->kind) {
+    case COUNT_EXIT:
+        return profile->exits.at[cell->index].block;
+    case COUNT_SITE:
+        return profile->sites.at[cell->index].block;
+    case COUNT_EDGE:
+        return profile->edges.at[cell->index].from;
+    default:
+        return cell->index;
+    }
+}
+
+static bool ran_an_estimate(const struct profile *profile, const struct profile_thread *thread)
+{
+    array_each (cell, &thread->counts)
+        if (profile->shapes.at[profile->blocks.at[block_of(profile, cell)].shape].flags & SHAPE_ESTIMATE)
+            return true;
+    return thread->pooled;
+}
+
+static const uint64_t *thread_values(const struct extra_column *extra)
+{
+    return extra->threads;
+}
+
+static void add_estimates(const struct view *view, struct table *table)
+{
+    const struct profile *profile = view->profile;
+    bool extra_estimate = false;
+
+    for (uint32_t i = 0; i < view->extra_count; i++)
+        extra_estimate |= view->extras[i].estimate;
+    table_add_estimate(table, NULL, table->row_count);
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        const struct profile_thread *thread = &profile->threads.at[i];
+
+        table_mark_estimate(table, i, extra_estimate || (view->extra_count && thread->pooled));
+        table_mark_estimate(table, i, view->totals.all.estimate && ran_an_estimate(profile, thread));
+    }
+}
+
+static void fill_from_totals(const struct view *view, struct table *table)
+{
+    const struct profile *profile = view->profile;
+    struct column *block_runs = table_add_column(table, "block_runs", COLUMN_COUNT, 0);
+    struct column *instructions = table_add_column(table, "instructions", COLUMN_COUNT, 0);
+    struct column *helper_calls = table_add_column(table, "helper_calls", COLUMN_COUNT, 0);
+    struct time_columns time = view_add_time(view, table);
+
+    view_add_extras(view, table, thread_values);
+
+    struct column *pooled = table_add_column(table, "pooled", COLUMN_NUMBER, COLUMN_DETAIL);
+
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        const struct profile_thread *thread = &profile->threads.at[i];
+
+        column_add(block_runs, i, thread->block_runs);
+        column_add(instructions, i, thread->instructions);
+        column_add(helper_calls, i, thread->helper_calls);
+        column_add(pooled, i, thread->pooled);
+    }
+    array_each (row, &profile->times)
+        if (row->thread != NONE)
+            time_columns_add(&time, row->thread, row->cpu_ns, row->samples);
+    add_estimates(view, table);
+    table_sort(table, helper_calls);
+    table_sort(table, block_runs);
+    table_sort(table, instructions);
+}
+
+static void fill_from_positions(const struct view *view, struct table *table)
+{
+    uint32_t first = view_add_events(view, table);
+
+    array_each (position, &view->profile->positions)
+        if (position->thread != NONE)
+            view_add_costs(view, table, first, position->thread, position);
+    view_sort_by_events(table, first);
+}
+
+void view_threads(const struct view *view, struct table *table)
+{
+    const struct profile *profile = view->profile;
+
+    table_init(table, profile->threads.count);
+
+    struct column *name = table_add_column(table, "thread", COLUMN_TEXT, COLUMN_KEY);
+
+    for (uint32_t i = 0; i < profile->threads.count; i++)
+        column_set_text(name, i, profile_text(profile, profile->threads.at[i].name));
+    table_sort_by_keys(table);
+    if (profile->events.count)
+        fill_from_positions(view, table);
+    else
+        fill_from_totals(view, table);
+}

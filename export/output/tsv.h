@@ -1,0 +1,10 @@
+/* A table as tab-separated values: one header row, exact numbers, and names that stay text. */
+#ifndef EXPORT_OUTPUT_TSV_H
+#define EXPORT_OUTPUT_TSV_H
+
+#include "export/base/sink.h"
+#include "export/output/tables/table.h"
+
+void tsv_write(const struct table *table, struct sink *out);
+
+#endif

@@ -1,0 +1,134 @@
+/* One arc for each caller and callee, from every kind of row that shows a call. */
+#include "export/profile/callgraph/steps.h"
+
+static bool gather_arcs(struct callgraph *graph, const struct profile *profile)
+{
+    size_t most =
+        (size_t)profile->sites.count + profile->calls.count + profile->times.count + profile->frames.count;
+
+    if (!array_reserve(&graph->arcs, most + 1))
+        return false;
+
+    struct arc *end = graph->arcs.at;
+
+    array_each (site, &profile->sites)
+        if (site->calls)
+            *end++ = (struct arc){profile->shapes.at[profile->blocks.at[site->block].shape].method,
+                                  site->callee, site->calls};
+    array_each (call, &profile->calls)
+        *end++ = (struct arc){call->caller, call->callee, call->calls};
+    array_each (time, &profile->times)
+        if (time->method != NONE && time->callee != NONE)
+            *end++ = (struct arc){time->method, time->callee, 0};
+    array_each (frame, &profile->frames)
+        if (frame->parent != NONE)
+            *end++ = (struct arc){profile->frames.at[frame->parent].method, frame->method, 0};
+    graph->arcs.count = (uint32_t)(end - graph->arcs.at);
+    return true;
+}
+
+/* Gives each node its run of callers and of callees, still empty, for a counting sort to fill. */
+static void lay_out_spans(struct callgraph *graph, uint32_t methods)
+{
+    uint32_t callers = 0, callees = 0;
+
+    memset(graph->nodes, 0, methods * sizeof *graph->nodes);
+    array_each (arc, &graph->arcs) {
+        graph->nodes[arc->caller].callees.count++;
+        graph->nodes[arc->callee].callers.count++;
+    }
+    for (struct callgraph_node *node = graph->nodes; node < graph->nodes + methods; node++) {
+        struct callgraph_node counted = *node;
+
+        *node = (struct callgraph_node){.callees.first = callees, .callers.first = callers};
+        callees += counted.callees.count;
+        callers += counted.callers.count;
+    }
+}
+
+static uint32_t extend(struct span *span)
+{
+    return span->first + span->count++;
+}
+
+static bool sort_arcs(struct callgraph *graph, uint32_t methods)
+{
+    struct arc *by_callee = calloc(graph->arcs.count + 1, sizeof *by_callee);
+
+    if (!by_callee)
+        return false;
+    lay_out_spans(graph, methods);
+    array_each (arc, &graph->arcs)
+        by_callee[extend(&graph->nodes[arc->callee].callers)] = *arc;
+    for (const struct arc *arc = by_callee; arc < by_callee + graph->arcs.count; arc++)
+        graph->arcs.at[extend(&graph->nodes[arc->caller].callees)] = *arc;
+    free(by_callee);
+    return true;
+}
+
+/* Sums the sorted arcs that have the same ends, and indexes what is left. False if a count overflows. */
+static bool join_arcs(struct callgraph *graph, uint32_t methods)
+{
+    uint32_t kept = 0;
+    bool overflow = false;
+
+    array_each (arc, &graph->arcs) {
+        struct arc *last = kept ? &graph->arcs.at[kept - 1] : NULL;
+
+        if (last && last->caller == arc->caller && last->callee == arc->callee)
+            overflow |= !profile_count_add(&last->calls, arc->calls);
+        else
+            graph->arcs.at[kept++] = *arc;
+    }
+    graph->arcs.count = kept;
+    lay_out_spans(graph, methods);
+    array_each (arc, &graph->arcs) {
+        struct callgraph_node *callee = &graph->nodes[arc->callee];
+
+        extend(&graph->nodes[arc->caller].callees);
+        graph->by_callee[extend(&callee->callers)] = (uint32_t)(arc - graph->arcs.at);
+        overflow |= !profile_count_add(&callee->calls, arc->calls);
+    }
+    return !overflow;
+}
+
+static int compare_callees(const void *left, const void *right)
+{
+    return COMPARE(((const struct arc *)left)->callee, ((const struct arc *)right)->callee);
+}
+
+uint32_t callgraph_find_arc(const struct callgraph *graph, uint32_t caller, uint32_t callee)
+{
+    struct span callees = graph->nodes[caller].callees;
+    const struct arc *arc = bsearch(&(struct arc){.callee = callee}, graph->arcs.at + callees.first,
+                                    callees.count, sizeof *arc, compare_callees);
+
+    return arc ? (uint32_t)(arc - graph->arcs.at) : NONE;
+}
+
+/* For methods that no site or hook counts calls to, the call stacks know. False if a count overflows. */
+static bool count_calls_from_frames(struct callgraph *graph, const struct profile *profile)
+{
+    bool overflow = false;
+
+    array_each (frame, &profile->frames)
+        if (frame->parent != NONE && !graph->nodes[frame->method].calls) {
+            uint32_t caller = profile->frames.at[frame->parent].method;
+            struct arc *arc = &graph->arcs.at[callgraph_find_arc(graph, caller, frame->method)];
+
+            overflow |= !profile_count_add(&arc->calls, frame->entries);
+        }
+    return !overflow && (!profile->frames.count || join_arcs(graph, profile->methods.count));
+}
+
+bool arcs_find(struct callgraph *graph, const struct profile *profile, struct error *error)
+{
+    uint32_t methods = profile->methods.count;
+
+    if (!(graph->nodes = calloc(methods + 1, sizeof *graph->nodes)) || !gather_arcs(graph, profile) ||
+        !(graph->by_callee = calloc(graph->arcs.count + 1, sizeof *graph->by_callee)) ||
+        !sort_arcs(graph, methods))
+        return fail_memory(error);
+    return (join_arcs(graph, methods) && count_calls_from_frames(graph, profile)) ||
+           fail_input(error, "the calls to one method add up to more than 2^64");
+}

@@ -1,0 +1,61 @@
+#include "export/profile/caveats.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define INCOMPLETE "this profile is incomplete: counts were lost, or could have been"
+
+void caveats_add(struct caveats *caveats, const char *format, ...)
+{
+    va_list arguments;
+    char *line;
+
+    va_start(arguments, format);
+    bool added = array_reserve(&caveats->lines, 1) && vasprintf(&line, format, arguments) >= 0 &&
+                 array_push(&caveats->lines, line);
+
+    va_end(arguments);
+    caveats->out_of_memory |= !added;
+}
+
+static void list_estimates(struct caveats *caveats, const struct profile *profile)
+{
+    const struct profile_shape *example = NULL;
+
+    array_each (shape, &profile->shapes)
+        if (shape->flags & SHAPE_ESTIMATE)
+            example = shape;
+    if (example)
+        caveats_add(
+            caveats,
+            "some counts are estimates, such as those of '%s': its counters moved while they were read",
+            profile_text(profile, profile->methods.at[example->method].name));
+}
+
+void caveats_list(struct caveats *caveats, const struct profile *profile)
+{
+    const char *subject = profile->runs > 1 ? "at least one run" : "the run";
+
+    if (profile->flags & PROFILE_INCOMPLETE)
+        caveats_add(caveats, INCOMPLETE);
+    array_each (note, &profile->notes) /* One that was exported and read back has that line as a note. */
+        if (strcmp(profile_text(profile, *note), INCOMPLETE) != 0 || !(profile->flags & PROFILE_INCOMPLETE))
+            caveats_add(caveats, "%s", profile_text(profile, *note));
+    if (profile->flags & PROFILE_ABNORMAL)
+        caveats_add(caveats, "%s ended abnormally; its counts go up to that moment", subject);
+    if (profile->flags & PROFILE_DUMP && profile->label)
+        caveats_add(caveats, "this is the dump '%s', which holds one phase of a run",
+                    profile_text(profile, profile->label));
+    else if (profile->flags & PROFILE_DUMP)
+        caveats_add(caveats, "this is a dump, which holds only part of a run");
+    else if (profile->flags & PROFILE_LIVE)
+        caveats_add(caveats, "%s was still going when it was read; these are its counts so far", subject);
+    list_estimates(caveats, profile);
+}
+
+void caveats_free(struct caveats *caveats)
+{
+    array_each (line, &caveats->lines)
+        free(*line);
+    array_free(&caveats->lines);
+}

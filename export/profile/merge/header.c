@@ -1,0 +1,186 @@
+/* Whether two profiles can be summed, and what describes their sum. Each rule is associative and commutative.
+ */
+#include "export/profile/merge/steps.h"
+
+struct event {
+    const char *name;
+    text_id text;
+    uint32_t index;
+};
+
+static bool is_blank(const struct profile *profile)
+{
+    return !profile->runs && !profile->methods.count && !profile->threads.count && !profile->events.count;
+}
+
+static text_id text_in_sum(const struct merger *merger, text_id text)
+{
+    return merger->numbers.of[HOLDS_TEXT][text];
+}
+
+static const char *unit_name(const struct profile *profile)
+{
+    return profile->events.count ? "Callgrind events"
+           : profile->unit       ? profile_text(profile, profile->unit)
+                                 : "undeclared";
+}
+
+/* A run that ended before it declared a unit or any code fits with every unit. */
+static bool has_unit(const struct profile *profile)
+{
+    return profile->unit || profile->shapes.count;
+}
+
+static bool merge_unit(const struct merger *merger)
+{
+    struct profile *sum = merger->sum;
+    const struct profile *part = merger->part;
+    text_id unit = text_in_sum(merger, part->unit);
+    bool mixes_kinds = !is_blank(sum) && !is_blank(part) && !sum->events.count != !part->events.count;
+
+    if (mixes_kinds || (has_unit(sum) && has_unit(part) && sum->unit != unit))
+        return fail_input(merger->error, "different units cannot be summed: '%s' and '%s'; keep each apart",
+                          unit_name(sum), unit_name(part));
+    if (unit)
+        sum->unit = unit;
+    return true;
+}
+
+/* Instructions come first, because reports sort by the first event. */
+static int compare_events(const void *first, const void *second)
+{
+    const struct event *a = first, *b = second;
+    int order = COMPARE(strcmp(a->name, "Ir") != 0, strcmp(b->name, "Ir") != 0);
+
+    order = order ? order : strcmp(a->name, b->name);
+    return order ? order : COMPARE(a->index, b->index);
+}
+
+static void sort_events(struct event *events, const struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        events[i] = (struct event){profile_text(profile, profile->events.at[i]), profile->events.at[i], i};
+    qsort(events, profile->events.count, sizeof *events, compare_events);
+}
+
+static bool reorder_events(struct profile *sum, const struct event *sorted)
+{
+    uint32_t count = sum->events.count;
+    cost *before = malloc(count * sizeof *before);
+
+    if (!before)
+        return false;
+    for (uint32_t first = 0; first < sum->costs.count; first += count) {
+        memcpy(before, sum->costs.at + first, count * sizeof *before);
+        for (uint32_t i = 0; i < count; i++)
+            sum->costs.at[first + i] = before[sorted[i].index];
+    }
+    for (uint32_t i = 0; i < count; i++)
+        sum->events.at[i] = sorted[i].text;
+    free(before);
+    return true;
+}
+
+/* Lists that agree keep their order. Otherwise the sum's is sorted, so that neither input decides. */
+static bool match_events(const struct merger *merger, struct event *ours, struct event *theirs)
+{
+    uint32_t our_count = merger->sum->events.count, their_count = merger->part->events.count;
+    bool agree = true, sorted = true;
+
+    sort_events(ours, merger->sum);
+    sort_events(theirs, merger->part);
+    for (uint32_t i = 0; i < our_count || i < their_count; i++) {
+        if (i == our_count || i == their_count || strcmp(ours[i].name, theirs[i].name) != 0) {
+            bool only_ours = i == their_count || (i < our_count && compare_events(&ours[i], &theirs[i]) < 0);
+
+            return fail_input(
+                merger->error,
+                "different units cannot be summed: only some inputs count the event '%s'; keep each apart",
+                only_ours ? ours[i].name : theirs[i].name);
+        }
+        agree &= ours[i].index == theirs[i].index;
+        sorted &= ours[i].index == i;
+    }
+    for (uint32_t i = 0; i < their_count; i++)
+        merger->events[theirs[i].index] = agree ? ours[i].index : i;
+    return agree || sorted || reorder_events(merger->sum, ours) || fail_memory(merger->error);
+}
+
+static bool merge_events(struct merger *merger)
+{
+    struct profile *sum = merger->sum;
+    const struct profile *part = merger->part;
+
+    if (!part->events.count)
+        return true;
+    if (!sum->events.count)
+        array_each (event, &part->events)
+            if (!array_push(&sum->events, text_in_sum(merger, *event)))
+                return fail_memory(merger->error);
+
+    struct event *events = calloc((size_t)sum->events.count + part->events.count, sizeof *events);
+
+    merger->events = calloc(part->events.count, sizeof *merger->events);
+
+    bool matched = events && merger->events ? match_events(merger, events, events + sum->events.count)
+                                            : fail_memory(merger->error);
+
+    free(events);
+    return matched;
+}
+
+static bool add_member(struct profile *sum, const struct profile *run)
+{
+    return !run->whole || run->flags & PROFILE_DUMP || array_push(&sum->members, run->whole);
+}
+
+/* For two profiles that both hold something. */
+static bool combine(const struct merger *merger)
+{
+    const uint32_t only_if_all = PROFILE_STACKS | PROFILE_DUMP;
+    struct profile *sum = merger->sum;
+    const struct profile *part = merger->part;
+
+    if (!add_member(sum, sum) || !add_member(sum, part))
+        return false;
+    sum->whole = 0;
+    if (sum->label != text_in_sum(merger, part->label))
+        sum->label = 0;
+    if ((sum->flags ^ part->flags) & PROFILE_TIMED)
+        profile_note(sum, "Only some of these runs sampled time, so times cover less than the counts do.");
+    sum->flags = (sum->flags & part->flags) | ((sum->flags | part->flags) & ~only_if_all);
+    return true;
+}
+
+static bool merge_description(const struct merger *merger, bool was_blank)
+{
+    struct profile *sum = merger->sum;
+    const struct profile *part = merger->part;
+    text_id program = text_in_sum(merger, part->program);
+
+    if (program && program != sum->program)
+        sum->program = sum->program ? profile_intern(sum, "(several programs)") : program;
+    array_each (note, &part->notes)
+        profile_note(sum, profile_text(part, *note));
+    array_each (opcode, &part->declared_opcodes)
+        profile_declare_opcode(sum, profile_text(part, *opcode));
+    if (!array_append(&sum->members, part->members.at, part->members.count))
+        return false;
+    if (!was_blank && !is_blank(part))
+        return combine(merger);
+    sum->flags |= part->flags;
+    sum->label = sum->label ? sum->label : text_in_sum(merger, part->label);
+    sum->whole = sum->whole ? sum->whole : part->whole;
+    return true;
+}
+
+bool merge_header(struct merger *merger)
+{
+    bool was_blank = is_blank(merger->sum);
+
+    if (!merge_unit(merger) || !merge_events(merger))
+        return false;
+    if (!profile_count_add(&merger->sum->runs, merger->part->runs))
+        return fail_input(merger->error, "the number of runs overflows 64 bits");
+    return merge_description(merger, was_blank) || fail_memory(merger->error);
+}

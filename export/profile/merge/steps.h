@@ -1,0 +1,23 @@
+/* What the files behind profile_merge() share. */
+#ifndef EXPORT_PROFILE_MERGE_STEPS_H
+#define EXPORT_PROFILE_MERGE_STEPS_H
+
+#include "export/profile/merge/merge.h"
+#include "export/profile/model/index.h"
+
+struct merger {
+    struct series *series;
+    struct profile *sum;
+    const struct profile *part;
+    struct renumbering numbers; /* From the part's to the sum's. */
+    uint32_t *events;           /* Likewise. */
+    struct error *error;
+};
+
+/* Everything outside the tables. It needs the texts' numbers, and sets `events`. */
+bool merge_header(struct merger *merger);
+
+/* Adds the cells of one of the part's threads to the sum's thread `index`. False if memory ran out. */
+bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread);
+
+#endif

@@ -1,0 +1,145 @@
+/*
+ * While a series lasts, a thread's first cells are in order, so a part's are quickly found among them. The
+ * others are only appended, repeats and all, and are sorted in once they are half as many.
+ */
+#include "export/base/sort.h"
+#include "export/profile/merge/steps.h"
+
+enum {
+    SPARSE = 16 /* A part with so many times fewer cells is quicker to sort in than to search for. */
+};
+
+static uint64_t key_of(const struct profile_thread_count *cell)
+{
+    return (uint64_t)cell->kind << 32 | cell->index;
+}
+
+static uint64_t key_at(uint32_t index, const void *cells)
+{
+    return key_of((const struct profile_thread_count *)cells + index);
+}
+
+static uint32_t count_ordered(const struct profile_thread *thread, uint32_t known)
+{
+    const struct profile_thread_count *cells = thread->counts.at;
+
+    while (known < thread->counts.count && (!known || key_of(&cells[known - 1]) < key_of(&cells[known])))
+        known++;
+    return known;
+}
+
+/* A cell is part of a total that did not overflow, so no sum of cells can. */
+static uint32_t interleave(struct profile_thread_count *to, const struct profile_thread_count *cells,
+                           uint32_t ordered, const uint32_t *others, uint32_t other_count)
+{
+    uint32_t count = 0, next = 0;
+
+    for (uint32_t i = 0; i < other_count; i++) {
+        const struct profile_thread_count *other = &cells[others[i]];
+
+        while (next < ordered && key_of(&cells[next]) <= key_of(other))
+            to[count++] = cells[next++];
+        if (count && key_of(&to[count - 1]) == key_of(other))
+            to[count - 1].count += other->count;
+        else
+            to[count++] = *other;
+    }
+    while (next < ordered)
+        to[count++] = cells[next++];
+    return count;
+}
+
+static bool sort_in(struct profile_thread *thread, uint32_t *ordered)
+{
+    *ordered = count_ordered(thread, *ordered);
+    if (*ordered == thread->counts.count)
+        return true;
+
+    uint32_t count = thread->counts.count - *ordered, *others = malloc(count * sizeof *others);
+    __typeof__(thread->counts) sorted = {0};
+
+    for (uint32_t i = 0; others && i < count; i++)
+        others[i] = *ordered + i;
+
+    bool made = others && sort_indexes(others, count, key_at, thread->counts.at) &&
+                array_reserve(&sorted, thread->counts.count);
+
+    if (made) {
+        *ordered = sorted.count = interleave(sorted.at, thread->counts.at, *ordered, others, count);
+        array_free(&thread->counts);
+        thread->counts = sorted;
+    }
+    free(others);
+    return made;
+}
+
+/* The last of the ordered cells that is not past `key`, or the first of them. */
+static uint32_t search(const struct profile_thread_count *cells, uint32_t count, uint32_t from, uint64_t key)
+{
+    uint64_t here = key_of(&cells[from]);
+    uint32_t low = here <= key ? from : 0, high = here <= key ? count - 1 : from;
+
+    if (here <= key && key - here < high - low) /* No two cells have one key. */
+        high = low + (uint32_t)(key - here);
+    if (key_of(&cells[high]) <= key)
+        return high;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+
+        *(key_of(&cells[middle]) <= key ? &low : &high) = middle;
+    }
+    return low;
+}
+
+/* Adds to the first `searched` cells where they match, and appends the rest. */
+static bool add_cells(const struct merger *merger, struct profile_thread *known, uint32_t searched,
+                      const struct profile_thread *thread)
+{
+    uint64_t skew = 0, place = 0; /* Between two gaps, a cell's key less its place is constant. */
+
+    for (uint32_t i = 0, count = thread->counts.count; i < count; i++) {
+        struct profile_thread_count cell = thread->counts.at[i], *cells = known->counts.at;
+
+        cell.index = merger->numbers.of[count_table(cell.kind)][cell.index];
+
+        uint64_t key = key_of(&cell);
+
+        if (key - skew < searched && key_of(&cells[key - skew]) == key) {
+            place = key - skew;
+        } else if (searched) {
+            place = search(cells, searched, (uint32_t)place, key);
+            skew = key_of(&cells[place]) - place;
+        }
+        if (searched && key_of(&cells[place]) == key)
+            cells[place].count += cell.count;
+        else if (!array_push(&known->counts, cell))
+            return false;
+    }
+    return true;
+}
+
+bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread)
+{
+    struct series *series = merger->series;
+    struct profile_thread *known = &merger->sum->threads.at[index];
+
+    while (series->ordered_counts.count <= index)
+        if (!array_push(&series->ordered_counts,
+                        count_ordered(&merger->sum->threads.at[series->ordered_counts.count], 0)))
+            return false;
+
+    uint32_t *ordered = &series->ordered_counts.at[index];
+
+    return add_cells(merger, known, *ordered / SPARSE <= thread->counts.count ? *ordered : 0, thread) &&
+           (known->counts.count - *ordered <= *ordered / 2 || sort_in(known, ordered));
+}
+
+bool series_end(struct series *series)
+{
+    bool sorted = true;
+
+    for (uint32_t i = 0; sorted && i < series->ordered_counts.count; i++)
+        sorted = sort_in(&series->sum->threads.at[i], &series->ordered_counts.at[i]);
+    array_free(&series->ordered_counts);
+    return sorted;
+}

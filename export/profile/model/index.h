@@ -1,0 +1,61 @@
+/* A profile's texts, and its lookups by identity. For the model's own files, its reader and its merger. */
+#ifndef EXPORT_PROFILE_MODEL_INDEX_H
+#define EXPORT_PROFILE_MODEL_INDEX_H
+
+#include "export/base/lookup.h"
+#include "export/profile/model/schema.h"
+
+struct text {
+    const char *bytes;
+    uint64_t hash;
+    uint32_t size;
+    bool declared, noted; /* As an opcode; as a note. */
+};
+
+/* Rows enter their lookup on the first search, so a profile that is only read never pays for one. */
+struct finder {
+    struct lookup lookup;
+    uint32_t entered;
+    uint32_t measured;             /* Rows that `largest` covers. */
+    uint64_t largest[MOST_FIELDS]; /* Of each field of the key. */
+};
+
+struct profile_index {
+    ARRAY(struct text) texts; /* The first is "". */
+    ARRAY(char *) chunks;
+    char *spare; /* The unused end of a chunk. */
+    size_t spare_bytes;
+    ARRAY(uint64_t) words; /* Scratch for digests. */
+    struct finder text_finder, finders[TABLE_COUNT];
+    ARRAY(uint32_t) text_ranks; /* Out of date unless there is one for each text. */
+};
+
+/* Made on first use. NULL if memory ran out. */
+struct profile_index *index_of(struct profile *profile);
+void index_free(struct profile_index *index);
+
+/* Sets `out_of_memory` and returns NONE. */
+uint32_t index_fail(struct profile *profile);
+
+/* Adds a text that the caller knows to be new, non-empty and free of NULs. 0 if memory ran out. */
+text_id index_add_text(struct profile *profile, const char *bytes, size_t size);
+
+/* profile_note() and profile_declare_opcode(), for a text that is interned already. */
+void index_note(struct profile *profile, text_id text);
+text_id index_declare_opcode(struct profile *profile, text_id text);
+
+/* Gives a known method the source, tags and address of `method`, where those are chosen. */
+void index_describe_method(struct profile *profile, uint32_t index, const struct profile_method *method);
+
+static inline uint32_t index_text_count(const struct profile *profile)
+{
+    return profile->index ? profile->index->texts.count : 1;
+}
+
+/* Of the text's content. */
+static inline uint64_t index_text_hash(const struct profile *profile, text_id text)
+{
+    return text ? profile->index->texts.at[text].hash : 0;
+}
+
+#endif

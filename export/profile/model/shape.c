@@ -1,0 +1,229 @@
+#include "export/profile/model/shape.h"
+
+#include "export/profile/model/index.h"
+
+#include <endian.h>
+
+static uint64_t pair(uint32_t low, uint32_t high)
+{
+    return htole64((uint64_t)high << 32 | low);
+}
+
+static uint64_t text_word(const struct profile *profile, text_id text)
+{
+    return htole64(index_text_hash(profile, text));
+}
+
+static size_t most_words(const struct profile *profile, const struct profile_shape *shape)
+{
+    size_t count = 4 + 4UL * shape->blocks.count + 2UL * shape->exits.count + 5UL * shape->sites.count +
+                   shape->edges.count + 2UL * shape->codes.count;
+
+    if (profile->opcodes.count)
+        span_each (i, shape->blocks)
+            count += profile->blocks.at[i].opcodes.count;
+    return count;
+}
+
+static uint64_t *describe_blocks(const struct profile *profile, struct span blocks, uint64_t *word)
+{
+    span_each (i, blocks) {
+        const struct profile_block *block = &profile->blocks.at[i];
+
+        *word++ = pair(block->instructions, block->offset);
+        *word++ = pair(block->line, block->opcodes.count);
+        span_each (opcode, block->opcodes)
+            *word++ = text_word(profile, profile->opcodes.at[opcode]);
+    }
+    return word;
+}
+
+/* Few blocks have a source of their own, so those come last and the rest cost nothing. */
+static uint64_t *describe_sources(const struct profile *profile, struct span blocks, uint64_t *word)
+{
+    span_each (i, blocks) {
+        if (profile->blocks.at[i].source) {
+            *word++ = pair(i - blocks.first, 0);
+            *word++ = text_word(profile, profile->blocks.at[i].source);
+        }
+    }
+    return word;
+}
+
+static uint64_t *describe_parts(const struct profile *profile, const struct profile_shape *shape,
+                                uint64_t *word)
+{
+    uint32_t entry = shape->blocks.first;
+
+    span_each (i, shape->exits) {
+        *word++ = pair(profile->exits.at[i].block - entry, profile->exits.at[i].executed);
+        *word++ = pair(profile->exits.at[i].code_bytes, 0);
+    }
+    span_each (i, shape->sites) {
+        const struct profile_method *callee = &profile->methods.at[profile->sites.at[i].callee];
+
+        *word++ = pair(profile->sites.at[i].block - entry, profile->sites.at[i].at);
+        *word++ = pair(callee->kind, 0);
+        *word++ = text_word(profile, callee->module);
+        *word++ = text_word(profile, callee->name);
+        *word++ = text_word(profile, callee->tier);
+    }
+    span_each (i, shape->edges)
+        *word++ = pair(profile->edges.at[i].from - entry, profile->edges.at[i].to - entry);
+    span_each (i, shape->codes) {
+        *word++ = pair(profile->codes.at[i].block - entry, profile->codes.at[i].isa);
+        *word++ = pair(profile->codes.at[i].bytes.count, 0);
+    }
+    return word;
+}
+
+bool shape_identify(struct profile *profile, struct profile_shape *shape)
+{
+    struct profile_index *index = index_of(profile);
+    size_t room = most_words(profile, shape);
+
+    if (!index || !array_reserve(&index->words, room))
+        return false;
+
+    uint64_t *word = index->words.at;
+
+    *word++ = pair(shape->bytecode_size, shape->blocks.count);
+    *word++ = pair(shape->exits.count, shape->sites.count);
+    *word++ = pair(shape->edges.count, shape->codes.count);
+    *word++ = pair(shape->flags & SHAPE_FRAGMENT, 0);
+    word = describe_blocks(profile, shape->blocks, word);
+    word = describe_parts(profile, shape, word);
+    word = describe_sources(profile, shape->blocks, word);
+    shape->digest = hash_digest(index->words.at, (size_t)(word - index->words.at) * sizeof *word);
+    return true;
+}
+
+/* XXH3 can be made to collide on purpose, so whatever memory safety rests on is compared directly. */
+static bool rows_line_up(const struct profile *sum, const struct profile_shape *known,
+                         const struct profile *part, const struct profile_shape *shape)
+{
+    bool same = known->blocks.count == shape->blocks.count && known->exits.count == shape->exits.count &&
+                known->sites.count == shape->sites.count && known->edges.count == shape->edges.count &&
+                known->codes.count == shape->codes.count;
+
+    for (uint32_t i = 0; same && i < shape->exits.count; i++)
+        same = sum->exits.at[known->exits.first + i].block - known->blocks.first ==
+               part->exits.at[shape->exits.first + i].block - shape->blocks.first;
+    for (uint32_t i = 0; same && i < shape->codes.count; i++)
+        same = sum->codes.at[known->codes.first + i].bytes.count ==
+               part->codes.at[shape->codes.first + i].bytes.count;
+    return same;
+}
+
+/* Keeps the copy whose bytes, and then offsets, sort first. */
+static void choose_code(struct profile *sum, struct profile_shape *known, const struct profile *part,
+                        const struct profile_shape *shape)
+{
+    struct profile_code *kept = sum->codes.at + known->codes.first;
+    const struct profile_code *offered = part->codes.at + shape->codes.first;
+    int order = 0;
+
+    for (uint32_t i = 0; !order && i < shape->codes.count; i++)
+        if (kept[i].bytes.count)
+            order = memcmp(part->code_bytes.at + offered[i].bytes.first,
+                           sum->code_bytes.at + kept[i].bytes.first, kept[i].bytes.count);
+    if (order)
+        known->flags |= SHAPE_CODE_VARIES;
+    for (uint32_t i = 0; !order && i < shape->codes.count; i++)
+        order = COMPARE(offered[i].offset, kept[i].offset);
+    for (uint32_t i = 0; order < 0 && i < shape->codes.count; i++) {
+        kept[i].offset = offered[i].offset;
+        if (kept[i].bytes.count)
+            memmove(sum->code_bytes.at + kept[i].bytes.first, part->code_bytes.at + offered[i].bytes.first,
+                    kept[i].bytes.count);
+    }
+}
+
+bool shape_add(struct profile *sum, struct profile_shape *known, const struct profile *part,
+               const struct profile_shape *shape, struct error *error)
+{
+    const char *name = profile_text(sum, sum->methods.at[known->method].name);
+
+    if (!rows_line_up(sum, known, part, shape))
+        return fail_input(error, "two different shapes of '%s' have one digest", name);
+
+    bool fits = profile_count_add(&known->compilations, shape->compilations);
+
+    for (uint32_t i = 0; i < shape->blocks.count; i++)
+        fits &= profile_count_add(&sum->blocks.at[known->blocks.first + i].runs,
+                                  part->blocks.at[shape->blocks.first + i].runs);
+    for (uint32_t i = 0; i < shape->exits.count; i++)
+        fits &= profile_count_add(&sum->exits.at[known->exits.first + i].taken,
+                                  part->exits.at[shape->exits.first + i].taken);
+    for (uint32_t i = 0; i < shape->sites.count; i++)
+        fits &= profile_count_add(&sum->sites.at[known->sites.first + i].calls,
+                                  part->sites.at[shape->sites.first + i].calls);
+    for (uint32_t i = 0; i < shape->edges.count; i++)
+        fits &= profile_count_add(&sum->edges.at[known->edges.first + i].taken,
+                                  part->edges.at[shape->edges.first + i].taken);
+    known->flags |= shape->flags;
+    if (shape->codes.count)
+        choose_code(sum, known, part, shape);
+    return fits || fail_input(error, "a count of '%s' overflows 64 bits", name);
+}
+
+struct profile_shape profile_shape_begin(const struct profile *profile, uint32_t method)
+{
+    return (struct profile_shape){.method = method,
+                                  .blocks.first = profile->blocks.count,
+                                  .exits.first = profile->exits.count,
+                                  .sites.first = profile->sites.count,
+                                  .edges.first = profile->edges.count,
+                                  .codes.first = profile->codes.count,
+                                  .compilations = 1};
+}
+
+static void drop_from(uint32_t *count, struct span dropped)
+{
+    if (dropped.count && dropped.first < *count)
+        *count = dropped.first;
+}
+
+static void drop_rows(struct profile *profile, const struct profile_shape *shape)
+{
+    span_each (i, shape->blocks)
+        drop_from(&profile->opcodes.count, profile->blocks.at[i].opcodes);
+    span_each (i, shape->codes)
+        drop_from(&profile->code_bytes.count, profile->codes.at[i].bytes);
+    profile->blocks.count = shape->blocks.first;
+    profile->exits.count = shape->exits.first;
+    profile->sites.count = shape->sites.first;
+    profile->edges.count = shape->edges.first;
+    profile->codes.count = shape->codes.first;
+}
+
+static uint32_t fail_shape(struct profile *profile, struct error *error)
+{
+    error_no_memory(error);
+    return index_fail(profile);
+}
+
+uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape, struct error *error)
+{
+    shape->blocks.count = profile->blocks.count - shape->blocks.first;
+    shape->exits.count = profile->exits.count - shape->exits.first;
+    shape->sites.count = profile->sites.count - shape->sites.first;
+    shape->edges.count = profile->edges.count - shape->edges.first;
+    shape->codes.count = profile->codes.count - shape->codes.first;
+    if (profile->out_of_memory || !shape_identify(profile, shape))
+        return fail_shape(profile, error);
+
+    uint32_t known = schema_find(profile, TABLE_SHAPES, shape);
+
+    if (known != NONE) {
+        bool added = shape_add(profile, &profile->shapes.at[known], profile, shape, error);
+
+        drop_rows(profile, shape);
+        return added ? known : NONE;
+    }
+    span_each (i, shape->blocks)
+        profile->blocks.at[i].shape = profile->shapes.count;
+    if (profile->out_of_memory || !array_push(&profile->shapes, *shape))
+        return fail_shape(profile, error);
+    return profile->shapes.count - 1;
+}

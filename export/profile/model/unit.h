@@ -1,0 +1,20 @@
+/* What a profile's instructions are. */
+#ifndef EXPORT_PROFILE_MODEL_UNIT_H
+#define EXPORT_PROFILE_MODEL_UNIT_H
+
+#include "export/profile/model/profile.h"
+
+/* For a heading: "bytecode", say, or "" for the default, which adds nothing to the word "instructions". */
+static inline const char *unit_for_heading(const struct profile *profile)
+{
+    const char *unit = profile_text(profile, profile->unit);
+
+    return strcmp(unit, "instruction") == 0 ? "" : unit;
+}
+
+static inline bool unit_is_machine(const struct profile *profile)
+{
+    return strcmp(profile_text(profile, profile->unit), "machine") == 0;
+}
+
+#endif

@@ -1,0 +1,415 @@
+#include "export/profile/model/index.h"
+#include "export/profile/model/shape.h"
+#include "export/profile/native/check.h"
+#include "export/profile/native/coding.h"
+#include "export/profile/native/native.h"
+
+#include <inttypes.h>
+
+#define REMEDY "; get a sound copy, or leave it out"
+
+enum {
+    KNOWN_FLAGS =
+        PROFILE_INCOMPLETE | PROFILE_ABNORMAL | PROFILE_LIVE | PROFILE_DUMP | PROFILE_TIMED | PROFILE_STACKS,
+    LEAST_GROUP_BYTES = 2
+};
+
+/* Each step is false once the file has broken a rule or memory has run out. */
+struct reader {
+    struct profile *profile;
+    struct cursor in;
+    const char *broken; /* The rule, if it is more than that a value is in range. */
+    struct group group; /* The last one taken. */
+};
+
+static bool obeys(struct reader *reader, const char *broken)
+{
+    reader->broken = broken;
+    return !broken;
+}
+
+static bool has_memory(const struct reader *reader, bool allocated)
+{
+    reader->profile->out_of_memory |= !allocated;
+    return !reader->profile->out_of_memory;
+}
+
+/* Asked before allocating, so that memory stays in proportion to the file. */
+static bool could_hold(const struct reader *reader, uint64_t values)
+{
+    return !reader->in.failed && values < NONE &&
+           values / GROUP_VALUES * LEAST_GROUP_BYTES <= (uint64_t)(reader->in.end - reader->in.at);
+}
+
+static bool take_values(struct reader *reader, uint32_t count, uint64_t most)
+{
+    return group_take(&reader->in, &reader->group, count, most);
+}
+
+static bool take_text(struct reader *reader, text_id *text)
+{
+    uint64_t number = number_take(&reader->in);
+
+    *text = (text_id)number;
+    return number < index_text_count(reader->profile);
+}
+
+static bool read_texts(struct reader *reader)
+{
+    const char *previous = "";
+
+    for (uint64_t count = number_take(&reader->in); count; count--) {
+        size_t size = strnlen((const char *)reader->in.at, (size_t)(reader->in.end - reader->in.at));
+        const char *text = bytes_take(&reader->in, size + 1);
+
+        if (!text || strcmp(previous, text) >= 0 || !index_add_text(reader->profile, text, size))
+            return false;
+        previous = text;
+    }
+    return true;
+}
+
+/* Passes `count` values, none above `most`, to `add`. */
+static bool read_list(struct reader *reader, uint64_t count, uint64_t most,
+                      bool add(struct profile *, uint64_t))
+{
+    if (!could_hold(reader, count))
+        return false;
+    for (uint64_t first = 0; first < count; first += GROUP_VALUES) {
+        if (!take_values(reader, group_size(first, count), most))
+            return false;
+        for (uint32_t i = 0; i < group_size(first, count); i++)
+            if (!add(reader->profile, group_value(&reader->group, i)))
+                return false;
+    }
+    return true;
+}
+
+static bool was_pushed(struct profile *profile, bool pushed)
+{
+    profile->out_of_memory |= !pushed;
+    return pushed;
+}
+
+static bool add_member(struct profile *profile, uint64_t whole)
+{
+    return was_pushed(profile, array_push(&profile->members, whole));
+}
+
+static bool add_event(struct profile *profile, uint64_t text)
+{
+    return was_pushed(profile, array_push(&profile->events, (text_id)text));
+}
+
+static bool add_opcode(struct profile *profile, uint64_t text)
+{
+    return was_pushed(profile, array_push(&profile->opcodes, (text_id)text));
+}
+
+static bool add_note(struct profile *profile, uint64_t text)
+{
+    index_note(profile, (text_id)text);
+    return !profile->out_of_memory;
+}
+
+static bool declare_opcode(struct profile *profile, uint64_t text)
+{
+    index_declare_opcode(profile, (text_id)text);
+    return !profile->out_of_memory;
+}
+
+static bool read_description(struct reader *reader)
+{
+    struct profile *profile = reader->profile;
+    struct cursor *in = &reader->in;
+    uint32_t last_text = index_text_count(profile) - 1;
+
+    if (!take_text(reader, &profile->program) || !take_text(reader, &profile->unit) ||
+        !take_text(reader, &profile->label))
+        return false;
+
+    uint64_t flags = number_take(in);
+
+    profile->flags = (uint32_t)flags;
+    profile->runs = number_take(in);
+    profile->whole = number_take(in);
+    return !(flags & ~(uint64_t)KNOWN_FLAGS) && read_list(reader, number_take(in), UINT64_MAX, add_member) &&
+           read_list(reader, number_take(in), last_text, add_note) &&
+           read_list(reader, number_take(in), last_text, declare_opcode) &&
+           read_list(reader, number_take(in), last_text, add_event);
+}
+
+static bool take_field(struct reader *reader, const struct field *field, uint32_t count)
+{
+    if (field->holds > HOLDS_TEXT)
+        return take_values(reader, count, field->size == 8 ? UINT64_MAX : field->size == 4 ? UINT32_MAX : 1);
+
+    uint64_t choices = field->holds == HOLDS_TEXT ? index_text_count(reader->profile)
+                                                  : schema_rows(reader->profile, field->holds)->count;
+
+    choices += field->optional;
+    return choices && take_values(reader, count, choices - 1);
+}
+
+static bool read_costs(struct reader *reader, enum table_id table, struct span rows)
+{
+    struct profile *profile = reader->profile;
+    uint32_t events = profile->events.count, first = profile->costs.count;
+    uint64_t count = (uint64_t)rows.count * events;
+
+    if (!could_hold(reader, count) || !has_memory(reader, array_append(&profile->costs, NULL, count)))
+        return false;
+    for (uint32_t i = 0; i < rows.count; i++)
+        *schema_costs(table, schema_row(profile, table, rows.first + i)) = first + i * events;
+    for (uint32_t event = 0; event < events; event++) {
+        cost *costs = profile->costs.at + first + event;
+
+        if (!take_values(reader, rows.count, UINT64_MAX))
+            return false;
+        for (size_t i = 0; i < rows.count; i++)
+            costs[i * events] = group_value(&reader->group, i);
+        if (!take_values(reader, rows.count, 1))
+            return false;
+        for (size_t i = 0; i < rows.count; i++)
+            if (group_value(&reader->group, i))
+                costs[i * events] = -costs[i * events];
+    }
+    return true;
+}
+
+/* This is most of the time that reading takes, so the usual size has its own loop. The rows start zeroed. */
+static void unpack(struct group group, struct field field, char *row, size_t row_size, uint32_t count)
+{
+    group.least -= field.optional;
+    if (!group.bits && !group.least)
+        return;
+    if (field.size == sizeof(uint32_t))
+        for (size_t i = 0; i < count; i++, row += row_size)
+            *(uint32_t *)(row + field.offset) = (uint32_t)group_value(&group, i);
+    else
+        for (size_t i = 0; i < count; i++, row += row_size)
+            field_set(&field, row, group_value(&group, i));
+}
+
+static bool read_rows(struct reader *reader, enum table_id table, struct span rows)
+{
+    size_t row_size = schemas[table].row_size;
+    char *first = memset(schema_row(reader->profile, table, rows.first), 0, rows.count * row_size);
+
+    for (const struct field *field = schemas[table].fields; field->size; field++) {
+        if (!take_field(reader, field, rows.count))
+            return false;
+        unpack(reader->group, *field, first, row_size, rows.count);
+    }
+    return !schemas[table].costs_offset || read_costs(reader, table, rows);
+}
+
+static bool read_table(struct reader *reader, enum table_id table)
+{
+    struct rows *rows = schema_rows(reader->profile, table);
+    uint64_t count = number_take(&reader->in);
+
+    if (!could_hold(reader, count))
+        return false;
+    if (count && !has_memory(reader, array_grow(&rows->at, &rows->room, count, schemas[table].row_size)))
+        return false;
+    rows->count = (uint32_t)count; /* Before its rows, since frames refer to frames. */
+    for (uint32_t first = 0; first < count; first += group_size(first, count)) {
+        if (!read_rows(reader, table, (struct span){first, group_size(first, count)})) {
+            rows->count = 0;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_opcodes_and_code(struct reader *reader)
+{
+    struct profile *profile = reader->profile;
+    uint64_t opcode_count, code_size;
+
+    if (!obeys(reader, native_link(profile, &opcode_count, &code_size)) ||
+        !read_list(reader, opcode_count, index_text_count(profile) - 1, add_opcode))
+        return false;
+
+    const void *code = bytes_take(&reader->in, code_size);
+
+    return code && has_memory(reader, array_append(&profile->code_bytes, code, code_size));
+}
+
+static bool check_tables(struct reader *reader)
+{
+    uint32_t most_blocks = 1;
+
+    array_each (shape, &reader->profile->shapes) {
+        most_blocks = shape->blocks.count > most_blocks ? shape->blocks.count : most_blocks;
+        if (!has_memory(reader, shape_identify(reader->profile, shape)))
+            return false;
+    }
+
+    uint64_t *zeros = calloc(most_blocks, sizeof *zeros);
+    bool sound = has_memory(reader, zeros) && obeys(reader, native_check(reader->profile, zeros));
+
+    free(zeros);
+    return sound;
+}
+
+/* Counters are numbered through the blocks, exits, sites and edges in turn. */
+struct counters {
+    uint64_t first[COUNT_KINDS + 1];
+    uint64_t *claimed; /* By the cells read so far; NULL until there is one. */
+};
+
+/* `gaps` and reader->group hold the cells' counters and counts. Moves *next past the last counter. */
+static bool add_cells(struct reader *reader, const struct counters *counters, struct profile_thread *thread,
+                      struct group gaps, uint32_t size, uint64_t *next)
+{
+    const struct counters all = *counters; /* Copies, which the stores below cannot alias. */
+    const struct group counts = reader->group;
+    struct profile_thread_count *cells = thread->counts.at + thread->counts.count;
+    enum count_kind kind = COUNT_BLOCK;
+    uint64_t counter = *next;
+
+    for (uint32_t i = 0; i < size; i++, counter++) {
+        uint64_t gap = group_value(&gaps, i), count = group_value(&counts, i);
+
+        if (gap >= all.first[COUNT_KINDS] - counter)
+            return false;
+        for (counter += gap; counter >= all.first[kind + 1];)
+            kind++;
+
+        uint32_t index = (uint32_t)(counter - all.first[kind]);
+
+        if (!count || count > count_total(reader->profile, kind, index) - all.claimed[counter])
+            return obeys(reader, "its threads' counts disagree with its totals");
+        all.claimed[counter] += count;
+        cells[i] = (struct profile_thread_count){kind, index, count};
+    }
+    thread->counts.count += size;
+    *next = counter;
+    return true;
+}
+
+static bool read_cells(struct reader *reader, struct counters *counters, struct profile_thread *thread)
+{
+    uint64_t count = number_take(&reader->in), end = counters->first[COUNT_KINDS], next = 0;
+
+    if (!could_hold(reader, count) || !has_memory(reader, array_reserve(&thread->counts, count)))
+        return false;
+    if (count && !counters->claimed)
+        counters->claimed = calloc(end + 1, sizeof *counters->claimed);
+    if (count && !has_memory(reader, counters->claimed))
+        return false;
+    for (uint64_t first = 0; first < count; first += GROUP_VALUES) {
+        uint32_t size = group_size(first, count);
+        struct group gaps;
+
+        if (!group_take(&reader->in, &gaps, size, UINT64_MAX) || !take_values(reader, size, UINT64_MAX) ||
+            !add_cells(reader, counters, thread, gaps, size, &next))
+            return false;
+    }
+    return true;
+}
+
+/* Gives the thread whatever the others left of each total. */
+static bool imply_cells(struct reader *reader, const struct counters *counters, struct profile_thread *thread)
+{
+    if (!has_memory(reader, array_reserve(&thread->counts, counters->first[COUNT_KINDS] + 1)))
+        return false;
+
+    const struct profile copy = *reader->profile; /* Which the stores below cannot alias. */
+    struct profile_thread_count *next = thread->counts.at;
+
+    for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++) {
+        const uint64_t *claimed = counters->claimed ? counters->claimed + counters->first[kind] : NULL;
+
+        for (uint32_t i = 0, count = schema_rows(reader->profile, count_table(kind))->count; i < count; i++) {
+            uint64_t rest = count_total(&copy, kind, i) - (claimed ? claimed[i] : 0);
+
+            *next = (struct profile_thread_count){kind, i, rest};
+            next += rest != 0;
+        }
+    }
+    thread->counts.count = (uint32_t)(next - thread->counts.at);
+    return true;
+}
+
+static bool read_threads(struct reader *reader)
+{
+    const struct profile *profile = reader->profile;
+    struct counters counters = {0};
+    uint64_t implied = number_take(&reader->in);
+    bool sound = implied <= profile->threads.count;
+
+    for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++)
+        counters.first[kind + 1] = counters.first[kind] + schema_rows(profile, count_table(kind))->count;
+    for (uint32_t i = 0; sound && i < profile->threads.count; i++)
+        sound = i + 1 == implied || read_cells(reader, &counters, &profile->threads.at[i]);
+    sound = sound && (!implied || imply_cells(reader, &counters, &profile->threads.at[implied - 1]));
+    free(counters.claimed);
+    return sound;
+}
+
+static bool read_body(struct reader *reader)
+{
+    if (!read_texts(reader) || !read_description(reader))
+        return false;
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        if (!read_table(reader, table))
+            return false;
+    return read_opcodes_and_code(reader) && check_tables(reader) && read_threads(reader) &&
+           !reader->in.failed && reader->in.at == reader->in.end;
+}
+
+bool native_recognize(const void *bytes, size_t size)
+{
+    size_t same = 0, compared = size < WORD_BYTES ? size : WORD_BYTES;
+
+    for (size_t i = 0; i < compared; i++)
+        same += ((const char *)bytes)[i] == NATIVE_MAGIC[i];
+    return size && (same == compared || same >= WORD_BYTES - 2);
+}
+
+static bool check_envelope(const uint8_t *bytes, size_t size, struct error *error)
+{
+    if (!native_recognize(bytes, size))
+        return fail_input(error, "not a profile.iprof");
+    if (size < HEADER_BYTES + WORD_BYTES)
+        return fail_input(error, "damaged: it is cut short at %zu bytes" REMEDY, size);
+
+    uint64_t version = native_word_get(bytes + WORD_BYTES),
+             stated_size = native_word_get(bytes + 2 * WORD_BYTES);
+    bool has_magic = memcmp(bytes, NATIVE_MAGIC, WORD_BYTES) == 0;
+    bool intact = native_word_get(bytes + size - WORD_BYTES) == hash_bytes(bytes, size - WORD_BYTES, 0);
+
+    if (has_magic && version > NATIVE_VERSION)
+        return fail_input(
+            error, "%sin format version %" PRIu64 ", which is newer than this iprof's %d; upgrade iprof",
+            intact ? "" : "damaged, or ", version, NATIVE_VERSION);
+    if (has_magic && stated_size != size)
+        return fail_input(error, "damaged: it has %zu bytes but should have %" PRIu64 REMEDY, size,
+                          stated_size);
+    if (!has_magic || !intact || version != NATIVE_VERSION)
+        return fail_input(error, "damaged: its checksum does not match" REMEDY);
+    return true;
+}
+
+bool native_read(struct profile *profile, const void *bytes, size_t size, struct error *error)
+{
+    const uint8_t *file = bytes;
+
+    if (!check_envelope(file, size, error))
+        return false;
+
+    struct reader reader = {profile, {file + HEADER_BYTES, file + size - WORD_BYTES, false}, NULL, {0}};
+
+    if (read_body(&reader))
+        return true;
+    if (profile->out_of_memory)
+        error_no_memory(error);
+    else
+        error_format(error, 0, "damaged: %s" REMEDY,
+                     reader.broken ? reader.broken : "a value is missing or out of range");
+    profile_free(profile);
+    return false;
+}

@@ -1,0 +1,162 @@
+#include "export/profile/totals.h"
+
+#include "export/profile/model/schema.h"
+
+static bool overflows(const struct profile *profile, uint32_t method, struct error *error)
+{
+    if (method == NONE)
+        return fail_input(error, "the profile's totals overflow 64 bits");
+    return fail_input(error, "the totals of '%s' overflow 64 bits",
+                      profile_text(profile, profile->methods.at[method].name));
+}
+
+/* Ties go to the block that a stored profile lists first, so that the order of rows does not decide. */
+static bool is_hotter(const struct profile *profile, uint32_t block, uint32_t rival)
+{
+    if (rival == NONE)
+        return true;
+
+    const struct profile_block *a = &profile->blocks.at[block], *b = &profile->blocks.at[rival];
+
+    if (a->runs != b->runs || a->shape == b->shape)
+        return a->runs > b->runs;
+    return profile_shape_order(&profile->shapes.at[a->shape], &profile->shapes.at[b->shape]) < 0;
+}
+
+/* One thread's share of a profile may hold an exit without the entry before it, so this stops at zero. */
+static void take_exit(uint64_t *instructions, const struct profile_block *block,
+                      const struct profile_exit *exit)
+{
+    uint32_t rest = block->instructions > exit->executed ? block->instructions - exit->executed : 0;
+    uint64_t skipped;
+
+    if (__builtin_mul_overflow(exit->taken, rest, &skipped) || skipped > *instructions)
+        skipped = *instructions;
+    *instructions -= skipped;
+}
+
+static bool add_shape(struct totals *totals, const struct profile *profile, const struct profile_shape *shape)
+{
+    struct method_totals *method = &totals->methods[shape->method];
+    const struct profile_block *blocks = profile->blocks.at;
+    bool fits = profile_count_add(&method->compilations, shape->compilations);
+    uint32_t hottest = shape->blocks.first;
+
+    method->estimate |= shape->flags & SHAPE_ESTIMATE;
+    if (!shape->blocks.count)
+        return fits;
+    if (!(shape->flags & SHAPE_FRAGMENT))
+        fits &= profile_count_add(&method->entries, blocks[shape->blocks.first].runs);
+    span_each (i, shape->blocks) {
+        fits &=
+            !__builtin_mul_overflow(blocks[i].runs, blocks[i].instructions, &totals->block_instructions[i]);
+        fits &= profile_count_add(&method->block_runs, blocks[i].runs);
+        hottest = blocks[i].runs > blocks[hottest].runs ? i : hottest;
+    }
+    if (is_hotter(profile, hottest, method->hottest_block))
+        method->hottest_block = hottest;
+    span_each (i, shape->exits) {
+        const struct profile_exit *exit = &profile->exits.at[i];
+
+        take_exit(&totals->block_instructions[exit->block], &blocks[exit->block], exit);
+    }
+    span_each (i, shape->blocks)
+        fits &= profile_count_add(&method->instructions, totals->block_instructions[i]);
+    span_each (i, shape->sites)
+        if (profile->methods.at[profile->sites.at[i].callee].kind == METHOD_HELPER)
+            fits &= profile_count_add(&method->helper_calls, profile->sites.at[i].calls);
+    return fits;
+}
+
+static bool add_methods(struct totals *totals, const struct profile *profile, struct error *error)
+{
+    array_each (shape, &profile->shapes)
+        if (!add_shape(totals, profile, shape))
+            return overflows(profile, shape->method, error);
+    array_each (call, &profile->calls)
+        if (profile->methods.at[call->callee].kind == METHOD_HELPER &&
+            !profile_count_add(&totals->methods[call->caller].helper_calls, call->calls))
+            return overflows(profile, call->caller, error);
+    array_each (time, &profile->times) {
+        uint32_t method = time->callee != NONE ? time->callee : time->method;
+
+        if (!profile_count_add(&totals->all.cpu_ns, time->cpu_ns) ||
+            !profile_count_add(&totals->all.samples, time->samples))
+            return overflows(profile, NONE, error);
+        if (method != NONE) {
+            totals->methods[method].cpu_ns += time->cpu_ns;
+            totals->methods[method].samples += time->samples;
+        }
+    }
+    return true;
+}
+
+static bool add_all(struct totals *totals, const struct profile *profile, struct error *error)
+{
+    struct method_totals *all = &totals->all;
+
+    for (uint32_t i = 0; i < profile->methods.count; i++) {
+        const struct method_totals *method = &totals->methods[i];
+
+        if (!profile_count_add(&all->compilations, method->compilations) ||
+            !profile_count_add(&all->entries, method->entries) ||
+            !profile_count_add(&all->block_runs, method->block_runs) ||
+            !profile_count_add(&all->instructions, method->instructions) ||
+            !profile_count_add(&all->helper_calls, method->helper_calls))
+            return overflows(profile, NONE, error);
+        if (method->hottest_block != NONE && is_hotter(profile, method->hottest_block, all->hottest_block))
+            all->hottest_block = method->hottest_block;
+        all->estimate |= method->estimate;
+    }
+    return true;
+}
+
+bool totals_compute(struct totals *totals, const struct profile *profile, struct error *error)
+{
+    *totals = (struct totals){.block_instructions = calloc(profile->blocks.count + 1UL, sizeof(uint64_t)),
+                              .methods = calloc(profile->methods.count + 1UL, sizeof *totals->methods),
+                              .all.hottest_block = NONE};
+    if (!totals->block_instructions || !totals->methods) {
+        totals_free(totals);
+        return fail_memory(error);
+    }
+    for (uint32_t i = 0; i < profile->methods.count; i++)
+        totals->methods[i].hottest_block = NONE;
+    if (add_methods(totals, profile, error) && add_all(totals, profile, error))
+        return true;
+    totals_free(totals);
+    return false;
+}
+
+void totals_free(struct totals *totals)
+{
+    free(totals->block_instructions);
+    free(totals->methods);
+    *totals = (struct totals){0};
+}
+
+static bool sum_fits(const struct profile *profile, enum table_id table, const struct field *field)
+{
+    uint64_t sum = 0;
+
+    for (uint32_t i = 0; i < schema_rows(profile, table)->count; i++)
+        if (!profile_count_add(&sum, field_get(field, schema_row(profile, table, i))))
+            return false;
+    return true;
+}
+
+bool totals_check(const struct profile *profile, struct error *error)
+{
+    struct totals totals;
+
+    if (!totals_compute(&totals, profile, error))
+        return false;
+    totals_free(&totals);
+    for (enum table_id table = TABLE_EXITS; table < TABLE_COUNT; table++)
+        for (const struct field *field = schemas[table].fields + schemas[table].key_count; field->size;
+             field++)
+            if (table != TABLE_CODES && field->size == sizeof(uint64_t) && !sum_fits(profile, table, field))
+                return fail_input(error, "the total of the profile's %s overflows 64 bits",
+                                  schemas[table].name);
+    return true;
+}

@@ -1,0 +1,133 @@
+/*
+ * A guest's code as iprof's blocks, and what to count when one starts.
+ *
+ * An emulator meets a function piecemeal, in an order that depends on input and threads. So each block is a
+ * compilation of its own, whose shape depends on nothing but its bytes and its place in the function.
+ */
+#ifndef JIT_HOOKS_ADAPTERS_GUEST_BLOCKS_H
+#define JIT_HOOKS_ADAPTERS_GUEST_BLOCKS_H
+
+#include "export/base/lookup.h"
+#include "jit-hooks/adapters/guest/decode.h"
+#include "jit-hooks/adapters/guest/image.h"
+
+#include <pthread.h>
+
+enum block_role {
+    ROLE_INNER,   /* Within a named function. */
+    ROLE_ENTRY,   /* At the start of one. */
+    ROLE_UNNAMED, /* Any of these may be an entry. */
+    ROLE_STUB,    /* A call passes through it, and its arc skips it. */
+};
+
+struct block {
+    iprof_block_id id;
+    iprof_site_id site;             /* Counts the calls to `callee`, if arcs are on. */
+    _Atomic(struct block *) callee; /* The block that its direct call or jump entered. */
+    struct function *function;
+    _Atomic(struct block *) again; /* An entry's twin, which counts the loops back to it. */
+    uint64_t address, target;
+    iprof_method_id compilation;
+    uint32_t offset, size, instructions;
+    uint8_t role, branch, isa;
+    bool stays; /* It ends in a jump that, taken or not, enters no function. */
+    atomic_bool handles_signals;
+    uint8_t bytes[];
+};
+
+/* Adjacent instructions of one function. */
+struct piece {
+    struct image *image;
+    struct function *function;
+    uint64_t bias; /* Where the image is loaded, less its own addresses. */
+    iprof_isa isa;
+    const struct instruction *instructions;
+    uint32_t count;
+};
+
+/* One address space. */
+struct guest {
+    pthread_mutex_t lock;
+    bool arcs;
+    bool signals; /* Control is only ever interrupted by a marked handler, and guest_resume() follows. */
+    ARRAY(struct block *) blocks;
+    struct lookup index;
+};
+
+enum {
+    NESTED_INTERRUPTS = 8
+};
+
+struct guest_cpu {
+    uint64_t *counters;
+    struct block *last; /* Never NULL. */
+    struct guest *guest;
+    unsigned depth;
+    struct block *interrupted[NESTED_INTERRUPTS]; /* A ring of what ran before each signal or interrupt. */
+};
+
+/* Stands for no block. Its id is 0, so it must not be counted. */
+extern struct block no_block;
+
+/* Finds the block, or registers it. NULL, with the profile marked, if that fails. */
+struct block *guest_block(struct guest *guest, const struct piece *piece);
+
+/* Retires every block, so that its counter can be used again. */
+void guest_free(struct guest *guest);
+
+/* The CPU is back from a signal handler. */
+void guest_resume(struct guest_cpu *cpu);
+
+/* For the functions below. */
+void guest_arrive(struct guest_cpu *cpu, struct block *block);
+
+/*
+ * One for each role: call it as the block starts, with this thread in the CPU's context. No signal handler
+ * counts there, so an add need not be atomic even against those.
+ */
+
+static inline void guest_count_stub(struct guest_cpu *cpu, struct block *block)
+{
+    cpu->counters[block->id]++;
+}
+
+static inline void guest_count_inner(struct guest_cpu *cpu, struct block *block)
+{
+    cpu->counters[block->id]++;
+    cpu->last = block;
+}
+
+static inline void guest_count_entry(struct guest_cpu *cpu, struct block *block)
+{
+    struct block *from = cpu->last;
+
+    if (atomic_load_explicit(&from->callee, memory_order_acquire) != block) { /* Pairs with link_site(). */
+        guest_arrive(cpu, block);
+        return;
+    }
+    if (from->site)
+        cpu->counters[from->site]++;
+    guest_count_inner(cpu, block);
+}
+
+static inline void guest_count_unnamed(struct guest_cpu *cpu, struct block *block)
+{
+    if (cpu->last->function == block->function)
+        guest_count_inner(cpu, block);
+    else
+        guest_count_entry(cpu, block);
+}
+
+static inline void guest_count(struct guest_cpu *cpu, struct block *block)
+{
+    if (block->role == ROLE_INNER)
+        guest_count_inner(cpu, block);
+    else if (block->role == ROLE_ENTRY)
+        guest_count_entry(cpu, block);
+    else if (block->role == ROLE_UNNAMED)
+        guest_count_unnamed(cpu, block);
+    else
+        guest_count_stub(cpu, block);
+}
+
+#endif

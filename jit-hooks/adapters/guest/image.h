@@ -1,0 +1,58 @@
+/* What an ELF file says about its code. Addresses here are the file's own, not where it is loaded. */
+#ifndef JIT_HOOKS_ADAPTERS_GUEST_IMAGE_H
+#define JIT_HOOKS_ADAPTERS_GUEST_IMAGE_H
+
+#include "export/base/array.h"
+
+#include <iprof/iprof.h>
+#include <stdatomic.h>
+
+enum function_kind {
+    FUNCTION_NAMED,
+    FUNCTION_UNNAMED, /* All of a file's code that no symbol covers. */
+    FUNCTION_STUBS,   /* All of its procedure linkage tables. */
+};
+
+struct function {
+    char *name;
+    const char *module;
+    uint64_t address;
+    enum function_kind kind;
+    _Atomic iprof_method_id callee; /* Stands for it in call arcs; 0 until one is needed. */
+};
+
+struct image_range {
+    uint64_t start, end;
+    struct function *function;
+};
+
+struct image_segment {
+    uint64_t address, offset, size;
+    bool writable;
+};
+
+struct image {
+    char *path;
+    uint16_t machine; /* EM_NONE if the file could not be read as ELF. */
+    ARRAY(struct image_segment) segments;
+    ARRAY(struct image_range) ranges; /* Ordered by start. */
+    struct function *named;
+    uint32_t named_count;
+    struct function unnamed, stubs;
+};
+
+/* Stands for code that comes from no file. */
+extern struct image image_anonymous;
+
+/* A file that cannot be read gives an image without segments or symbols. NULL if memory ran out. */
+struct image *image_open(const char *path);
+void image_free(struct image *image);
+
+/* The loadable segment that holds an address, or an offset in the file; or NULL. */
+const struct image_segment *image_segment_at(const struct image *image, uint64_t address);
+const struct image_segment *image_segment_from(const struct image *image, uint64_t offset);
+
+/* The function that `address` belongs to, and where that stops being so. */
+struct image_range image_find(struct image *image, uint64_t address);
+
+#endif

@@ -1,0 +1,160 @@
+#include "jit-hooks/adapters/guest/symbols.h"
+
+#include <stdio.h>
+
+struct symbol {
+    uint64_t start, end;
+    const char *name;
+    const char *file; /* The source file of a static function, or "". */
+    unsigned char binding;
+    bool sized, typed;
+    struct function *function;
+};
+
+typedef ARRAY(struct symbol) symbol_list;
+
+/* Assembly often leaves its functions untyped. Its local labels are not functions. */
+static bool is_function(const GElf_Sym *symbol)
+{
+    int type = GELF_ST_TYPE(symbol->st_info);
+
+    return type == STT_FUNC || type == STT_GNU_IFUNC ||
+           (type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
+}
+
+/* False unless it is a function within a section of code. Without a size it reaches the section's end. */
+static bool place_symbol(struct symbol *to, Elf *elf, const GElf_Sym *from, uint16_t machine)
+{
+    GElf_Shdr section;
+
+    if (!is_function(from) || from->st_shndx >= SHN_LORESERVE ||
+        !gelf_getshdr(elf_getscn(elf, from->st_shndx), &section) || !(section.sh_flags & SHF_EXECINSTR))
+        return false;
+    to->start = machine == EM_ARM ? from->st_value & ~UINT64_C(1) : from->st_value; /* Bit 0 means Thumb. */
+    to->end = from->st_size ? to->start + from->st_size : section.sh_addr + section.sh_size;
+    to->sized = from->st_size != 0;
+    to->typed = GELF_ST_TYPE(from->st_info) != STT_NOTYPE;
+    to->binding = GELF_ST_BIND(from->st_info);
+    return to->start >= section.sh_addr && to->start < to->end;
+}
+
+static bool collect(symbol_list *symbols, Elf *elf, Elf_Scn *table, uint16_t machine)
+{
+    Elf_Data *data = elf_getdata(table, NULL);
+    const char *file = "";
+    GElf_Shdr header;
+    GElf_Sym entry;
+
+    if (!gelf_getshdr(table, &header))
+        return true;
+    for (int i = 0; gelf_getsym(data, i, &entry); i++) {
+        struct symbol symbol = {.name = elf_strptr(elf, header.sh_link, entry.st_name)};
+
+        if (symbol.name && GELF_ST_TYPE(entry.st_info) == STT_FILE)
+            file = symbol.name;
+        if (!symbol.name || !*symbol.name || !place_symbol(&symbol, elf, &entry, machine))
+            continue;
+        symbol.file = symbol.binding == STB_LOCAL ? file : "";
+        if (!array_push(symbols, symbol))
+            return false;
+    }
+    return true;
+}
+
+/* Of several names for one address, the first is the one that a programmer would have written. */
+static int by_address(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    int order = COMPARE(a->start, b->start);
+
+    order = order ? order : COMPARE(b->typed, a->typed);
+    order = order ? order : COMPARE(b->sized, a->sized);
+    order = order ? order : COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+    order = order ? order : COMPARE(a->binding == STB_LOCAL, b->binding == STB_LOCAL);
+    order = order ? order : COMPARE(strlen(a->name), strlen(b->name));
+    return order ? order : strcmp(a->name, b->name);
+}
+
+/* Drops aliases and labels inside functions. A function inside another takes over the rest of it. */
+static void keep_distinct(symbol_list *symbols)
+{
+    uint32_t kept = 0;
+
+    array_sort(symbols, by_address);
+    array_each (symbol, symbols) {
+        const struct symbol *before = kept ? &symbols->at[kept - 1] : NULL;
+        bool inside = before && before->sized && symbol->start < before->end;
+
+        if ((before && before->start == symbol->start) || (inside && !symbol->typed))
+            continue;
+        if (inside && (!symbol->sized || symbol->end < before->end))
+            symbol->end = before->end, symbol->sized = true;
+        symbols->at[kept++] = *symbol;
+    }
+    symbols->count = kept;
+}
+
+static bool add_function(struct image *image, struct symbol *symbol)
+{
+    char *name = strndup(symbol->name, strcspn(symbol->name, "@")); /* Less any version. */
+
+    symbol->function = &image->named[image->named_count++];
+    *symbol->function = (struct function){.name = name, .module = image->path, .address = symbol->start};
+    return name &&
+           array_push(&image->ranges, (struct image_range){symbol->start, symbol->end, symbol->function});
+}
+
+static int by_name(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    int order = strcmp(a->function->name, b->function->name);
+
+    order = order ? order : strcmp(a->file, b->file);
+    return order ? order : COMPARE(a->start, b->start);
+}
+
+/* Methods of one name are summed, so namesakes become "init (uart.c)", and failing that "init #2". */
+static bool tell_apart(const struct symbol *namesakes, uint32_t count)
+{
+    for (uint32_t i = 0, repeat = 1; i < count; i++) {
+        const char *file = namesakes[i].file;
+        char *plain = namesakes[i].function->name, *name, number[16] = "";
+
+        repeat = i && strcmp(file, namesakes[i - 1].file) == 0 ? repeat + 1 : 1;
+        if (repeat > 1)
+            snprintf(number, sizeof number, " #%u", repeat);
+        if (asprintf(&name, "%s%s%s%s%s", plain, *file ? " (" : "", file, *file ? ")" : "", number) < 0)
+            return false;
+        namesakes[i].function->name = name;
+        free(plain);
+    }
+    return true;
+}
+
+static bool make_names_unique(symbol_list *symbols)
+{
+    array_sort(symbols, by_name);
+    for (uint32_t first = 0, end; first < symbols->count; first = end) {
+        const char *name = symbols->at[first].function->name;
+
+        for (end = first + 1; end < symbols->count && strcmp(symbols->at[end].function->name, name) == 0;)
+            end++;
+        if (end - first > 1 && !tell_apart(&symbols->at[first], end - first))
+            return false;
+    }
+    return true;
+}
+
+bool symbols_read(struct image *image, Elf *elf, Elf_Scn *table)
+{
+    symbol_list symbols = {0};
+    bool ok = collect(&symbols, elf, table, image->machine);
+
+    keep_distinct(&symbols);
+    ok = ok && (image->named = calloc(symbols.count + 1, sizeof *image->named));
+    array_each (symbol, &symbols)
+        ok = ok && add_function(image, symbol);
+    ok = ok && make_names_unique(&symbols);
+    array_free(&symbols);
+    return ok;
+}

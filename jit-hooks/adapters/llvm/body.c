@@ -1,0 +1,243 @@
+#include "jit-hooks/adapters/llvm/body.h"
+
+#include "jit-hooks/adapters/llvm/odds.h"
+
+#include <llvm-c/DebugInfo.h>
+
+#include <stdio.h>
+
+struct direct_call {
+    uint32_t at, callee;
+};
+
+struct reader {
+    struct job *job;
+    struct body *body;
+    ARRAY(iprof_opcode_id) opcodes; /* Of the piece being read. */
+    ARRAY(struct direct_call) direct_calls;
+    uint32_t offset;
+};
+
+/* ---- Source positions ---- */
+
+static bool same_file(LLVMValueRef a, LLVMValueRef b)
+{
+    unsigned length;
+
+    return LLVMGetDebugLocFilename(a, &length) ==
+           LLVMGetDebugLocFilename(b, &length); /* LLVM interns them. */
+}
+
+static void set_source(void (*set)(uint32_t, const char *), uint32_t id, LLVMValueRef place)
+{
+    unsigned name_size = 0, folder_size = 0;
+    const char *name = LLVMGetDebugLocFilename(place, &name_size);
+    const char *folder = LLVMGetDebugLocDirectory(place, &folder_size);
+    char *path;
+
+    if (!name_size)
+        return;
+    if (name[0] == '/' || !folder_size)
+        folder = "", folder_size = 0;
+    if (asprintf(&path, "%.*s%s%.*s", (int)folder_size, folder, folder_size ? "/" : "", (int)name_size,
+                 name) < 0)
+        return;
+    set(id, path);
+    free(path);
+}
+
+static void set_position(iprof_block_id block, LLVMValueRef function, const struct piece *piece)
+{
+    LLVMValueRef place = piece->top;
+
+    while (place != piece->last && (LLVMIsADbgInfoIntrinsic(place) || !LLVMGetDebugLocLine(place)))
+        place = LLVMGetNextInstruction(place);
+    if (!LLVMGetDebugLocLine(place))
+        return;
+    iprof_block_set_line(block, LLVMGetDebugLocLine(place));
+    if (!same_file(place, function))
+        set_source(iprof_block_set_source, block, place);
+}
+
+/* ---- Pieces ---- */
+
+static iprof_opcode_id opcode_id(struct job *job, LLVMValueRef instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    iprof_opcode_id *id = &job->opcodes[opcode < COUNT_OF(job->opcodes) ? opcode : 0];
+
+    if (!*id)
+        *id = iprof_opcode_register(ir_opcode_name(opcode));
+    return *id;
+}
+
+static bool end_piece(struct reader *reader, struct piece *piece, bool may_leave)
+{
+    struct body *body = reader->body;
+    iprof_block_id id = iprof_block_register(body->callee->id, reader->opcodes.count);
+    uint32_t flags = may_leave || reader->job->options.traps ? IPROF_MAY_LEAVE : 0;
+
+    piece->instructions = reader->opcodes.count;
+    iprof_block_set_offset(id, reader->offset);
+    iprof_block_set_opcodes(id, reader->opcodes.at, reader->opcodes.count);
+    set_position(id, body->callee->function, piece);
+    array_each (call, &reader->direct_calls)
+        iprof_block_always_calls(id, call->at, call->callee);
+    reader->offset += piece->instructions;
+    reader->opcodes.count = reader->direct_calls.count = 0;
+    return array_push(&body->pieces, *piece) && array_push(&body->blocks, (iprof_plan_block){id, flags, id});
+}
+
+static bool note_call(struct reader *reader, LLVMValueRef call, enum call_fate fate)
+{
+    const struct callee *callee = callee_of(reader->job, call);
+    struct body *body = reader->body;
+
+    if (callee && !array_push(&reader->direct_calls, (struct direct_call){reader->opcodes.count, callee->id}))
+        return false;
+    return LLVMIsAIntrinsicInst(call) ||
+           array_push(&body->calls, (struct call){call, body->pieces.count, fate});
+}
+
+static bool read_block(struct reader *reader, LLVMBasicBlockRef block)
+{
+    struct piece piece = {.top = ir_block_top(block)};
+
+    ir_instructions(instruction, block)
+    {
+        if (LLVMIsADbgInfoIntrinsic(instruction))
+            continue;
+
+        bool is_call = ir_is_call(instruction);
+        enum call_fate fate = is_call ? call_fate_of(reader->job, instruction) : CALL_RETURNS;
+        LLVMValueRef next = LLVMGetNextInstruction(instruction);
+
+        if ((is_call && !note_call(reader, instruction, fate)) ||
+            !array_push(&reader->opcodes, opcode_id(reader->job, instruction)))
+            return false;
+        piece.last = instruction;
+        piece.reads_clock |= fate != CALL_RETURNS || (is_call && calls_generated(reader->job, instruction));
+        piece.jump = fate == CALL_JUMPS ? instruction : piece.jump;
+        if (next && fate != CALL_MAY_LEAVE)
+            continue;
+        if (!end_piece(reader, &piece, fate == CALL_MAY_LEAVE))
+            return false;
+        if (next && LLVMIsAUnreachableInst(ir_next_real(instruction)))
+            break;
+        piece = (struct piece){.top = next};
+    }
+    return true;
+}
+
+static bool read_pieces(struct job *job, struct body *body)
+{
+    struct reader reader = {.job = job, .body = body};
+    bool ok = true;
+
+    ir_blocks(block, body->callee->function) ok =
+        ok && array_push(&body->first_pieces, (struct ir_number){block, body->pieces.count}) &&
+        read_block(&reader, block);
+    ir_numbering_sort(&body->first_pieces);
+    array_free(&reader.opcodes);
+    array_free(&reader.direct_calls);
+    return ok;
+}
+
+/* ---- Edges ---- */
+
+static bool can_split(LLVMValueRef terminator, unsigned successor)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(terminator);
+
+    return opcode == LLVMBr || opcode == LLVMSwitch || (opcode == LLVMInvoke && successor == 0);
+}
+
+/* `latest` holds the last edge into each piece, which finds a switch's cases that share a block. */
+static bool add_edge(struct body *body, iprof_plan_edge edge, uint32_t *latest)
+{
+    if (body->pieces.at[edge.to].ways_in && latest[edge.to] >= body->pieces.at[edge.from].edges.first) {
+        body->edges.at[latest[edge.to]].odds += edge.odds;
+        return true;
+    }
+    latest[edge.to] = body->edges.count;
+    body->pieces.at[edge.to].ways_in++;
+    body->pieces.at[edge.from].edges.count++;
+    return array_push(&body->edges, edge);
+}
+
+static bool add_edges_from(struct body *body, uint32_t from, uint32_t *latest)
+{
+    LLVMValueRef last = body->pieces.at[from].last;
+
+    body->pieces.at[from].edges.first = body->edges.count;
+    if (!LLVMIsATerminatorInst(last))
+        return LLVMIsAUnreachableInst(ir_next_real(last)) ||
+               add_edge(body, (iprof_plan_edge){.from = from, .to = from + 1}, latest);
+
+    unsigned count = LLVMGetNumSuccessors(last);
+    float *odds = odds_of_successors(last, count);
+    bool ok = odds;
+
+    for (unsigned i = 0; ok && i < count; i++)
+        ok = add_edge(body,
+                      (iprof_plan_edge){.from = from,
+                                        .to = ir_number_of(&body->first_pieces, LLVMGetSuccessor(last, i)),
+                                        .flags = can_split(last, i) ? 0 : IPROF_UNSPLITTABLE,
+                                        .odds = odds[i]},
+                      latest);
+    free(odds);
+    return ok;
+}
+
+static bool read_edges(struct body *body)
+{
+    uint32_t *latest = calloc(body->pieces.count + 1, sizeof *latest);
+    bool ok = latest && array_reserve(&body->edges, body->pieces.count + 1) && body->edges.at;
+
+    for (uint32_t from = 0; ok && from < body->pieces.count; from++)
+        ok = add_edges_from(body, from, latest);
+    free(latest);
+    return ok;
+}
+
+/* A plan that is refused counts every block, which is as exact. */
+static void plan_counters(const struct job *job, struct body *body)
+{
+    iprof_plan plan = {.blocks = body->blocks.at,
+                       .edges = body->edges.at,
+                       .block_count = body->blocks.count,
+                       .edge_count = body->edges.count};
+
+    if (job->options.history) {
+        char *name = callee_name(body->callee);
+
+        iprof_history_weigh(job->options.history, job->options.module, name, &plan);
+        free(name);
+    }
+    iprof_plan_make(body->callee->id, &plan);
+}
+
+bool body_read(struct job *job, struct callee *callee, struct body *body)
+{
+    *body = (struct body){.callee = callee};
+    iprof_method_set_module(callee->id, job->options.module);
+    if (job->options.tier)
+        iprof_method_set_tier(callee->id, job->options.tier);
+    if (LLVMGetSubprogram(callee->function))
+        set_source(iprof_method_set_source, callee->id, callee->function);
+    if (!read_pieces(job, body) || !body->blocks.at || !read_edges(body))
+        return false;
+    callee->entry = body->blocks.at[0].id;
+    if (job->options.counting == IPROF_LLVM_PLANNED)
+        plan_counters(job, body);
+    return true;
+}
+
+void body_free(struct body *body)
+{
+    array_free(&body->pieces);
+    array_free(&body->blocks);
+    array_free(&body->edges);
+    array_free(&body->calls);
+    array_free(&body->first_pieces);
+}

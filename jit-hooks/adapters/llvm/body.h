@@ -1,0 +1,40 @@
+/*
+ * One function as iprof sees it. A basic block is cut after each call that may not come back, and each piece
+ * is an iprof block.
+ */
+#ifndef JIT_HOOKS_ADAPTERS_LLVM_BODY_H
+#define JIT_HOOKS_ADAPTERS_LLVM_BODY_H
+
+#include "jit-hooks/adapters/llvm/callees.h"
+
+struct piece {
+    LLVMValueRef top; /* Code inserted before this runs first. */
+    LLVMValueRef last;
+    LLVMValueRef jump; /* Its CALL_JUMPS call, or NULL. */
+    LLVMValueRef owed; /* See clock.c. */
+    bool reads_clock;  /* It makes a call that may reach a hook of <iprof/calls.h>. */
+    uint32_t instructions;
+    uint32_t ways_in;
+    struct span edges; /* Those that leave it: one for each distinct successor. */
+};
+
+struct call {
+    LLVMValueRef instruction;
+    uint32_t piece;
+    enum call_fate fate;
+};
+
+struct body {
+    struct callee *callee;
+    ARRAY(struct piece) pieces;
+    ARRAY(iprof_plan_block) blocks; /* One per piece. */
+    ARRAY(iprof_plan_edge) edges;
+    ARRAY(struct call) calls;  /* Other than to intrinsics. */
+    ir_numbering first_pieces; /* Of each basic block. */
+};
+
+/* Registers the function's blocks and chooses their counters, changing no IR. False if memory ran out. */
+bool body_read(struct job *job, struct callee *callee, struct body *body);
+void body_free(struct body *body);
+
+#endif

@@ -1,0 +1,26 @@
+/* Registers a module's functions, and works out which calls come back. */
+#ifndef JIT_HOOKS_ADAPTERS_LLVM_CALLEES_H
+#define JIT_HOOKS_ADAPTERS_LLVM_CALLEES_H
+
+#include "jit-hooks/adapters/llvm/job.h"
+
+enum call_fate {
+    CALL_RETURNS,   /* Exactly once. */
+    CALL_MAY_LEAVE, /* So whatever follows it is another block. */
+    CALL_JUMPS,     /* A tail call that must stay one, so the return after it happens first. */
+};
+
+/* Fills job->callees. False if memory ran out. */
+bool callees_register(struct job *job);
+
+/* Demangled. The caller frees it. NULL if memory ran out. */
+char *callee_name(const struct callee *callee);
+
+/* NULL for an indirect call, an intrinsic or inline assembly. */
+const struct callee *callee_of(const struct job *job, LLVMValueRef call);
+
+bool calls_generated(const struct job *job, LLVMValueRef call);
+bool call_is_indirect(LLVMValueRef call);
+enum call_fate call_fate_of(const struct job *job, LLVMValueRef call);
+
+#endif

@@ -1,0 +1,64 @@
+/*
+ * An add to one word in every block would be a chain of dependent stores. So instructions are owed in a
+ * register, and paid before anything that reads the clock and once round each loop.
+ */
+#include "jit-hooks/adapters/llvm/clock.h"
+
+#include "jit-hooks/adapters/llvm/build.h"
+
+static bool must_pay(const struct job *job, const struct body *body, uint32_t index)
+{
+    const struct piece *piece = &body->pieces.at[index];
+
+    span_each (e, piece->edges)
+        if (body->edges.at[e].to <= index) /* Every cycle has such an edge. */
+            return true;
+    return piece->reads_clock || !piece->edges.count || job->options.traps;
+}
+
+/* What is owed on arrival. A piece that follows a call is owed nothing, and neither is the entry. */
+static void add_phis(struct job *job, const struct body *body)
+{
+    array_each (piece, &body->pieces)
+        piece->owed = LLVMConstNull(job->i64);
+    ir_blocks(block, body->callee->function)
+    {
+        struct piece *piece = &body->pieces.at[ir_number_of(&body->first_pieces, block)];
+
+        if (piece->ways_in) {
+            LLVMPositionBuilderBefore(job->builder, LLVMGetFirstInstruction(block));
+            piece->owed = LLVMBuildPhi(job->builder, job->i64, "");
+        }
+    }
+}
+
+static void pass_on(const struct body *body, LLVMValueRef terminator, LLVMValueRef owed)
+{
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(terminator);
+
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
+        uint32_t next = ir_number_of(&body->first_pieces, LLVMGetSuccessor(terminator, i));
+
+        LLVMAddIncoming(body->pieces.at[next].owed, &owed, &block, 1);
+    }
+}
+
+void clock_advance(struct job *job, const struct body *body)
+{
+    add_phis(job, body);
+    for (uint32_t i = 0; i < body->pieces.count; i++) {
+        const struct piece *piece = &body->pieces.at[i];
+
+        LLVMPositionBuilderBefore(job->builder, piece->top);
+
+        LLVMValueRef size = LLVMConstInt(job->i64, piece->instructions, false);
+        LLVMValueRef owed = LLVMBuildAdd(job->builder, piece->owed, size, "");
+
+        if (must_pay(job, body, i)) {
+            build_clock_add(job, owed);
+            owed = LLVMConstNull(job->i64);
+        }
+        if (LLVMIsATerminatorInst(piece->last))
+            pass_on(body, piece->last, owed);
+    }
+}

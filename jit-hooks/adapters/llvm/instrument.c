@@ -1,0 +1,104 @@
+#include "jit-hooks/adapters/llvm/map.h"
+#include "jit-hooks/adapters/llvm/rewrite.h"
+
+#include <errno.h>
+
+#define DONE_MARK "iprof.instrumented"
+
+static bool uses_any(LLVMModuleRef module, const char *const *names)
+{
+    for (; *names; names++)
+        if (LLVMGetNamedFunction(module, *names))
+            return true;
+    return false;
+}
+
+static bool may_jump_out_of_handler(LLVMModuleRef module)
+{
+    static const char *const installers[] = {"signal",     "sigaction", "__sysv_signal",
+                                             "bsd_signal", "sigset",    NULL};
+    static const char *const jumps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", NULL};
+
+    return uses_any(module, installers) && uses_any(module, jumps);
+}
+
+static bool read_options(struct job *job, const iprof_llvm_options *options)
+{
+    size_t length;
+
+    if (options && options->size != sizeof *options)
+        return false;
+    if (options)
+        job->options = *options;
+    if (!job->options.module)
+        job->options.module = LLVMGetSourceFileName(job->module, &length);
+    job->all_by_hook = job->options.counting == IPROF_LLVM_BY_CALL || !ON_X86_64;
+    job->options.traps |= may_jump_out_of_handler(job->module);
+    return (unsigned)job->options.counting <= IPROF_LLVM_BY_CALL;
+}
+
+static bool instrument_functions(struct job *job)
+{
+    bool ok = true;
+
+    array_each (callee, &job->callees) {
+        struct body body;
+
+        if (!callee->generated)
+            continue;
+        ok &= body_read(job, callee, &body) && rewrite_body(job, &body);
+        body_free(&body);
+    }
+    return ok;
+}
+
+static bool instrument_module(struct job *job)
+{
+    LLVMGetOrInsertNamedMetadata(job->module, DONE_MARK, strlen(DONE_MARK));
+    iprof_set_unit("llvm-ir");
+    if (!callees_register(job))
+        return false;
+    map_begin(job);
+
+    bool ok = instrument_functions(job);
+
+    return map_end(job) && ok;
+}
+
+static iprof_status run(struct job *job)
+{
+    iprof_status status = iprof_layout_get(&job->layout);
+
+    if (status)
+        return status;
+    job->context = LLVMGetModuleContext(job->module);
+    job->builder = LLVMCreateBuilderInContext(job->context);
+    job->i32 = LLVMInt32TypeInContext(job->context);
+    job->i64 = LLVMInt64TypeInContext(job->context);
+    job->pointer = LLVMPointerType(LLVMInt8TypeInContext(job->context), 0);
+    if (!instrument_module(job)) {
+        iprof_mark_inexact("memory ran out while instrumenting an LLVM module");
+        status = IPROF_NO_MEMORY;
+    }
+    LLVMDisposeBuilder(job->builder);
+    array_free(&job->callees);
+    array_free(&job->callee_numbers);
+    array_free(&job->targets);
+    return status;
+}
+
+iprof_status iprof_llvm_instrument(LLVMModuleRef module, const iprof_llvm_options *options)
+{
+    struct job job = {.module = module, .layout.size = sizeof job.layout};
+
+    if (!iprof_enabled())
+        return IPROF_OFF;
+    if (!module || LLVMGetNamedMetadata(module, DONE_MARK, strlen(DONE_MARK)) || !read_options(&job, options))
+        return IPROF_INVALID;
+
+    int saved_errno = errno;
+    iprof_status status = run(&job);
+
+    errno = saved_errno;
+    return status;
+}

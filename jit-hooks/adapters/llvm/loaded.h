@@ -1,0 +1,7 @@
+#ifndef JIT_HOOKS_ADAPTERS_LLVM_LOADED_H
+#define JIT_HOOKS_ADAPTERS_LLVM_LOADED_H
+
+/* Registers the helper that stands for unknown targets, which the hook could not do safely. */
+void loaded_expect_indirect_calls(void);
+
+#endif

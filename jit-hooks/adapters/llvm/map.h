@@ -1,0 +1,35 @@
+/* Data in an instrumented module that says, once it is linked, where its functions and blocks are. */
+#ifndef JIT_HOOKS_ADAPTERS_LLVM_MAP_H
+#define JIT_HOOKS_ADAPTERS_LLVM_MAP_H
+
+#include "jit-hooks/adapters/llvm/body.h"
+
+/* The start of a block's code, or with block 0 the end of a section's. */
+struct map_mark {
+    int32_t distance; /* From this field. 0 ends the list. */
+    iprof_block_id block;
+};
+
+struct map_function {
+    const void *address; /* NULL if nothing needs it. */
+    uint32_t id;
+    iprof_block_id entry; /* 0 for a helper. */
+};
+
+struct map {
+    _Atomic uint32_t announced; /* Its addresses are known to the indirect call hook. */
+    uint32_t count;
+    const struct map_mark *marks; /* NULL unless time is sampled. */
+    struct map_function functions[];
+};
+
+/* Declares job->map, once the callees are known. */
+void map_begin(struct job *job);
+
+/* Marks the start of a piece's code, where the builder stands. The mark itself takes no bytes there. */
+void map_mark(struct job *job, const struct body *body, uint32_t piece);
+
+/* Fills the map in. False if memory ran out, which leaves it empty. */
+bool map_end(struct job *job);
+
+#endif

@@ -1,0 +1,203 @@
+/* What is inserted before one instruction runs in the order of insertion, so the steps' order matters. */
+#include "jit-hooks/adapters/llvm/rewrite.h"
+
+#include "jit-hooks/adapters/llvm/build.h"
+#include "jit-hooks/adapters/llvm/clock.h"
+#include "jit-hooks/adapters/llvm/indirect.h"
+#include "jit-hooks/adapters/llvm/map.h"
+#include "jit-hooks/adapters/llvm/split.h"
+
+#include <iprof/calls.h>
+#include <iprof/sampling.h>
+
+static void stand_before(struct job *job, LLVMValueRef instruction)
+{
+    LLVMPositionBuilderBefore(job->builder, instruction);
+}
+
+/* Counting writes memory, so calls may no longer be merged, moved or dropped. */
+static void forget_purity(LLVMValueRef value)
+{
+    static const char *const promises[] = {"readnone",
+                                           "readonly",
+                                           "writeonly",
+                                           "argmemonly",
+                                           "inaccessiblememonly",
+                                           "inaccessiblemem_or_argmemonly",
+                                           "memory",
+                                           "speculatable"};
+    LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+
+    if (!LLVMIsAFunction(value) && !LLVMGetCallSiteAttributeCount(value, whole))
+        return;
+    for (size_t i = 0; i < COUNT_OF(promises); i++) {
+        unsigned kind = LLVMGetEnumAttributeKindForName(promises[i], strlen(promises[i]));
+
+        if (kind && LLVMIsAFunction(value))
+            LLVMRemoveEnumAttributeAtIndex(value, whole, kind);
+        else if (kind)
+            LLVMRemoveCallSiteEnumAttribute(value, whole, kind);
+    }
+}
+
+/* Native code may have caught a longjmp or an exception from activations that never said that they left. */
+static void resume_after(struct job *job, const struct body *body, const struct call *call)
+{
+    const struct piece *piece = &body->pieces.at[call->piece];
+
+    if (call->fate != CALL_MAY_LEAVE || !piece->edges.count || calls_generated(job, call->instruction))
+        return;
+    stand_before(job, body->pieces.at[body->edges.at[piece->edges.first].to].top);
+    build_frame_hook(job, "iprof_method_resume");
+}
+
+static void track_arrivals(struct job *job, const struct body *body)
+{
+    stand_before(job, body->pieces.at[0].top);
+    build_method_enter(job, body->callee->id);
+    ir_blocks(block, body->callee->function)
+    {
+        if (LLVMIsALandingPadInst(LLVMGetPreviousInstruction(ir_block_top(block)))) {
+            stand_before(job, ir_block_top(block));
+            build_frame_hook(job, "iprof_method_resume");
+        }
+    }
+    array_each (call, &body->calls)
+        resume_after(job, body, call);
+}
+
+/* A tail call that returns is tracked as a call, unless it has to stay next to its return. */
+static LLVMValueRef departure_of(const struct piece *piece)
+{
+    if (piece->jump)
+        return piece->jump;
+    return LLVMIsAReturnInst(piece->last) ? piece->last : NULL;
+}
+
+static void track_departures(struct job *job, const struct body *body)
+{
+    array_each (piece, &body->pieces) {
+        if (departure_of(piece)) {
+            stand_before(job, departure_of(piece));
+            build_frame_hook(job, "iprof_method_leave");
+        }
+    }
+}
+
+/* A call that may not return may also change the thread or its context. Without one, a single load will do.
+ */
+static LLVMValueRef shared_shift(struct job *job, const struct body *body)
+{
+    if (job->by_hook)
+        return NULL;
+    array_each (call, &body->calls)
+        if (call->fate == CALL_MAY_LEAVE && body->pieces.at[call->piece].edges.count)
+            return NULL;
+    stand_before(job, body->pieces.at[0].top);
+    return build_shift(job);
+}
+
+static void count_pieces(struct job *job, const struct body *body)
+{
+    for (uint32_t i = 0; i < body->pieces.count; i++) {
+        stand_before(job, body->pieces.at[i].top);
+        if (iprof_time_enabled())
+            map_mark(job, body, i);
+        build_block_count(job, body->blocks.at[i].counter);
+    }
+}
+
+/* Stands in a new block on the edge. The list has room. */
+static void split_edge(struct job *job, const struct body *body, const iprof_plan_edge *edge,
+                       split_list *splits)
+{
+    struct split split = {.from = LLVMGetInstructionParent(body->pieces.at[edge->from].last),
+                          .to = LLVMGetInstructionParent(body->pieces.at[edge->to].last)};
+
+    split.between = build_block(job, body->callee->function, LLVMGetNextBasicBlock(split.from));
+    stand_before(job, LLVMBuildBr(job->builder, split.to));
+    (void)array_push(splits, split);
+}
+
+static void count_edge(struct job *job, const struct body *body, const iprof_plan_edge *edge,
+                       split_list *splits)
+{
+    const struct piece *from = &body->pieces.at[edge->from], *to = &body->pieces.at[edge->to];
+
+    if (from->jump) { /* The block that returns is counted here, and then bypassed. */
+        stand_before(job, from->jump);
+        build_edge_count(job, edge->counter);
+        build_block_count(job, body->blocks.at[edge->to].counter);
+        build_clock_add(job, LLVMConstInt(job->i64, to->instructions, false));
+        split_edge(job, body, edge, splits);
+        return;
+    }
+    if (!edge->counter)
+        return;
+    if (to->ways_in == 1)
+        stand_before(job, to->top);
+    else if (from->edges.count == 1)
+        stand_before(job, from->last);
+    else
+        split_edge(job, body, edge, splits);
+    build_edge_count(job, edge->counter);
+}
+
+/* Code generation would copy the return to follow the tail call, but not once there is a counter before it.
+ */
+static void return_after_jump(struct job *job, const struct body *body, const struct piece *piece)
+{
+    LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(body->callee->function));
+
+    stand_before(job, piece->last);
+    if (LLVMGetTypeKind(result) == LLVMVoidTypeKind)
+        LLVMBuildRetVoid(job->builder);
+    else
+        LLVMBuildRet(job->builder, piece->jump);
+    LLVMInstructionEraseFromParent(piece->last);
+}
+
+static bool needs_thread_check(const struct job *job, const struct callee *callee)
+{
+    if (job->all_by_hook)
+        return false;
+    return callee->address_taken || (ir_is_exported(callee->function) && !job->options.callers_attach);
+}
+
+bool rewrite_body(struct job *job, const struct body *body)
+{
+    LLVMValueRef function = body->callee->function;
+    split_list splits = {0};
+
+    if (!array_reserve(&splits, body->edges.count))
+        return false;
+    /* Unoptimised, an inline add is three instructions, and a signal handler could come between them. */
+    job->by_hook = job->all_by_hook || ir_has_attribute(function, "optnone");
+    forget_purity(function);
+    if (iprof_calls_enabled())
+        track_arrivals(job, body);
+    job->shift = shared_shift(job, body);
+    count_pieces(job, body);
+    if (job->layout.clock)
+        clock_advance(job, body);
+    array_each (edge, &body->edges)
+        count_edge(job, body, edge, &splits);
+    if (iprof_calls_enabled())
+        track_departures(job, body);
+    splits_apply(&splits, job->builder, function);
+    array_each (piece, &body->pieces)
+        if (piece->jump && piece->edges.count)
+            return_after_jump(job, body, piece);
+    array_each (call, &body->calls) {
+        bool indirect = call_is_indirect(call->instruction);
+
+        if (indirect || calls_generated(job, call->instruction))
+            forget_purity(call->instruction);
+        if (indirect)
+            indirect_count(job, call->instruction, body->blocks.at[call->piece].id);
+    }
+    if (needs_thread_check(job, body->callee))
+        build_thread_check(job, function);
+    array_free(&splits);
+    return true;
+}

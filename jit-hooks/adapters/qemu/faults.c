@@ -1,0 +1,74 @@
+/*
+ * A fault leaves a block early, and QEMU does not say where. So where faults are expected, a block ends after
+ * each instruction that may fault, which is exact but slower. Elsewhere we watch for one, and own up to it.
+ */
+#include "jit-hooks/adapters/qemu/plugin.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static atomic_bool guest_catches_faults;
+static struct sigaction qemu_segv, qemu_bus;
+static unsigned page_shift;
+
+/* By the low bits of the page number. QEMU protects these pages in order to see the guest write to them. */
+static atomic_bool writable_code[1 << 16];
+
+bool faults_expected(void)
+{
+    return plugin.faults == FAULTS_ON ||
+           (plugin.faults == FAULTS_AUTO && (plugin.system || guest_catches_faults));
+}
+
+void faults_note_handler(uint64_t signal)
+{
+    bool is_fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE;
+
+    if (is_fault && plugin.faults == FAULTS_AUTO && !atomic_exchange(&guest_catches_faults, true))
+        plugin_retranslate();
+}
+
+static atomic_bool *page_of(uintptr_t host_address)
+{
+    return &writable_code[(host_address >> page_shift) % COUNT_OF(writable_code)];
+}
+
+void faults_note_writable_code(uint64_t address)
+{
+    *page_of(mappings_guest_base + (uintptr_t)address) = true;
+}
+
+static bool is_guest_fault(int signal, const siginfo_t *info)
+{
+    bool is_qemus_own =
+        signal == SIGSEGV && info->si_code == SEGV_ACCERR && *page_of((uintptr_t)info->si_addr);
+
+    return info->si_code > 0 && !is_qemus_own;
+}
+
+/* The fault interrupted guest code, so no lock of iprof's is held. QEMU's handler may not return. */
+static void on_fault(int signal, siginfo_t *info, void *context)
+{
+    if (!faults_expected() && is_guest_fault(signal, info))
+        iprof_mark_inexact("The guest faulted, and QEMU does not say where in a block, so the rest of that "
+                           "block is counted though it did not run. Run with faults=on to count exactly.");
+    (signal == SIGSEGV ? qemu_segv : qemu_bus).sa_sigaction(signal, info, context);
+}
+
+static void watch(int signal, struct sigaction *qemus)
+{
+    if (sigaction(signal, NULL, qemus) != 0 || !(qemus->sa_flags & SA_SIGINFO))
+        return;
+
+    struct sigaction ours = *qemus;
+
+    ours.sa_sigaction = on_fault;
+    sigaction(signal, &ours, NULL);
+}
+
+void faults_watch(void)
+{
+    page_shift = (unsigned)__builtin_ctzl((unsigned long)sysconf(_SC_PAGESIZE));
+    watch(SIGSEGV, &qemu_segv);
+    watch(SIGBUS, &qemu_bus);
+}

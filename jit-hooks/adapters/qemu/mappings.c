@@ -1,0 +1,146 @@
+/* Which file a guest's address comes from. In user mode QEMU maps the guest's files, so the kernel knows. */
+#include "jit-hooks/adapters/qemu/plugin.h"
+
+#include "export/base/sink.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct file {
+    struct image *image;
+    uint64_t inode;
+};
+
+/* In the guest's addresses. */
+struct mapping {
+    uint64_t start, end, offset;
+    struct image *image; /* NULL for anonymous memory. */
+};
+
+_Atomic uintptr_t mappings_guest_base;
+
+static ARRAY(struct image *) given;
+static ARRAY(struct file) files;
+static ARRAY(struct mapping) mappings; /* Those that code has run from. */
+
+void mappings_start(void)
+{
+    if (given.count && plugin.system)
+        iprof_set_program(basename(given.at[0]->path));
+}
+
+bool mappings_add_image(const char *path)
+{
+    char *whole = realpath(path, NULL);
+    struct image *image = whole ? image_open(whole) : NULL;
+    bool ok = image && image->machine && array_push(&given, image);
+
+    if (!ok)
+        image_free(image);
+    free(whole);
+    return ok;
+}
+
+static struct image *image_of(const char *path, uint64_t inode)
+{
+    array_each (file, &files)
+        if (file->inode == inode && strcmp(file->image->path, path) == 0)
+            return file->image;
+
+    struct image *image = array_reserve(&files, 1) ? image_open(path) : NULL;
+
+    if (image)
+        files.at[files.count++] = (struct file){image, inode};
+    return image;
+}
+
+/* A line of /proc/self/maps: "start-end permissions offset device inode path". */
+static bool parse_mapping(char *line, uint64_t address, struct mapping *mapping)
+{
+    uint64_t base = mappings_guest_base, inode = 0;
+    int path = 0;
+
+    mapping->start = strtoull(line, &line, 16) - base;
+    mapping->end = strtoull(line + (*line == '-'), &line, 16) - base;
+    if (address - mapping->start >= mapping->end - mapping->start)
+        return false;
+    sscanf(line, "%*s %" SCNx64 " %*s %" SCNu64 " %n", &mapping->offset, &inode, &path);
+    mapping->image = path && line[path] == '/' ? image_of(line + path, inode) : NULL;
+    return true;
+}
+
+static void read_maps(struct sink *text)
+{
+    enum {
+        CHUNK = 16384
+    };
+    int fd = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC); /* The first thread may have ended. */
+    char *to;
+
+    if (fd < 0)
+        return;
+    for (ssize_t got; (to = sink_reserve(text, CHUNK)) && (got = read(fd, to, CHUNK)) > 0;)
+        text->size += (size_t)got;
+    sink_char(text, 0);
+    close(fd);
+}
+
+static struct mapping find_mapping(uint64_t address)
+{
+    array_each (known, &mappings)
+        if (address - known->start < known->end - known->start)
+            return *known;
+
+    struct sink text = SINK_IN_MEMORY;
+    struct mapping mapping = {0};
+    bool found = false;
+
+    read_maps(&text);
+    for (char *rest = text.error ? NULL : text.bytes, *line; !found && (line = strsep(&rest, "\n"));)
+        found = parse_mapping(line, address, &mapping);
+    sink_finish(&text);
+    if (found)
+        (void)array_push(&mappings, mapping); /* Only a cache. */
+    return mapping;
+}
+
+static struct place find_given(uint64_t address)
+{
+    array_each (image, &given)
+        if (image_segment_at(*image, address))
+            return (struct place){*image, 0, !plugin.system};
+    return (struct place){&image_anonymous, 0, !plugin.system};
+}
+
+struct place mappings_find(uint64_t address)
+{
+    if (plugin.system)
+        return find_given(address);
+    pthread_mutex_lock(&plugin.lock);
+
+    struct mapping mapping = find_mapping(address);
+
+    pthread_mutex_unlock(&plugin.lock);
+    if (!mapping.image)
+        return find_given(address);
+
+    uint64_t offset = address - mapping.start + mapping.offset;
+    const struct image_segment *segment = image_segment_from(mapping.image, offset);
+    uint64_t file_address = segment ? offset - segment->offset + segment->address : offset;
+
+    return (struct place){mapping.image, address - file_address, !segment || segment->writable};
+}
+
+void mappings_forget(uint64_t address, uint64_t size)
+{
+    pthread_mutex_lock(&plugin.lock);
+    for (uint32_t i = mappings.count; i--;) {
+        const struct mapping *known = &mappings.at[i];
+
+        if (address - known->start < known->end - known->start || known->start - address < size)
+            mappings.at[i] = mappings.at[--mappings.count];
+    }
+    pthread_mutex_unlock(&plugin.lock);
+}

@@ -1,0 +1,132 @@
+/* Loading, options and the end of the run. */
+#include "jit-hooks/adapters/qemu/plugin.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+int qemu_plugin_version;
+
+struct plugin plugin = {
+    .guest = {.lock = PTHREAD_MUTEX_INITIALIZER, .arcs = true},
+    .lock = PTHREAD_MUTEX_INITIALIZER,
+};
+
+__attribute__((constructor)) static void choose_version(void)
+{
+    qemu_plugin_version = qemu_version_of_host();
+}
+
+static iprof_isa isa_of(const char *target)
+{
+    static const char *const targets[] = {[IPROF_ISA_X86] = "i386",
+                                          [IPROF_ISA_X86_64] = "x86_64",
+                                          [IPROF_ISA_ARM] = "arm",
+                                          [IPROF_ISA_AARCH64] = "aarch64"};
+
+    for (size_t isa = 0; isa < COUNT_OF(targets); isa++)
+        if (targets[isa] && strcmp(target, targets[isa]) == 0)
+            return (iprof_isa)isa;
+    return ISA_OTHER;
+}
+
+static bool add_elf(const char *path)
+{
+    if (!mappings_add_image(path)) {
+        dprintf(STDERR_FILENO, "iprof: cannot read %s as an ELF file\n", path);
+        return false;
+    }
+    return true;
+}
+
+static bool apply_option(const char *option)
+{
+    static const char *const faults[] = {"faults=auto", "faults=on", "faults=off"};
+
+    if (strncasecmp(option, "elf=", 4) == 0)
+        return add_elf(option + 4);
+    if (strcasecmp(option, "arcs=on") == 0 || strcasecmp(option, "arcs=off") == 0) {
+        plugin.guest.arcs = strcasecmp(option, "arcs=on") == 0;
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        if (strcasecmp(option, faults[i]) == 0) {
+            plugin.faults = (enum faults)i;
+            return true;
+        }
+    dprintf(STDERR_FILENO, "iprof: the plugin takes arcs=on|off, faults=auto|on|off and elf=FILE, not '%s'\n",
+            option);
+    return false;
+}
+
+/*
+ * In user mode QEMU leaves by _exit(). Newer versions also call this when a signal kills the guest, and then
+ * the profile is the keeper's to write, so that it records an abnormal end.
+ */
+static void finish(qemu_id id, void *data)
+{
+    (void)id, (void)data;
+    if (syscalls_in_progress())
+        iprof_shutdown();
+}
+
+static void subscribe(qemu_id id)
+{
+    qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
+    if (plugin.system)
+        return;
+    qemu_plugin_register_vcpu_init_cb(id, alone_note_vcpu);
+    qemu_plugin_register_vcpu_exit_cb(id, vcpu_end);
+    qemu_plugin_register_vcpu_syscall_cb(id, syscalls_enter);
+    qemu_plugin_register_vcpu_syscall_ret_cb(id, syscalls_leave);
+    qemu_plugin_register_atexit_cb(id, finish, NULL);
+}
+
+void plugin_retranslate(void)
+{
+    qemu_plugin_reset(plugin.id, subscribe);
+}
+
+static void lock_for_fork(void)
+{
+    pthread_mutex_lock(&plugin.lock);
+    pthread_mutex_lock(&plugin.guest.lock);
+}
+
+static void unlock_after_fork(void)
+{
+    pthread_mutex_unlock(&plugin.guest.lock);
+    pthread_mutex_unlock(&plugin.lock);
+}
+
+static void configure(void)
+{
+    if (!getenv("IPROF"))
+        iprof_configure("IPROF", "1");
+    iprof_configure("IPROF_TIME", "0");  /* QEMU would hand the sampler's signal to the guest. */
+    iprof_configure("IPROF_CALLS", "0"); /* We cannot see the guest's stack pointer. */
+}
+
+int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char **argv)
+{
+    plugin.id = id;
+    plugin.system = info->system;
+    plugin.guest.signals = !info->system;
+    plugin.isa = isa_of(info->target);
+    configure();
+    for (int i = 0; i < argc; i++)
+        if (!apply_option(argv[i]))
+            return 1;
+    if (!iprof_enabled())
+        return 0;
+    iprof_set_unit("machine");
+    vcpus_start();
+    alone_start(info);
+    syscalls_start(info->target);
+    mappings_start();
+
+    /* After iprof's own handlers are in place, because we call it with these locks held. */
+    if (pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork) != 0)
+        return 1;
+    subscribe(id);
+    return 0;
+}

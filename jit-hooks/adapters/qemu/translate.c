@@ -1,0 +1,195 @@
+/* Cuts each of QEMU's translation blocks into iprof's blocks, and puts a callback before each. */
+#include "jit-hooks/adapters/qemu/plugin.h"
+
+enum {
+    LONGEST_INSTRUCTION = 16,
+    X86_PAGE = 4096
+};
+
+struct translation {
+    struct qemu_tb *tb;
+    uint32_t count;
+    struct instruction instructions[]; /* And after them their bytes. */
+};
+
+static void copy_bytes(const struct qemu_insn *insn, uint8_t *to, size_t size)
+{
+    uintptr_t result = qemu_plugin_insn_data(insn, to, size);
+
+    if (qemu_plugin_version < 3 && size)
+        memcpy(to, (const void *)result, size);
+}
+
+static struct translation *read_translation(struct qemu_tb *tb)
+{
+    uint32_t count = (uint32_t)qemu_plugin_tb_n_insns(tb);
+    struct translation *code =
+        malloc(sizeof *code + count * (sizeof(struct instruction) + LONGEST_INSTRUCTION));
+
+    if (!code)
+        return NULL;
+    *code = (struct translation){tb, count};
+
+    uint8_t *bytes = (uint8_t *)&code->instructions[count];
+
+    for (uint32_t i = 0; i < count; i++) {
+        const struct qemu_insn *insn = qemu_plugin_tb_get_insn(tb, i);
+        size_t size = qemu_plugin_insn_size(insn);
+
+        size = size < LONGEST_INSTRUCTION ? size : LONGEST_INSTRUCTION;
+        copy_bytes(insn, bytes, size);
+        code->instructions[i] = (struct instruction){qemu_plugin_insn_vaddr(insn), bytes, (uint32_t)size};
+        bytes += size;
+    }
+    return code;
+}
+
+/* For a word that is a branch in both instruction sets. QEMU's disassembler knows the CPU's state. */
+static bool disassembles_as_thumb(const struct translation *code)
+{
+    char *text = qemu_plugin_insn_disas(qemu_plugin_tb_get_insn(code->tb, code->count - 1));
+    uint8_t top = code->instructions[code->count - 1].bytes[3];
+    bool thumb = text && (strstr(text, ".w ") || strncmp(text, "tb", 2) == 0 ||
+                          (strncmp(text, "bl ", 3) == 0 && top != 0xeb) ||
+                          (strncmp(text, "blx #", 5) == 0 && top < 0xf0));
+
+    free(text);
+    return thumb;
+}
+
+/* No version of the interface says. Sizes nearly always do, and otherwise how the block ends. */
+static bool is_thumb(const struct translation *code)
+{
+    const struct instruction *last = &code->instructions[code->count - 1];
+    bool unconditional = true;
+
+    for (const struct instruction *at = code->instructions; at <= last; at++) {
+        if (at->size == 2 || at->address % 4)
+            return true;
+        if (at->size != 4 || decode_thumb_size(at->bytes) != 4)
+            return false;
+        unconditional &= at->bytes[3] >> 4 == 0xe;
+    }
+
+    bool arm = decode(IPROF_ISA_ARM, last).branch, thumb = decode(IPROF_ISA_THUMB, last).branch;
+
+    if (arm && thumb)
+        return disassembles_as_thumb(code);
+    return arm || thumb ? thumb : !unconditional;
+}
+
+/* A system emulator also runs its 32-bit relative's code. */
+static iprof_isa isa_of(const struct translation *code, const struct image *image)
+{
+    iprof_isa isa = plugin.system && image->machine ? decode_isa_of(image->machine) : plugin.isa;
+
+    return isa == IPROF_ISA_ARM && is_thumb(code) ? IPROF_ISA_THUMB : isa;
+}
+
+/*
+ * QEMU 7.2 puts off an x86 instruction that crosses a page until the next block, yet still lists its first
+ * bytes in this one. In a block of its own it is never counted, because QEMU drops its callback.
+ */
+static bool may_be_put_off(const struct translation *code, uint32_t index)
+{
+    return index == code->count - 1 && (plugin.isa == IPROF_ISA_X86 || plugin.isa == IPROF_ISA_X86_64) &&
+           X86_PAGE - code->instructions[index].address % X86_PAGE < LONGEST_INSTRUCTION;
+}
+
+/* A block ends with its function, or at an instruction after which the rest might not run. */
+static uint32_t end_of_block(const struct translation *code, uint32_t first, const struct piece *piece,
+                             uint64_t function_end, enum hazard tolerated)
+{
+    uint32_t end = first + 1;
+
+    while (end < code->count && code->instructions[end].address - piece->bias < function_end &&
+           decode(piece->isa, &code->instructions[end - 1]).hazard <= tolerated && !may_be_put_off(code, end))
+        end++;
+    return end;
+}
+
+/*
+ * Most blocks need only be counted. The rest must also record that they ran last, for the arc of a call or a
+ * system call. `goes_on`: the same translation continues in the same function.
+ */
+static bool needs_record(const struct block *block, bool goes_on)
+{
+    if (block->role == ROLE_STUB)
+        return false;
+    if (block->role == ROLE_ENTRY || block->handles_signals ||
+        (block->role == ROLE_UNNAMED && plugin.guest.arcs))
+        return true;
+    return !goes_on && !block->stays && (block->branch != BRANCH_RETURN || plugin.guest.arcs);
+}
+
+static void attach(struct qemu_insn *insn, struct block *block, bool goes_on)
+{
+    if (block->role != ROLE_INNER && syscalls_is_handler(block->address))
+        block->handles_signals = true;
+    if (needs_record(block, goes_on))
+        qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_counter_for(block), QEMU_NO_REGISTERS, block);
+    else if (!alone_count_inline(insn, block))
+        qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_count_only, QEMU_NO_REGISTERS,
+                                               (void *)(uintptr_t)block->id);
+}
+
+static void instrument(const struct translation *code, const struct place *place)
+{
+    struct piece piece = {.image = place->image, .bias = place->bias, .isa = isa_of(code, place->image)};
+    enum hazard tolerated = faults_expected() || place->writable ? HAZARD_NONE : HAZARD_MEMORY;
+
+    for (uint32_t first = 0; first < code->count; first += piece.count) {
+        struct image_range range = image_find(piece.image, code->instructions[first].address - piece.bias);
+
+        piece.function = range.function;
+        piece.instructions = &code->instructions[first];
+        piece.count = end_of_block(code, first, &piece, range.end, tolerated) - first;
+
+        struct block *block = guest_block(&plugin.guest, &piece);
+        struct qemu_insn *insn = qemu_plugin_tb_get_insn(code->tb, first);
+        bool goes_on = first + piece.count < code->count &&
+                       piece.instructions[piece.count].address - piece.bias < range.end;
+
+        if (block)
+            attach(insn, block, goes_on);
+    }
+}
+
+/* Only now has QEMU loaded the guest and set its signal handlers. No second thread exists yet. */
+static void meet_program(const struct qemu_insn *insn)
+{
+    char *path = qemu_plugin_path_to_binary ? qemu_plugin_path_to_binary() : NULL;
+
+    if (path)
+        iprof_set_program(basename(path));
+    free(path);
+    mappings_guest_base = (uintptr_t)qemu_plugin_insn_haddr(insn) - (uintptr_t)qemu_plugin_insn_vaddr(insn);
+    faults_watch();
+}
+
+void translate(qemu_id id, struct qemu_tb *tb)
+{
+    static bool met;
+    struct translation *code = read_translation(tb);
+
+    (void)id;
+    if (!code) {
+        iprof_mark_inexact("Memory ran out, so some of the guest's code was not counted.");
+        return;
+    }
+    if (code->count && !plugin.system && !met) {
+        met = true;
+        meet_program(qemu_plugin_tb_get_insn(tb, 0));
+    }
+    if (code->count) {
+        const struct instruction *last = &code->instructions[code->count - 1];
+        struct place place = mappings_find(code->instructions[0].address);
+
+        if (place.writable) {
+            faults_note_writable_code(code->instructions[0].address);
+            faults_note_writable_code(last->address + last->size - 1);
+        }
+        instrument(code, &place);
+    }
+    free(code);
+}

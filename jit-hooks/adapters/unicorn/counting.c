@@ -1,0 +1,194 @@
+/* A run is counted once it is over. One that was cut short counts as a shorter block. */
+#include "jit-hooks/adapters/unicorn/engine.h"
+
+/* run->count if no instruction starts there. */
+static uint32_t index_at(const struct run *run, uint64_t address)
+{
+    uint32_t index = 0;
+
+    while (index < run->count && run->instructions[index].address != address)
+        index++;
+    return index;
+}
+
+static void own_up(void)
+{
+    iprof_mark_inexact(
+        "Emulation stopped in mid-block, and Unicorn does not say where, so part of that block "
+        "is not counted.");
+}
+
+static uint32_t halfword(const struct instruction *instruction)
+{
+    return instruction->bytes[0] | (uint32_t)instruction->bytes[1] << 8;
+}
+
+/*
+ * Unicorn looks for a stop after each code hook and memory access, but not within a Thumb IT block, nor after
+ * port I/O. There this gives the first instruction where it looks again, and otherwise 0.
+ */
+static uint32_t stop_put_off_until(const struct run *run, uint32_t index, bool during)
+{
+    const struct instruction *at = &run->instructions[index];
+
+    if (during && (run->isa == IPROF_ISA_X86 || run->isa == IPROF_ISA_X86_64))
+        return (at->bytes[at->bytes[0] == 0x66 && at->size > 1] & 0xf4) == 0xe4 ? index + 1 : 0;
+    for (uint32_t it = index > 4 ? index - 4 : 0; run->isa == IPROF_ISA_THUMB && it < index; it++) {
+        uint32_t half = halfword(&run->instructions[it]);
+        uint32_t end = half >> 8 == 0xbf && half % 16 ? it + 5 - (uint32_t)__builtin_ctz(half) : 0;
+
+        if (end > index)
+            return end < run->count ? end : run->count;
+    }
+    return 0;
+}
+
+static bool is_thumb_transfer(const struct instruction *instruction)
+{
+    uint32_t half = halfword(instruction);
+
+    return (half >= 0x4800 && half < 0xa000) || (half & 0xf600) == 0xb400 || half >> 12 == 0xc ||
+           (half & 0xee00) == 0xe800 || half >> 8 == 0xed;
+}
+
+/* How many instructions ran, given that a stop was waiting from instruction `next` on. */
+static uint32_t run_on(const struct engine *engine, const struct run *run, uint32_t next)
+{
+    if (next < run->count && machine_pc(engine) == run->instructions[next].address)
+        return next; /* A code hook looked, and left the PC there. */
+    while (next + 1 < run->count && stop_put_off_until(run, next, false) +
+                                        (decode(run->isa, &run->instructions[next]).hazard == HAZARD_NONE))
+        next++;
+    if (next + 1 >= run->count)
+        return run->count;
+    if (run->isa != IPROF_ISA_THUMB || !is_thumb_transfer(&run->instructions[next]))
+        own_up();
+    return next + 1;
+}
+
+/* An instruction that began counts, as it does for a code hook. */
+static void count_pending(struct engine *engine, struct spot spot)
+{
+    const struct run *run = engine->now.pending;
+    bool within = spot.kind == SPOT_BEFORE || spot.kind == SPOT_DURING;
+    uint32_t executed = within ? index_at(run, spot.address) : run->count;
+
+    engine->now.doubtful = false;
+    if (executed < run->count) {
+        uint32_t next = stop_put_off_until(run, executed, spot.kind == SPOT_DURING);
+
+        executed = next ? run_on(engine, run, next) : executed + (spot.kind == SPOT_DURING);
+        engine->now.doubtful = next && executed == run->count;
+    } else if (spot.kind == SPOT_UNKNOWN && run->count) {
+        own_up();
+        executed = 0;
+    }
+    engine->now.pending = &no_run;
+    engine->now.stop.kind = SPOT_NONE;
+    runs_count(engine, run, executed);
+}
+
+static void count_until(struct engine *engine, uint32_t executed)
+{
+    const struct run *run = engine->now.pending;
+
+    engine->now.pending = &no_run;
+    runs_count(engine, run, executed < run->count ? executed : run->count);
+}
+
+/* When x86 code writes to its own block, Unicorn abandons the block and runs that one instruction again. */
+static bool is_replay(const struct engine *engine, const struct run *run)
+{
+    const struct run *before = engine->now.pending;
+
+    return engine->machine->arch == UC_ARCH_X86 && run->count == 1 &&
+           index_at(before, run->address) + 1 < before->count &&
+           decode(run->isa, run->instructions).branch == BRANCH_NONE;
+}
+
+__attribute__((noinline)) static void begin_slowly(struct engine *engine, uint64_t address, uint32_t size)
+{
+    struct run *run = runs_find(engine, address, size);
+
+    engine->attention = false;
+    if (engine->now.stop.kind == SPOT_NONE && is_replay(engine, run))
+        count_until(engine, index_at(engine->now.pending, address));
+    count_pending(engine, engine->now.stop);
+    engine->now.fault.kind = SPOT_NONE;
+    engine->now.pending = run;
+    if (engine->now.doubtful)
+        engine->attention = true;
+    if (atomic_exchange(&engine->stop_wanted, false)) {
+        engine->now =
+            (struct emulation){&no_run, .stopped_for_other_thread = true, address, engine->now.caller};
+        unicorn.emu_stop(engine->uc);
+    }
+}
+
+void counting_on_block(uc_engine *uc, uint64_t address, uint32_t size, void *data)
+{
+    struct engine *engine = data;
+    struct run *run = *runs_recent(engine, address);
+    struct block *finished = engine->now.pending->block;
+
+    (void)uc;
+    if (__builtin_expect(run->address != address || run->size != size || !finished ||
+                             atomic_load_explicit(&engine->attention, memory_order_relaxed),
+                         0)) {
+        begin_slowly(engine, address, size);
+        return;
+    }
+    engine->now.pending = run;
+    guest_count(&engine->cpu, finished);
+}
+
+void counting_on_translation(uc_engine *uc, uc_tb *translated, uc_tb *previous, void *engine)
+{
+    (void)uc, (void)previous;
+    runs_forget(engine, translated->pc, translated->size);
+}
+
+/* A later hook may yet map the memory, so only uc_emu_start() can say whether the run ended here. */
+bool counting_on_fault(uc_engine *uc, uc_mem_type type, uint64_t address, int size, int64_t value, void *data)
+{
+    struct engine *engine = data;
+
+    (void)uc, (void)type, (void)address, (void)size, (void)value;
+    engine->now.fault = locate(engine);
+    engine->attention = true;
+    return false;
+}
+
+/* Unicorn has set the PC to the instruction that trapped, or else the trap ended the run anyway. */
+void counting_after_exception(struct engine *engine)
+{
+    count_until(engine, index_at(engine->now.pending, machine_pc(engine)) + 1);
+}
+
+void counting_after_emulation(struct engine *engine, uc_err result)
+{
+    struct emulation *now = &engine->now;
+    bool bad_read = result == UC_ERR_READ_UNMAPPED || result == UC_ERR_READ_PROT;
+    bool bad_write = result == UC_ERR_WRITE_UNMAPPED || result == UC_ERR_WRITE_PROT;
+
+    if (now->stopped_for_other_thread)
+        machine_set_pc(engine, now->resume_at); /* Chained blocks do not keep it current. */
+    else if ((now->doubtful || bad_write) && !now->stop.kind && !now->fault.kind)
+        now->pending = &no_run; /* Its hook ran, and then Unicorn saw the stop. */
+    else if (result == UC_ERR_EXCEPTION)
+        counting_after_exception(engine);
+    else if (bad_read && now->fault.kind == SPOT_DURING) /* The one stop that is never put off. */
+        count_until(engine, index_at(now->pending, now->fault.address) + 1);
+    else
+        count_pending(engine, (bad_read || bad_write) && now->fault.kind ? now->fault : now->stop);
+}
+
+void counting_at_exit(struct engine *engine)
+{
+    struct spot spot = locate(engine);
+
+    if (spot.kind == SPOT_BEFORE || spot.kind == SPOT_DURING)
+        count_until(engine, index_at(engine->now.pending, spot.address) + (spot.kind == SPOT_DURING));
+    else
+        count_pending(engine, spot);
+}

@@ -1,0 +1,52 @@
+/* Entry points that keep every register. Their bodies are in preserve_x86_64.S and preserve_aarch64.S. */
+#include "jit-hooks/emit/preserve.h"
+
+#include "jit-hooks/emit/emitter.h"
+#include "runtime/host/host.h"
+
+#include <iprof/inline.h>
+#include <stdatomic.h>
+
+#if defined(__x86_64__)
+#include <sys/platform/x86.h>
+#define HAS_WIDE_VECTORS CPU_FEATURE_PRESENT(OSXSAVE)
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#define HAS_WIDE_VECTORS (getauxval(AT_HWCAP) & HWCAP_SVE)
+#endif
+
+#ifdef HAS_WIDE_VECTORS
+void preserving_attach(void);
+void preserving_count(uint32_t id);
+#else
+#define HAS_WIDE_VECTORS false
+#define preserving_attach NULL
+#define preserving_count NULL
+#endif
+
+_Static_assert(offsetof(struct iprof_thread_state, counters) == THREAD_COUNTERS &&
+                   offsetof(struct iprof_thread_state, shift) == THREAD_SHIFT &&
+                   offsetof(struct iprof_thread_state, limit) == THREAD_LIMIT &&
+                   offsetof(struct iprof_thread_state, attached) == THREAD_ATTACHED &&
+                   offsetof(struct host, issued) == HOST_ISSUED,
+               "the assembly reads these offsets");
+
+/* Whether vector registers may be wider than 128 bits. It is set before anyone has an address to call. */
+atomic_bool preserve_wide_vectors;
+
+static void prepare(void)
+{
+    atomic_store_explicit(&preserve_wide_vectors, HAS_WIDE_VECTORS != 0, memory_order_relaxed);
+}
+
+uintptr_t preserving_attach_address(void)
+{
+    prepare();
+    return (uintptr_t)preserving_attach;
+}
+
+iprof_hook *iprof_preserving_hook(void)
+{
+    prepare();
+    return preserving_count;
+}

@@ -1,0 +1,311 @@
+/*
+ * x86-64 sequences, with their lengths in bytes. S is the scratch register.
+ *
+ *   pinned         add qword [base + 8*id], 1                       8   clobbers the flags
+ *   %gs            add qword gs:[bias + 8*id], 1                   10   the flags
+ *   thread-local   mov S, fs:[shift]; add qword [S + ...], 1       17   the flags and S
+ *   a far bias     mov S, bias; add S, fs:[shift]; add qword ...   27   the flags and S
+ *
+ * Every count is one instruction, so no signal handler can come between its load and its store. That is why
+ * the flag-preserving forms save the flags around an add, where mov, lea and mov would be shorter.
+ */
+#include "jit-hooks/emit/emitter.h"
+
+enum {
+    RAX = 0,
+    RCX = 1,
+    RSP = 4,
+    R11 = 11,
+    NO_REGISTER = 16
+};
+enum {
+    FS = 0x64,
+    GS = 0x65,
+    LOCK = 0xF0,
+    REX = 0x40,
+    REX_W = 8,
+    REX_R = 4,
+    REX_B = 1
+};
+enum {
+    PUSH = 0x50,
+    POP = 0x58,
+    ADD_LOAD = 0x03,
+    MOV_IMM64 = 0xB8,
+    ADD_IMM32 = 0x81,
+    ADD_IMM8 = 0x83,
+    MOV_STORE = 0x89,
+    MOV_LOAD = 0x8B
+};
+
+#define SKIP_RED_ZONE "\x48\x8D\x64\x24\x80"               /* lea rsp, [rsp - 128] */
+#define REGAIN_RED_ZONE "\x48\x8D\xA4\x24\x80\x00\x00\x00" /* lea rsp, [rsp + 128] */
+#define FLAGS_TO_AX "\x9F\x0F\x90\xC0"                     /* lahf; seto al */
+#define AX_TO_FLAGS "\x04\x7F\x9E"                         /* add al, 127, which overflows if al is 1; sahf */
+#define COMPARE_TLS "\x64\x83\x3C\x25"                     /* cmp dword fs:[disp32], imm8 */
+#define LOAD_ECX_TLS "\x64\x8B\x0C\x25"                    /* mov ecx, fs:[disp32] */
+
+#define LENGTH(text) (sizeof(text) - 1)
+#define put_text(out, text) \
+    (memcpy((out)->bytes + (out)->size, text, LENGTH(text)), (out)->size += LENGTH(text))
+#define skip_text(at, text) (memcmp(*(at), text, LENGTH(text)) == 0 && (*(at) += LENGTH(text), true))
+
+static void put_byte(struct sequence *out, uint32_t byte)
+{
+    out->bytes[out->size++] = (uint8_t)byte;
+}
+
+/* An instruction on 64 bits at [base + displacement]. `reg` is a register or an extension of the opcode. */
+static void put_memory_op(struct sequence *out, uint32_t opcode, uint32_t reg, uint32_t base,
+                          uint32_t displacement)
+{
+    put_byte(out, REX | REX_W | (reg & 8 ? REX_R : 0) | (base & 8 ? REX_B : 0));
+    put_byte(out, opcode);
+    if (base == NO_REGISTER)
+        sequence_put(out, 0x2504 | (reg & 7) << 3, 2);
+    else if ((base & 7) == RSP)
+        sequence_put(out, 0x2484 | (reg & 7) << 3, 2);
+    else
+        put_byte(out, 0x80 | (reg & 7) << 3 | (base & 7));
+    sequence_put(out, displacement, 4);
+}
+
+/* Between the scratch register and one of the first eight. MOV_STORE copies towards the scratch. */
+static void put_move(struct sequence *out, uint32_t opcode, uint32_t low, uint32_t scratch)
+{
+    if (low == scratch)
+        return;
+    put_byte(out, REX | REX_W | (scratch & 8 ? REX_B : 0));
+    put_byte(out, opcode);
+    put_byte(out, 0xC0 | low << 3 | (scratch & 7));
+}
+
+static void put_constant(struct sequence *out, uint32_t reg, uint64_t value)
+{
+    put_byte(out, REX | REX_W | reg >> 3);
+    put_byte(out, MOV_IMM64 + (reg & 7));
+    sequence_put(out, value, 8);
+}
+
+/* Whether the counter is out of a displacement's reach. */
+static bool is_far(const struct request *request)
+{
+    return counter_offset(request, request->id) > INT32_MAX;
+}
+
+/*
+ * The opcode's extension is 0, and we write 8. That sets REX.R, which processors ignore here and assemblers
+ * leave clear, so a VM's own add is never taken for ours.
+ */
+static void put_add(struct sequence *out, const struct request *request, uint32_t base, uint32_t id,
+                    int64_t amount)
+{
+    bool small = amount >= INT8_MIN && amount <= INT8_MAX;
+
+    if (request->layout.atomic)
+        put_byte(out, LOCK);
+    if (base == NO_REGISTER)
+        put_byte(out, GS);
+    put_memory_op(out, small ? ADD_IMM8 : ADD_IMM32, 8, base,
+                  is_far(request) ? 8 * id : (uint32_t)counter_offset(request, id));
+    if (small)
+        put_byte(out, (uint32_t)amount);
+    else
+        sequence_put(out, (uint64_t)amount, 4);
+}
+
+/* For the thread-local form, `base` is the register to load. */
+static void put_adds(struct sequence *out, const struct request *request, uint32_t base)
+{
+    if (request->options.addressing == IPROF_THREAD_LOCAL) {
+        if (is_far(request))
+            put_constant(out, base, (uint64_t)request->layout.bias);
+        put_byte(out, FS);
+        put_memory_op(out, is_far(request) ? ADD_LOAD : MOV_LOAD, base, NO_REGISTER,
+                      (uint32_t)request->layout.shift_offset);
+    }
+    put_add(out, request, base, request->id, 1);
+    for (int64_t left = request->instructions, part; left; left -= part) {
+        part = left > INT32_MAX ? INT32_MAX : left < INT32_MIN ? INT32_MIN : left;
+        put_add(out, request, base, 0, part);
+    }
+}
+
+static void put_adds_keeping_flags(struct sequence *out, const struct request *request, uint32_t base)
+{
+    put_text(out, FLAGS_TO_AX);
+    put_adds(out, request, base);
+    put_text(out, AX_TO_FLAGS);
+}
+
+/* The flags need rax and the address another register, so one of the two is borrowed, through the stack. */
+static void put_thread_local_keeping_flags(struct sequence *out, const struct request *request,
+                                           uint32_t scratch)
+{
+    uint32_t borrowed = scratch == RAX ? RCX : RAX;
+
+    put_text(out, SKIP_RED_ZONE);
+    put_byte(out, PUSH + borrowed);
+    put_adds_keeping_flags(out, request, scratch == RAX ? RCX : scratch);
+    put_byte(out, POP + borrowed);
+    put_text(out, REGAIN_RED_ZONE);
+}
+
+static iprof_status count(struct sequence *out, const struct request *request)
+{
+    const iprof_emit_options *options = &request->options;
+    bool thread_local = options->addressing == IPROF_THREAD_LOCAL;
+    uint32_t base = options->addressing == IPROF_PINNED ? options->base_register : NO_REGISTER;
+
+    if (!thread_local && is_far(request))
+        return IPROF_UNSUPPORTED;
+    if (!thread_local && !options->preserve_flags) {
+        put_adds(out, request, base);
+        return IPROF_OK;
+    }
+    if (!options->scratch_registers)
+        return IPROF_INVALID;
+
+    uint32_t scratch = lowest_register(options->scratch_registers);
+
+    if (!options->preserve_flags) {
+        put_adds(out, request, scratch);
+    } else if (thread_local) {
+        put_thread_local_keeping_flags(out, request, scratch);
+    } else {
+        put_move(out, MOV_STORE, RAX, scratch);
+        put_adds_keeping_flags(out, request, base == RAX ? scratch : base);
+        put_move(out, MOV_LOAD, RAX, scratch);
+    }
+    return IPROF_OK;
+}
+
+/* A short jump of this opcode, over a call that attaches the thread. */
+static void put_jump_over_attach(struct sequence *out, uint32_t opcode, uint32_t through)
+{
+    size_t from = out->size + 2;
+
+    sequence_put(out, opcode, 2);
+    put_text(out, SKIP_RED_ZONE);
+    put_constant(out, through, preserving_attach_address());
+    put_byte(out, REX | through >> 3);
+    sequence_put(out, 0xD0FF | (through & 7) << 8, 2); /* call */
+    put_text(out, REGAIN_RED_ZONE);
+    out->bytes[from - 1] = (uint8_t)(out->size - from);
+}
+
+static iprof_status thread_check(struct sequence *out, const struct request *request)
+{
+    if (!request->options.scratch_registers)
+        return IPROF_INVALID;
+
+    uint32_t scratch = lowest_register(request->options.scratch_registers);
+
+    if (!request->options.preserve_flags) {
+        put_text(out, COMPARE_TLS);
+        sequence_put(out, (uint32_t)request->layout.attached_offset, 5); /* Then the 0 to compare with. */
+        put_jump_over_attach(out, 0x75, scratch);                        /* jne */
+        return IPROF_OK;
+    }
+    put_move(out, MOV_STORE, RCX, scratch);
+    put_text(out, LOAD_ECX_TLS);
+    sequence_put(out, (uint32_t)request->layout.attached_offset, 4);
+    put_text(out, "\xE3\x02");            /* jrcxz past the jmp: the one test that needs no flags */
+    put_jump_over_attach(out, 0xEB, RCX); /* jmp */
+    put_move(out, MOV_LOAD, RCX, scratch);
+    return IPROF_OK;
+}
+
+/* Whether `at` could be a move from rax or rcx to the scratch register. */
+static bool is_save(const uint8_t *at)
+{
+    return (at[0] & ~REX_B) == (REX | REX_W) && at[1] == MOV_STORE && (at[2] & 0xF0) == 0xC0;
+}
+
+/* Whether `at` could be the load of a far bias. */
+static bool is_bias_load(const uint8_t *at)
+{
+    return (at[0] & ~REX_B) == (REX | REX_W) && (at[1] & ~7) == MOV_IMM64 && at[10] == FS;
+}
+
+static size_t skip(const uint8_t *bytes, size_t at, size_t size)
+{
+    for (; at + 8 <= size; at++) {
+        uint8_t first = bytes[at], second = bytes[at + 1];
+
+        if ((first & ~REX_B) == (REX | REX_W)) {
+            if (is_save(bytes + at) ||
+                word_at(bytes + at + 1) == word_at((const uint8_t *)SKIP_RED_ZONE + 1) ||
+                (at + 10 < size && is_bias_load(bytes + at)))
+                return at;
+        } else if (first == FS || first == GS || first == LOCK || first == (uint8_t)FLAGS_TO_AX[0] ||
+                   ((first & ~REX_B) == (REX | REX_W | REX_R) && second == ADD_IMM8)) {
+            return at;
+        }
+    }
+    return size;
+}
+
+/* The register in a ModRM byte's last field, where `at` is the instruction's REX prefix. */
+static uint32_t operand_register(const uint8_t *at)
+{
+    return (at[0] & REX_B ? 8 : 0) | (at[2] & 7U);
+}
+
+/* `saved_in` is the register that holds rax meanwhile, or NO_REGISTER. */
+static bool guess_add(const uint8_t *at, struct request *request, uint32_t saved_in)
+{
+    iprof_emit_options *options = &request->options;
+    bool far = is_bias_load(at), thread_local = far || at[0] == FS;
+
+    at += far ? 19 : thread_local ? 9 : 0;
+    at += at[0] == LOCK;
+    options->addressing = thread_local ? IPROF_THREAD_LOCAL : at[0] == GS ? IPROF_GS : IPROF_PINNED;
+    at += at[0] == GS;
+    if ((at[0] & ~REX_B) != (REX | REX_W | REX_R) || at[1] != ADD_IMM8)
+        return false;
+
+    uint32_t base = operand_register(at);
+
+    options->base_register = base == saved_in ? RAX : base;
+    if (!options->scratch_registers)
+        options->scratch_registers = 1U << (thread_local ? base : saved_in == NO_REGISTER ? RAX : saved_in);
+    return guess_counter(request, word_at(at + ((base & 7) == RSP ? 4 : 3)) +
+                                      (far ? (uint32_t)request->layout.bias : 0));
+}
+
+static bool guess(const uint8_t *at, struct request *request)
+{
+    iprof_emit_options *options = &request->options;
+    uint32_t saved_in = NO_REGISTER;
+
+    if (skip_text(&at, COMPARE_TLS)) {
+        at += 7 + LENGTH(SKIP_RED_ZONE);
+        options->scratch_registers = 1U << ((at[0] & REX_B ? 8 : 0) | (at[1] & 7));
+        return true;
+    }
+    if (skip_text(&at, SKIP_RED_ZONE)) {
+        options->scratch_registers = *at++ == PUSH + RCX ? 1U << RAX : 0;
+    } else if (is_save(at)) {
+        saved_in = operand_register(at);
+        at += 3;
+    }
+    if (skip_text(&at, LOAD_ECX_TLS)) {
+        options->preserve_flags = true;
+        options->scratch_registers = 1U << (saved_in == NO_REGISTER ? RCX : saved_in);
+        return true;
+    }
+    options->preserve_flags = skip_text(&at, FLAGS_TO_AX);
+    return guess_add(at, request, saved_in);
+}
+
+const struct emitter x86_64_emitter = {
+    .bases = 0xFFFF & ~(1U << RSP),
+    .scratches = 0xFFFF & ~(1U << RSP),
+    .default_scratches = 1U << R11,
+    .count = count,
+    .thread_check = thread_check,
+    .skip = skip,
+    .alignment = 1,
+    .guess = guess,
+};

@@ -1,7 +1,0 @@
-#ifndef JIT_HOOKS_LLVM_LOADED_H
-#define JIT_HOOKS_LLVM_LOADED_H
-
-/* Registers the helper that stands for unknown targets, which the hook could not do safely. */
-void loaded_expect_indirect_calls(void);
-
-#endif
