@@ -1,5 +1,5 @@
 # make            the library, the command, and each adapter whose packages are present
-# make deps       install every package that the targets below need (Debian or Ubuntu)
+# make deps       install the Debian or Ubuntu packages that the goals beside it need; alone, all of them
 # make demo       profile the example VM
 # make test       build and run the tests; ONLY=regex and SKIP=regex pick some by path
 # make lint       formatting, static analysis, and both compilers' warnings as errors
@@ -8,6 +8,7 @@
 # make install    honours PREFIX and DESTDIR
 # make dist deb   a source tarball, and a Debian package, in build/
 #
+# V=1 prints each command in full. docs/building.md has the other variables.
 # SANITIZE=address,undefined or SANITIZE=thread builds with sanitizers; give it its own BUILD folder.
 
 # The rules below look for packages as they are read, so goals beside `deps` are left to a second make.
@@ -17,14 +18,14 @@ OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 .PHONY: deps $(OTHER_GOALS)
 $(OTHER_GOALS): deps ; @:
 deps:
-	.ci/deps
-	tests/emit/arm64-packages
+	.ci/deps $(OTHER_GOALS)
+	$(if $(filter test,$(or $(OTHER_GOALS),test)),tests/emit/arm64-packages)
 	$(if $(OTHER_GOALS),+@$(MAKE) --no-print-directory $(OTHER_GOALS))
 
 else
 
 VERSION := $(shell sed -n 's/^.define IPROF_VERSION "\(.*\)"/\1/p' include/iprof/iprof.h)
-SONAME  := libiprof.so.$(firstword $(subst ., ,$(VERSION)))
+MAJOR   := $(firstword $(subst ., ,$(VERSION)))
 BUILD   ?= build
 CFLAGS  ?= -O2 -g
 OBJCOPY ?= objcopy
@@ -36,50 +37,54 @@ LIBDIR     ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR    ?= $(PREFIX)/share
 
+# $(call sources,FOLDERS), $(call objects,SOURCES) and $(call have,PKG-CONFIG NAMES)
+sources = $(sort $(shell find $(1) -name '*.[cS]'))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+have    = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
+
+# $(call step,LABEL) goes before a command that makes a file. It makes the folder, and prints one short line.
+QUIET  := $(if $(filter 1,$(V)),,@)
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+step    = $(QUIET)mkdir -p $(@D) && $(if $(QUIET),$(if $(SILENT),,printf '  %-4s %s\n' $(1) $@ &&))
+
+HAVE_LIBUNWIND := $(call have,libunwind)
+
 WARNINGS    := -Wall -Wextra -Wconversion
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -Iinclude -isystem $(BUILD)/generated \
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -Iinclude -isystem $(BUILD)/generated $(if $(HAVE_LIBUNWIND),-DHAVE_LIBUNWIND) \
                -DINSTALLED_COMMAND='"$(BINDIR)/iprof"' -DINSTALLED_LIBDIR='"$(LIBDIR)"' $(CPPFLAGS)
 SANITIZERS  := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer) \
                $(if $(filter thread,$(SANITIZE)),-Wno-tsan)
-COMPILE      = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden $(SANITIZERS) $(CFLAGS)
-LINK         = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
+COMPILE      = $(call step,CC) $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden $(SANITIZERS) $(CFLAGS)
+LINK         = $(call step,LD) $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
+ARCHIVE      = $(call step,AR) rm -f $@ && $(AR) qcs $@ $^
 
-# $(call objects,SOURCES) and $(call have,PKG-CONFIG NAMES)
-objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-have    = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
+# $(call link_library,ARGUMENTS) makes libNAME.so.1.2.3, and the links libNAME.so.1 and libNAME.so.
+link_library = $(LINK) -shared -Wl,-soname,$(@F).$(MAJOR),-z,now $(if $(SANITIZE),,-z defs) $(1) -o $@.$(VERSION) && \
+               ln -sf $(@F).$(VERSION) $@.$(MAJOR) && ln -sf $(@F).$(MAJOR) $@
 
 LIBRARY     := $(BUILD)/lib/libiprof.so
 USE_LIBRARY  = -L$(BUILD)/lib -liprof -Wl,-rpath,'$$ORIGIN/../lib'
 COMMAND     := $(BUILD)/bin/iprof
 
-# Each .mk file below adds its own targets, and may add to these.
-PRODUCTS      := # built by plain `make`
-GENERATED     := # headers that lint needs
-LINT_FLAGS    := # include paths that lint needs
-COMMAND_LIBS  := # what those sources link
-COMMAND_NEEDS := # their pkg-config names
-TEST_NEEDS    := # built before the tests run
-BENCHES       := # names of bench-NAME targets
-FUZZERS       := # NAME for each tests/fuzz/NAME.c
-INSTALLS      := # further install-NAME targets
+# The files included below add to these.
+PRODUCTS   := # built by plain `make`
+LINT_FLAGS := # include paths that lint needs
 
 .PHONY: all products clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 all: products
 
-include  runtime/library.mk
-include $(wildcard jit-hooks/adapters/*/*.mk docs/examples/*/*.mk tests/*/*.mk bench/*/*.mk)
-include export/command.mk tests/tests.mk bench/bench.mk $(wildcard .package/*.mk) .ci/lint.mk
+include runtime/library.mk export/command.mk jit-hooks/adapters/adapters.mk docs/examples/examples.mk
+include tests/tests.mk tests/programs.mk tests/fuzz/fuzz.mk
+include bench/bench.mk bench/programs/programs.mk .package/install.mk .ci/lint.mk
 
 products: $(PRODUCTS)
 
 $(BUILD)/obj/%.o: %.c
-	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/%.o: %.S
-	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
 clean:

@@ -1,30 +1,48 @@
 # make install, make dist and make deb.
 
 ADAPTER_HEADERS := include/iprof/llvm.h include/iprof/unicorn.h # Each adapter installs its own.
-FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@LIBDIR@|$(LIBDIR)|g' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|g'
+FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@LIBDIR@|$(LIBDIR)|g' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|g' \
+              -e 's|@LLVM_INCLUDEDIR@|$(LLVM_INCLUDEDIR)|g'
 
-.PHONY: install install-library install-command dist deb FORCE $(INSTALLS)
-install: install-library $(if $(filter $(COMMAND),$(PRODUCTS)),install-command) $(INSTALLS)
+# $(call install_library,LIBRARY,HEADERS,PKG-CONFIG TEMPLATE)
+define install_library
+install -Dm 644 -t '$(DESTDIR)$(LIBDIR)' $(1).$(VERSION)
+cp -P $(1) $(1).$(MAJOR) '$(DESTDIR)$(LIBDIR)'
+install -Dm 644 -t '$(DESTDIR)$(INCLUDEDIR)/iprof' $(2)
+install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
+$(FILL_IN) $(3) >'$(DESTDIR)$(LIBDIR)/pkgconfig/$(notdir $(3:.in=))'
+endef
+
+.PHONY: install install-library install-command install-llvm install-qemu install-unicorn dist deb FORCE
+install: install-library $(if $(filter $(COMMAND),$(PRODUCTS)),install-command) $(ADAPTERS:%=install-%)
 
 install-library: $(LIBRARY) $(BUILD)/lib/libiprof.a
-	install -d $(DESTDIR)$(LIBDIR)/pkgconfig $(DESTDIR)$(LIBDIR)/cmake/iprof $(DESTDIR)$(INCLUDEDIR)/iprof
-	install -m 644 $(LIBRARY).$(VERSION) $(BUILD)/lib/libiprof.a $(DESTDIR)$(LIBDIR)
-	cp -P $(LIBRARY) $(BUILD)/lib/$(SONAME) $(DESTDIR)$(LIBDIR)
-	install -m 644 $(filter-out $(ADAPTER_HEADERS),$(wildcard include/iprof/*.h)) $(DESTDIR)$(INCLUDEDIR)/iprof
-	$(FILL_IN) .package/iprof.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/iprof.pc
-	$(FILL_IN) .package/iprof-config.cmake.in >$(DESTDIR)$(LIBDIR)/cmake/iprof/iprof-config.cmake
-	$(FILL_IN) .package/iprof-config-version.cmake.in >$(DESTDIR)$(LIBDIR)/cmake/iprof/iprof-config-version.cmake
-	install -Dm 644 -t $(DESTDIR)$(DATADIR)/doc/iprof README.md CHANGELOG.md LICENSE
-	install -Dm 644 -t $(DESTDIR)$(DATADIR)/doc/iprof/docs $(wildcard docs/*.md docs/*.png)
+	$(call install_library,$<,$(filter-out $(ADAPTER_HEADERS),$(wildcard include/iprof/*.h)),.package/iprof.pc.in)
+	install -m 644 $(BUILD)/lib/libiprof.a '$(DESTDIR)$(LIBDIR)'
+	install -d '$(DESTDIR)$(LIBDIR)/cmake/iprof'
+	$(FILL_IN) .package/iprof-config.cmake.in >'$(DESTDIR)$(LIBDIR)/cmake/iprof/iprof-config.cmake'
+	$(FILL_IN) .package/iprof-config-version.cmake.in >'$(DESTDIR)$(LIBDIR)/cmake/iprof/iprof-config-version.cmake'
+	install -Dm 644 -t '$(DESTDIR)$(DATADIR)/doc/iprof' README.md CHANGELOG.md LICENSE
+	install -Dm 644 -t '$(DESTDIR)$(DATADIR)/doc/iprof/docs' $(wildcard docs/*.md docs/*.png)
 	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
 
 install-command: $(COMMAND)
-	install -D $(COMMAND) $(DESTDIR)$(BINDIR)/iprof
-	install -Dm 644 -t $(DESTDIR)$(DATADIR)/man/man1 $(wildcard docs/man/*.1)
-	install -Dm 644 .package/completion.bash $(DESTDIR)$(DATADIR)/bash-completion/completions/iprof
+	install -D $(COMMAND) '$(DESTDIR)$(BINDIR)/iprof'
+	install -Dm 644 -t '$(DESTDIR)$(DATADIR)/man/man1' $(wildcard docs/man/*.1)
+	install -Dm 644 .package/completion.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/iprof'
 
-# Two objects hold installed paths, so they are rebuilt when those change.
-$(call objects,runtime/keeper/keeper.c export/command/cli/qemu.c): $(BUILD)/paths
+install-llvm: $(LLVM_LIBRARY) $(LLI)
+	$(call install_library,$<,include/iprof/llvm.h,jit-hooks/adapters/llvm/iprof-llvm.pc.in)
+	install -D -t '$(DESTDIR)$(BINDIR)' $(LLI)
+
+install-qemu: $(QEMU_PLUGIN)
+	install -Dm 644 -t '$(DESTDIR)$(LIBDIR)' $<
+
+install-unicorn: $(UNICORN_LIBRARY)
+	$(call install_library,$<,include/iprof/unicorn.h,jit-hooks/adapters/unicorn/iprof-unicorn.pc.in)
+
+# The objects that hold an installed path are rebuilt when it changes.
+$(call objects,$(shell grep -rl --include='*.c' INSTALLED_ runtime export)): $(BUILD)/paths
 $(BUILD)/paths: FORCE
 	@mkdir -p $(@D)
 	@echo '$(BINDIR) $(LIBDIR)' | cmp -s - $@ || echo '$(BINDIR) $(LIBDIR)' >$@

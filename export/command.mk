@@ -1,23 +1,12 @@
 # The iprof command. It links export/ alone, so IPROF=1 never profiles the command itself.
 
-COMMAND_ARCHIVE := $(BUILD)/obj/command.a
-COMMAND_OBJECTS := $(call objects,$(sort $(shell find export/command -name '*.c')))
+PPROF_SCHEMA := $(shell find export/command -name pprof.proto)
+PPROF_CODE   := $(BUILD)/generated/pprof.pb-c
 
-PPROF_CODE := $(BUILD)/generated/pprof.pb-c
-COMMAND_NEEDS += capstone zlib libelf libprotobuf-c
-COMMAND_LIBS  += $(PPROF_CODE).o -lz -lelf -lprotobuf-c -liberty $(shell $(PKG_CONFIG) --libs capstone 2>/dev/null)
-GENERATED     += $(PPROF_CODE).h
-
-$(PPROF_CODE).h: export/command/interchange/pprof.proto
-	@mkdir -p $(@D)
-	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
-
-$(call objects,export/command/interchange/pprof.c): $(PPROF_CODE).h $(PPROF_CODE).o
-
-$(PPROF_CODE).o: $(PPROF_CODE).h
-	$(COMPILE) -c $(PPROF_CODE).c -o $@
-
-COMMAND_LACKS   := $(strip $(foreach name,$(sort $(COMMAND_NEEDS)),$(if $(call have,$(name)),,$(name))) \
+COMMAND_OBJECTS := $(call objects,$(call sources,export/command))
+COMMAND_NEEDS   := capstone libelf libprotobuf-c zlib
+COMMAND_LIBS    := -lz -lelf -lprotobuf-c -liberty $(shell $(PKG_CONFIG) --libs capstone 2>/dev/null) $(LIBRARY_LIBS) -lm
+COMMAND_LACKS   := $(strip $(foreach name,$(COMMAND_NEEDS),$(if $(call have,$(name)),,$(name))) \
                        $(if $(wildcard $(shell $(CC) -print-file-name=libiberty.a)),,libiberty) \
                        $(if $(shell command -v protoc-c),,protoc-c))
 
@@ -30,10 +19,13 @@ no-command:
 	@echo "The iprof command is left out: it needs $(COMMAND_LACKS). Run 'make deps'."
 endif
 
-$(COMMAND_ARCHIVE): $(filter-out %/cli/main.o,$(COMMAND_OBJECTS))
-	rm -f $@
-	$(AR) qcs $@ $^
+$(COMMAND): $(COMMAND_OBJECTS) $(PPROF_CODE).o $(EXPORT_OBJECTS)
+	$(LINK) $^ $(COMMAND_LIBS) -o $@
 
-$(COMMAND): $(COMMAND_OBJECTS) $(EXPORT_ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) $^ $(COMMAND_LIBS) $(LIBRARY_LIBS) -lm -o $@
+$(PPROF_CODE).h: $(PPROF_SCHEMA)
+	$(call step,GEN) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(PPROF_CODE).o: $(PPROF_CODE).h
+	$(COMPILE) -c $(PPROF_CODE).c -o $@
+
+$(call objects,$(call sources,$(dir $(PPROF_SCHEMA)))): $(PPROF_CODE).h

@@ -1,37 +1,30 @@
-# libiprof: the hooks, the runtime, and the part of export/ that they reach.
+# libiprof. These folders, whole, are all that it brings into a host.
 
-EXPORT_SOURCES  := $(sort $(shell find $(addprefix export/,base profile store output) -name '*.c'))
-RUNTIME_SOURCES := $(filter-out runtime/sampler/$(if $(call have,libunwind),no_)unwinder.c, \
-                       $(wildcard $(addsuffix /*.[cS],jit-hooks/hooks jit-hooks/emit jit-hooks/plan runtime/*)))
-RUNTIME_OBJECTS := $(call objects,$(RUNTIME_SOURCES))
-EXPORT_ARCHIVE  := $(BUILD)/obj/export.a
+RUNTIME_FOLDERS := jit-hooks/hooks jit-hooks/emit jit-hooks/plan runtime
+EXPORT_FOLDERS  := export/base export/profile export/store export/output
+
+RUNTIME_OBJECTS := $(call objects,$(filter-out %/$(if $(HAVE_LIBUNWIND),no_unwinder.c,$(if $(wildcard \
+                       runtime/*/no_unwinder.c),unwinder.c)),$(call sources,$(RUNTIME_FOLDERS))))
+EXPORT_OBJECTS  := $(call objects,$(call sources,$(EXPORT_FOLDERS)))
+LIBRARY_OBJECTS := $(RUNTIME_OBJECTS) $(EXPORT_OBJECTS)
 LIBRARY_LIBS    := -lck
 
 PRODUCTS += $(LIBRARY) $(BUILD)/lib/libiprof.a
 
 ifeq ($(call have,ck libxxhash),)
-$(RUNTIME_OBJECTS): no-library
+$(LIBRARY_OBJECTS): no-library
 .PHONY: no-library
 no-library:
 	@echo "libiprof needs pkg-config, libck-dev and libxxhash-dev. Run 'make deps'." >&2 && false
 endif
 
-$(EXPORT_ARCHIVE): $(call objects,$(EXPORT_SOURCES))
-	rm -f $@
-	$(AR) qcs $@ $^
-
 # nodelete: threads that end after dlclose still run our key destructor.
-$(LIBRARY): $(RUNTIME_OBJECTS) $(EXPORT_ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,now,-Bsymbolic-functions \
-	    $(if $(SANITIZE),,-Wl,-z,defs) $^ $(LIBRARY_LIBS) -o $@.$(VERSION)
-	ln -sf libiprof.so.$(VERSION) $(@D)/$(SONAME)
-	ln -sf $(SONAME) $@
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	$(call link_library,-z nodelete -Xlinker -Bsymbolic-functions $^ $(LIBRARY_LIBS))
 
 # One object with only the iprof_* symbols global, so that no internal name meets one of the host's.
-$(BUILD)/lib/libiprof.a: $(RUNTIME_OBJECTS) $(EXPORT_ARCHIVE)
-	@mkdir -p $(@D)
-	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/iprof.o
-	$(OBJCOPY) --localize-hidden $(BUILD)/obj/iprof.o
-	rm -f $@
-	$(AR) qcs $@ $(BUILD)/obj/iprof.o
+$(BUILD)/obj/iprof.o: $(LIBRARY_OBJECTS)
+	$(call step,LD) $(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) --localize-hidden $@
+
+$(BUILD)/lib/libiprof.a: $(BUILD)/obj/iprof.o
+	$(ARCHIVE)

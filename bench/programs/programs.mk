@@ -16,12 +16,10 @@ PROGRAM_INPUTS := $(wildcard bench/programs/*.h)
 PROGRAM_VARIANTS = $(shell awk -v asked=' $(VARIANTS) ' 'NR == FNR { if (index(asked, " " $$1 " ")) \
     wanted[$$1] = wanted[$$2] = 1; next } $$1 in wanted { print $$1 }' $(VARIANT_TABLE) $(VARIANT_TABLE))
 
-BENCHES    += programs
 LINT_FLAGS += -idirafter /usr/share
 
 $(PROGRAMS_BUILD)/%.bc: bench/programs/%.c $(PROGRAM_INPUTS)
-	@mkdir -p $(@D)
-	clang $(PROGRAM_FLAGS) -O2 -fPIE -c -emit-llvm $< -o $@
+	$(call step,CC) clang $(PROGRAM_FLAGS) -O2 -fPIE -c -emit-llvm $< -o $@
 
 define program_rules
 $(PROGRAMS_BUILD)/$(1)/iprof-%/built: $(PROGRAMS_BUILD)/$(1).bc $(LLI)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Inclusive counts, calls and stacks against the account that stacks_host keeps for itself.
+# Needs: bin/iprof bin/stacks_host
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 

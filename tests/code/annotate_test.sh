@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# Needs: bin/iprof bin/annotated_host bin/example-vm
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The example JIT's mix, against single-stepping it with profiling off and disassembling it with objdump.
+# Needs: bin/iprof bin/stepper_host bin/example-vm
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 

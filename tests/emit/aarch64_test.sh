@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# Needs: bin/iprof arm64-programs
 # shellcheck source=tests/emit/forms.sh
 source "$ROOT/tests/emit/forms.sh"
 

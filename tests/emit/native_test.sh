@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# Needs: bin/iprof bin/emit_checks bin/forms_host
 # shellcheck source=tests/emit/forms.sh
 source "$ROOT/tests/emit/forms.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # What the example VM's programs compute, and what it says of bad ones.
+# Needs: bin/example-vm
 # shellcheck source=tests/support/check.sh
 source "$ROOT/tests/support/check.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The example VM's interpreter and JIT against an oracle that counts each instruction.
+# Needs: bin/iprof bin/example-vm bin/vm_oracle
 # shellcheck source=tests/emit/oracle.sh
 source "$ROOT/tests/emit/oracle.sh"
 LATEST=iprof-out/latest

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # iprof's own profiles, in each format's real reader.
+# Needs: bin/iprof bin/scripted_host
 # shellcheck source=tests/formats/readers.sh
 . "$ROOT/tests/formats/readers.sh"
 

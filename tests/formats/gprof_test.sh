@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # gmon files: counts past the format's 16 and 32 bits, and a guest's own ELF file.
+# Needs: bin/iprof bin/scripted_host
 # shellcheck source=tests/formats/readers.sh
 . "$ROOT/tests/formats/readers.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Files that Valgrind writes now, against callgrind_annotate and the files' own totals.
+# Needs: bin/iprof
 # shellcheck source=tests/formats/readers.sh
 . "$ROOT/tests/formats/readers.sh"
 

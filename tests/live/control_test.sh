@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # iprof ctl, top and report on a running process.
+# Needs: bin/iprof bin/life_host bin/scale_host
 # shellcheck source=tests/runtime/work.sh
 . "$ROOT/tests/runtime/work.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # However a host ends, its keeper writes the profile once; and the host cannot tell that it is there.
+# Needs: bin/iprof bin/life_host
 # shellcheck source=tests/runtime/work.sh
 . "$ROOT/tests/runtime/work.sh"
 export IPROF=1

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # iprof run.
+# Needs: bin/iprof bin/life_host
 # shellcheck source=tests/runtime/work.sh
 . "$ROOT/tests/runtime/work.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Direct and indirect calls, exact inclusive costs, tail calls and source lines.
+# Needs: bin/iprof bin/iprof-lli
 # shellcheck source=tests/llvm/guests.sh
 . "$ROOT/tests/llvm/guests.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # However control leaves a function, each way of counting agrees with counting every instruction.
+# Needs: bin/iprof bin/iprof-lli
 # shellcheck source=tests/llvm/guests.sh
 . "$ROOT/tests/llvm/guests.sh"
 

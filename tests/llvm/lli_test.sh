@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # iprof-lli as a command, and the adapter in a JIT of several modules.
+# Needs: bin/iprof bin/iprof-lli bin/modules_host
 # shellcheck source=tests/llvm/guests.sh
 . "$ROOT/tests/llvm/guests.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # On real programs, planned counts equal those of every block, of an instruction counter and of gcov.
+# Needs: bin/iprof bin/iprof-lli bitcode
 # shellcheck source=tests/llvm/guests.sh
 . "$ROOT/tests/llvm/guests.sh"
 

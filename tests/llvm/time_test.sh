@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Sampled time reaches the right block, and the right helper.
+# Needs: bin/iprof bin/iprof-lli
 # shellcheck source=tests/llvm/guests.sh
 . "$ROOT/tests/llvm/guests.sh"
 

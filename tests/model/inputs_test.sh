@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # iprof merge, and what PROFILE operands stand for.
+# Needs: bin/iprof bin/sample-profile
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 

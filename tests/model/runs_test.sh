@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Merging what real processes leave: dumps, a running process, and one that was killed.
+# Needs: bin/iprof bin/phases_host
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 

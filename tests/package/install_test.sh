@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # An installed copy, used in each way that the manual offers, with the manual's own examples.
+# Needs: products
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # How `iprof run --qemu` finds the guest, the emulator and the plugin, and what it says when it cannot.
+# Needs: bin/iprof lib/libiprof-qemu.so guests
 . "$ROOT/tests/support/check.sh"
 . "$ROOT/tests/qemu/plugin.sh"
 guest=$GUESTS/aarch64/guest

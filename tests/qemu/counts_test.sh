@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Counts that can be read off the guest's code, and totals against a callback on every instruction.
+# Needs: bin/iprof lib/libiprof-qemu.so guests
 . "$ROOT/tests/support/check.sh"
 . "$ROOT/tests/qemu/plugin.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The cross gprof reads our export against a plain ARM program, and finds the calls that a -pg build records.
+# Needs: bin/iprof lib/libiprof-qemu.so guests/thumb/enough guests/thumb/enough-pg
 . "$ROOT/tests/support/check.sh"
 . "$ROOT/tests/qemu/plugin.sh"
 program=$GUESTS/thumb/enough

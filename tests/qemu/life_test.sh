@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Guests that fork, die, fault, take signals and change their code.
+# Needs: bin/iprof lib/libiprof-qemu.so guests
 . "$ROOT/tests/support/check.sh"
 . "$ROOT/tests/qemu/plugin.sh"
 

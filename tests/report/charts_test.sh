@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Folders in their real readers: gnuplot, an XML parser and Gnumeric.
+# Needs: bin/iprof bin/report_fixture
 # shellcheck source=tests/report/common.sh
 . "$ROOT/tests/report/common.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # iprof diff, against figures worked out from shop.txt.
+# Needs: bin/iprof bin/report_fixture
 # shellcheck source=tests/report/common.sh
 . "$ROOT/tests/report/common.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The examples in the command's manual, typed in again: each must print what its page shows.
+# Needs: bin/iprof bin/example-vm
 # shellcheck source=tests/report/common.sh
 . "$ROOT/tests/report/common.sh"
 [ "$(uname -m)" = x86_64 ] || die "the example JIT runs only on x86-64; leave this test out with SKIP=manual"

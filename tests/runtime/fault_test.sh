@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Whatever fails, the host runs on, says why, and leaves no wrong profile that passes for a right one.
+# Needs: bin/iprof bin/life_host lib/faults.so
 # shellcheck source=tests/runtime/work.sh
 . "$ROOT/tests/runtime/work.sh"
 export IPROF=1

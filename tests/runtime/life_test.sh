@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Settings, exit and fork.
+# Needs: bin/iprof bin/life_host bin/plugin_host
 # shellcheck source=tests/runtime/work.sh
 . "$ROOT/tests/runtime/work.sh"
 

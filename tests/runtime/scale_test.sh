@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The stated limits, and memory that follows what was touched.
+# Needs: bin/iprof bin/life_host bin/scale_host
 # shellcheck source=tests/runtime/work.sh
 . "$ROOT/tests/runtime/work.sh"
 export IPROF=1

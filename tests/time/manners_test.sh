@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The host keeps its signals, descriptors and errno, and is sampled all the same.
+# Needs: bin/iprof bin/manners_host
 # shellcheck source=tests/time/common.sh
 . "$ROOT/tests/time/common.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Time goes to the right name when code moves, when the host dies, and when no generated code is running.
+# Needs: bin/iprof bin/places_host lib/libtime-plugin.so
 # shellcheck source=tests/time/common.sh
 . "$ROOT/tests/time/common.sh"
 export LD_LIBRARY_PATH=$BUILD/lib

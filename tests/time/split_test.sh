@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # A known split of CPU time is reported within 3 points. Each part runs for many samples at a stretch, so the
 # error is at most a sample at each change, whatever else the machine is doing.
+# Needs: bin/iprof bin/split_host
 # shellcheck source=tests/time/common.sh
 . "$ROOT/tests/time/common.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Sampling under malloc, dlopen, fork, exceptions and code churn. STRESS_SECONDS=60 runs it in full.
+# Needs: bin/iprof bin/time-stress lib/libtime-plugin.so
 # shellcheck source=tests/time/common.sh
 . "$ROOT/tests/time/common.sh"
 

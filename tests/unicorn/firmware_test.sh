@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The firmware example, against a code hook and against QEMU's model of the same board.
+# Needs: bin/iprof bin/board bin/tracer_host lib/libiprof-qemu.so firmware
 . "$ROOT/tests/support/check.sh"
 before=$BUILD/firmware/before/firmware.elf after=$BUILD/firmware/after/firmware.elf
 

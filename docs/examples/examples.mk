@@ -1,3 +1,20 @@
+# The example VM, and `make demo`.
+
+EXAMPLE_VM  := $(BUILD)/bin/example-vm
+DEMO_OUT    := $(BUILD)/demo
+PRODUCTS    += $(EXAMPLE_VM)
+
+$(EXAMPLE_VM): $(call objects,$(wildcard docs/examples/vm/*.c)) $(LIBRARY)
+	$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -o $@
+
+.PHONY: demo
+demo: $(EXAMPLE_VM) $(COMMAND)
+	@rm -rf $(DEMO_OUT)
+	IPROF=1 IPROF_OUT=$(DEMO_OUT) $(EXAMPLE_VM) docs/examples/vm/demo.tiny
+	gnuplot $(DEMO_OUT)/latest/plot.gp
+	$(COMMAND) report $(DEMO_OUT)/latest
+	@echo "The charts are in $(DEMO_OUT)/latest:" $$(cd $(DEMO_OUT)/latest && echo *.png)
+
 # `make firmware` builds the board, and the firmware before and after a change that slows it down.
 
 FIRMWARE_CC    ?= arm-linux-gnueabihf-gcc
@@ -10,9 +27,7 @@ firmware: $(BUILD)/bin/board $(FIRMWARE)/before/firmware.elf $(FIRMWARE)/after/f
 
 $(FIRMWARE)/after/firmware.elf: FIRMWARE_FLAGS += -DSMALL_CRC
 $(FIRMWARE)/%/firmware.elf: docs/examples/firmware/firmware.c docs/examples/firmware/firmware.ld
-	@mkdir -p $(@D)
-	$(FIRMWARE_CC) $(FIRMWARE_FLAGS) $< -o $@
+	$(call step,CC) $(FIRMWARE_CC) $(FIRMWARE_FLAGS) $< -o $@
 
 $(BUILD)/bin/board: $(call objects,docs/examples/firmware/board.c) $(UNICORN_LIBRARY)
-	@mkdir -p $(@D)
 	$(LINK) $< $(USE_UNICORN) -o $@

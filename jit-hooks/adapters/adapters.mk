@@ -1,0 +1,70 @@
+# The adapters. Each is a library of its own, built when its packages are present.
+
+ADAPTERS := # the names of those that can be built
+
+# $(call adapter_objects,FOLDER) leaves out its subfolders.
+adapter_objects = $(call objects,$(wildcard jit-hooks/adapters/$(1)/*.c))
+
+# An adapter calls libiprof through the public API, and has its own copy of what it uses of export/base.
+BASE_ARCHIVE := $(BUILD)/obj/base.a
+BASE_LIBS    := $(BASE_ARCHIVE) -Wl,--as-needed $(LIBRARY_LIBS)
+ADAPTER_LIBS := -L$(BUILD)/lib -liprof -Wl,-rpath,'$$ORIGIN' $(BASE_LIBS)
+
+$(BASE_ARCHIVE): $(call objects,$(call sources,export/base))
+	$(ARCHIVE)
+
+# libiprof-llvm and iprof-lli
+
+LLVM_CONFIG     ?= llvm-config
+LLVM_INCLUDEDIR := $(shell $(LLVM_CONFIG) --includedir 2>/dev/null)
+LLVM_LIBRARY    := $(BUILD)/lib/libiprof-llvm.so
+LLVM_EXPORTS    := -Wl,--version-script,jit-hooks/adapters/llvm/exports.map
+LLI             := $(BUILD)/bin/iprof-lli
+
+ifneq ($(wildcard $(LLVM_INCLUDEDIR)/llvm-c/LLJIT.h),)
+LLVM_LIBS  := $(shell $(LLVM_CONFIG) --ldflags --libs)
+ADAPTERS   += llvm
+PRODUCTS   += $(LLVM_LIBRARY) $(LLI)
+LINT_FLAGS += -isystem $(LLVM_INCLUDEDIR)
+endif
+
+$(BUILD)/obj/jit-hooks/adapters/llvm/%.o: SOURCE_FLAGS += -isystem $(LLVM_INCLUDEDIR)
+
+$(LLVM_LIBRARY): $(call adapter_objects,llvm) $(BASE_ARCHIVE) $(LIBRARY)
+	$(call link_library,$(LLVM_EXPORTS) $(filter %.o,$^) $(ADAPTER_LIBS) $(LLVM_LIBS) -lstdc++)
+
+$(LLI): $(call adapter_objects,llvm/lli) $(BASE_ARCHIVE) $(LLVM_LIBRARY)
+	$(LINK) $(filter %.o,$^) -liprof-llvm $(USE_LIBRARY) $(LLVM_LIBS) $(BASE_LIBS) -o $@
+
+# What the QEMU and Unicorn adapters share
+
+GUEST_OBJECTS := $(call adapter_objects,guest)
+GUEST_LIBS    := $(ADAPTER_LIBS) -lelf -z nodelete
+
+# libiprof-qemu.so, a plugin
+
+QEMU_PLUGIN := $(BUILD)/lib/libiprof-qemu.so
+
+ifeq ($(call have,libseccomp libelf),yes)
+ADAPTERS += qemu
+PRODUCTS += $(QEMU_PLUGIN)
+endif
+
+$(QEMU_PLUGIN): $(call adapter_objects,qemu) $(GUEST_OBJECTS) $(BASE_ARCHIVE) $(LIBRARY)
+	$(LINK) -shared $(filter %.o,$^) $(GUEST_LIBS) -lseccomp -o $@
+
+# libiprof-unicorn
+
+UNICORN_LIBRARY := $(BUILD)/lib/libiprof-unicorn.so
+USE_UNICORN      = -liprof-unicorn $(USE_LIBRARY) -lunicorn
+
+ifeq ($(call have,unicorn capstone libelf),yes)
+ADAPTERS += unicorn
+PRODUCTS += $(UNICORN_LIBRARY)
+endif
+
+$(UNICORN_LIBRARY): $(call adapter_objects,unicorn) $(GUEST_OBJECTS) $(BASE_ARCHIVE) $(LIBRARY)
+	$(call link_library,$(filter %.o,$^) $(GUEST_LIBS) -lunicorn -lcapstone)
+
+# Unicorn's uc_ctl macros shift into the sign bit.
+$(BUILD)/obj/jit-hooks/adapters/unicorn/%.o $(BUILD)/obj/tests/unicorn/%.o: SANITIZERS += -fno-sanitize=shift-base

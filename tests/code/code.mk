@@ -1,1 +1,0 @@
-FUZZERS += filter

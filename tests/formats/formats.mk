@@ -1,3 +1,0 @@
-FUZZERS += callgrind
-
-$(BUILD)/tests/formats/viewers_test: TEST_LIBS += $(FAILING_ALLOCATOR)
