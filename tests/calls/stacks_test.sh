@@ -5,7 +5,7 @@
 . "$ROOT/tests/support/check.sh"
 
 said() {
-    sed -n "s/^$1 //p" oracle
+    sed -n "s/^$1 //p" oracle | grep . || die "the host did not say '$1'"
 }
 
 # columns FILE NAME... prints those columns of the rows that are not the signal handler's, sorted.

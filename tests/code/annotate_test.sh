@@ -39,7 +39,7 @@ contains "$out" 'past the end of the file'
 contains "$(annotate --show source --source-dir . loop)" '> 1,000 98.0% 2 second'
 
 # Colour is for terminals.
-[[ $out != *$'\033'* ]] || die "an escape sequence in a pipe"
+lacks "$out" $'\033'
 out=$(TERM=xterm NO_COLOR='' script -qec 'iprof annotate loop' /dev/null)
 contains "$out" $'\033[0;31m>'
 contains "$out" $'\033[0;2m-'
@@ -52,7 +52,7 @@ contains "$(iprof annotate --dot - walk | dot -Tsvg)" '60 (60.0%)'
 # Names stay text, and a pipe that a profile calls its source is not read.
 mkfifo pipe
 for view in source opcodes; do
-    [[ $(annotate --show "$view" evil) != *$'\033'* ]] || die "an escape sequence from a name"
+    lacks "$(annotate --show "$view" evil)" $'\033'
 done
 same "$(iprof annotate --dot - evil | dot -Tplain | grep -c '^node\|^edge')" 1
 

@@ -26,7 +26,7 @@ check_walk() {
     if [ "$2/$4" = sharded/unattached ]; then
         contains "$(iprof report 2>&1)" attach
     elif [ "$4" != unattached ]; then
-        [[ $(iprof report 2>&1) != *attach* ]] || die "the profile speaks of unattached threads"
+        lacks "$(iprof report 2>&1)" attach
     fi
 }
 

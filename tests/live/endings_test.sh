@@ -45,12 +45,12 @@ keeper_of() {
     inode=$(stat -L -c %i "/proc/$1/fd/250")
     for fd in $(pgrep -x iprof | sed 's|.*|/proc/&/fd/*|'); do
         [ "$(stat -L -c %i "$fd" 2>/dev/null)" != "$inode" ] || cut -d / -f 3 <<<"$fd"
-    done | head -n 1
+    done | sed -n 1p
 }
 coproc life_host register await 9>secret
 read -r pid <&"${COPROC[0]}"
 until keeper=$(keeper_of "$pid") && [ -n "$keeper" ]; do sleep 0.01; done
-same "$(find "/proc/$keeper/fd" -lname '*secret' -o -lname 'pipe:*' 2>/dev/null)" ""
+same "$(find "/proc/$keeper/fd" -ignore_readdir_race -lname '*secret' -o -lname 'pipe:*')" ""
 kill -TERM "$keeper" # As when a whole service is stopped.
 fresh
 kill -KILL "$pid"

@@ -32,7 +32,7 @@ a=$(instructions runs/vm.1)
 b=$(instructions runs/vm.2/profile.iprof)
 c=$(instructions "runs/my vm.3/")
 all=$((a + b + c))
-[ "$a" -gt 0 ] && [ "$b" -gt 0 ] && [ "$c" -gt 0 ]
+((a > 0 && b > 0 && c > 0)) || die "a sample profile is empty"
 
 # Any order or grouping gives the same folder.
 iprof merge -o forward runs/vm.1 runs/vm.2 "runs/my vm.3"
@@ -73,7 +73,7 @@ same "$(instructions)" "$a"
 same "$(IPROF_OUT=elsewhere instructions)" "$b"
 same "$(printf '\xef\xbb\xbfiprof-out\r\n\r\n  elsewhere/vm.2 \t' | instructions -)" $((a + b))
 same "$(find iprof-out elsewhere -name profile.iprof -print0 | instructions -)" $((a + b))
-same "$(yes iprof-out/vm.1 | head -n 500 | instructions - || true)" $((500 * a))
+same "$(printf 'iprof-out/vm.1\n%.0s' {1..500} | instructions -)" $((500 * a))
 refused "no profile to read" - </dev/null
 refused "give /dev/stdin" - <iprof-out/vm.1/profile.iprof
 same "$(instructions /dev/stdin <iprof-out/vm.1/profile.iprof)" "$a"

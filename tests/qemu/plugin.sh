@@ -39,7 +39,7 @@ counted() {
 
 exact() {
     same "$(counted)" "$(oracle)"
-    [[ $(iprof report iprof-out 2>&1) != *"guest faulted"* ]] || die "an exact profile is marked"
+    lacks "$(iprof report iprof-out 2>&1)" "guest faulted"
 }
 
 # method NAME prints its entries and instructions.

@@ -18,16 +18,12 @@ fixture() {
 rows() {
     awk -F '\t' -v wanted="$*" '
         NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; count = split(wanted, names, " "); next }
-        { for (i = 1; i <= count; i++) printf "%s%s", (i > 1 ? "," : NR > 2 ? " " : ""),
-              (names[i] in at ? $at[names[i]] : "no " names[i]) }'
+        { for (i = 1; i <= count; i++) printf "%s%s", (i > 1 ? "," : NR > 2 ? " " : ""), $at[names[i]] }
+        END { for (i = 1; i <= count; i++) if (!at[names[i]]) exit 1; exit !NR }' || die "a column of '$*' is missing"
 }
 
 # refused PART COMMAND... expects status 2, with PART in the message.
 refused() {
     exits 2 "${@:2}" >refused.out 2>refused.err
     contains "$(cat refused.err)" "$1"
-}
-
-lacks() {
-    [[ $1 != *"$2"* ]] || die "'$2' is in '$1'"
 }

@@ -13,7 +13,7 @@ total=_ZN4shop5totalEi
 shop old
 shop new 's/^block\t20\t0\t100/block\t20\t0\t150/; s/\tparse/\tscan/'
 
-same "$(tsv old new | head -n 1 | cut -f 1-5)" $'method\told\tnew\tdelta\tdiff_percent'
+same "$(tsv old new | sed -n 1p | cut -f 1-5)" $'method\told\tnew\tdelta\tdiff_percent'
 same "$(tsv old new | rows method old new delta diff_percent)" \
     "scan,0,1880,1880,+++ parse,1880,0,-1880,--- $total,7100,8100,1000,3.71 main,1004,1004,0,-9.09 $total,16,16,0,-9.09"
 same "$(tsv old old | rows delta diff_percent)" "0,0.00 0,0.00 0,0.00 0,0.00"

@@ -52,7 +52,7 @@ refused "no method is named 'nothing'" iprof report --callers nothing shop
 
 # Inclusive shares are of all the time, even that which no sample placed.
 fixture lost 'thread|t' 'method|f' 'block|1|1' 'time|1000' 'time|3000|unplaced' 'method|idle' 'block|1|1'
-contains "$(iprof report --inclusive --sort cpu_ns_inclusive lost | grep -m 1 ' f$')" 25.0%
+contains "$(iprof report --inclusive --sort cpu_ns_inclusive lost | grep ' f$' | sed -n 1p)" 25.0%
 lacks "$(iprof report lost | sed '1,/^Where/d')" idle
 
 # Counters and machine code.
@@ -117,7 +117,8 @@ sed 's/^/method\t/; s/$/&日本語日本語日本語日本語日本語日本語�
 lacks "$(iprof report -n 0 names)" $'\e'
 for width in 40 80 120; do
     for profile in shop names; do
-        (($(COLUMNS=$width iprof report -n 0 $profile | wc -L) <= width)) || die "$profile is wider than $width"
+        widest=$(COLUMNS=$width iprof report -n 0 $profile | wc -L)
+        ((widest <= width)) || die "$profile is wider than $width"
     done
 done
 contains "$(TERM=xterm script -qec 'iprof report shop' /dev/null)" $'\e['

@@ -12,8 +12,8 @@ for ((at = 1; at < 5000; at++)); do
     rm -rf failed iprof-out
     exits 7 env FAIL_AT=$at IPROF_KEEPER=0 LD_PRELOAD="$BUILD/lib/faults.so" \
         life_host register count 1 thread 20 thread 300 dump phase fork 2 count 4000 exit 7 >out 2>err
-    same "$(cat out)$(find iprof-out -name '.*' 2>/dev/null)" ""
-    if [ "$(work iprof-out || true)" != 4321 ]; then
+    same "$(cat out)$(find . -name '.?*')" ""
+    if ! iprof report --tsv iprof-out >all.tsv 2>/dev/null || [ "$(total all.tsv entries method work)" != 4321 ]; then
         grep -qvE '^iprof: the profile is in' err || die "failure $at went unreported"
     fi
 done

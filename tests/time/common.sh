@@ -11,7 +11,7 @@ timed() {
 }
 
 said() {
-    sed -n "s/^$1 //p" said
+    sed -n "s/^$1 //p" said | grep . || die "the host did not say '$1'"
 }
 
 # near LABEL ACTUAL EXPECTED TOLERANCE
