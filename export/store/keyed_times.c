@@ -1,16 +1,27 @@
-/* From the tallies of time to the profile's times. */
+/*
+ * Turns a thread's keyed counters of CPU and wall time into the profile's times. Time spent in native code is
+ * keyed by object file and address, and is named here from that file's symbols.
+ */
 #include "export/base/elf.h"
+#include "export/base/search.h"
 #include "export/store/keyed.h"
 
-struct timing {
+/* Time in native code, which has no callee until its object file has been read. */
+struct native_time {
+    const struct raw_count *entry;
+    uint32_t object, address; /* The address is the one that the file was linked for. */
+    text_id name;             /* Of the function that holds the address, or 0. */
+};
+
+struct time_builder {
     struct profile_builder *builder;
-    const struct thread_counts *row;
+    const struct thread_counts *counts;
     uint32_t thread;
-    ARRAY(const struct raw_count *) natives;
+    ARRAY(struct native_time) natives;
 };
 
 /* The row for time in or under a block or method, with no callee yet. */
-static struct profile_time place_of(const struct timing *timing, uint32_t from)
+static struct profile_time place_of(const struct time_builder *timing, uint32_t from)
 {
     struct profile_builder *builder = timing->builder;
     struct profile_time time = {timing->thread, NONE, NONE, .callee = NONE};
@@ -25,19 +36,19 @@ static struct profile_time place_of(const struct timing *timing, uint32_t from)
     return time;
 }
 
-static void add_time(const struct timing *timing, const struct profile_time *key,
-                     const struct raw_count *tally)
+static void add_time(const struct time_builder *timing, const struct profile_time *key,
+                     const struct raw_count *entry)
 {
     struct profile *profile = timing->builder->profile;
     uint32_t index = profile_find_time(profile, key);
 
     if (index == NONE)
         return;
-    if (tally->kind == KEYED_WALL_NS) {
-        profile->times.at[index].wall_ns += tally->value;
+    if (entry->kind == KEYED_WALL_NS) {
+        profile->times.at[index].wall_ns += entry->value;
     } else {
-        profile->times.at[index].cpu_ns += tally->value;
-        profile->times.at[index].samples += keyed_second_value(timing->row, tally);
+        profile->times.at[index].cpu_ns += entry->value;
+        profile->times.at[index].samples += keyed_second_value(timing->counts, entry);
     }
 }
 
@@ -58,105 +69,131 @@ static uint32_t sole_helper(const struct profile *profile, uint32_t block)
     return helper;
 }
 
-/* Native code waits for its name. */
-static bool add_or_defer(struct timing *timing, const struct raw_count *tally)
+static bool defer(struct time_builder *timing, const struct raw_count *entry)
 {
-    struct profile_time time = place_of(timing, tally->id);
+    uint32_t object = (uint32_t)(entry->key >> 32) & OBJECT_NUMBER_MASK;
 
-    if (tally->key == NO_THREAD_KEY) {
-        time.thread = NONE;
-    } else if (tally->key & NATIVE_BIT) {
-        if (tally->key & NATIVE_JUMPED_BIT && time.block != NONE)
-            time.callee = sole_helper(timing->builder->profile, time.block);
-        if (time.callee == NONE)
-            return array_push(&timing->natives, tally);
-    } else if (tally->key) {
-        time.callee = build_method(timing->builder, (uint32_t)tally->key);
-    }
-    add_time(timing, &time, tally);
-    return true;
+    return array_push(&timing->natives, (struct native_time){entry, object, (uint32_t)entry->key, 0});
 }
 
-static uint32_t object_of(const struct raw_count *tally)
+/* Time in native code is put aside, so that each object file is read only once. */
+static bool add_or_defer(struct time_builder *timing, const struct raw_count *entry)
 {
-    return (uint32_t)(tally->key >> 32) & OBJECT_NUMBER_MASK;
+    struct profile_time time = place_of(timing, entry->id);
+
+    if (entry->key == NO_THREAD_KEY) {
+        time.thread = NONE;
+    } else if (entry->key & NATIVE_BIT) {
+        if (entry->key & NATIVE_JUMPED_BIT && time.block != NONE)
+            time.callee = sole_helper(timing->builder->profile, time.block);
+        if (time.callee == NONE)
+            return defer(timing, entry);
+    } else if (entry->key) {
+        time.callee = build_method(timing->builder, (uint32_t)entry->key);
+    }
+    add_time(timing, &time, entry);
+    return true;
 }
 
 static int compare_natives(const void *left, const void *right)
 {
-    const struct raw_count *a = *(const struct raw_count *const *)left,
-                           *b = *(const struct raw_count *const *)right;
+    const struct native_time *a = left, *b = right;
 
-    return COMPARE(a->key & ~NATIVE_JUMPED_BIT, b->key & ~NATIVE_JUMPED_BIT);
+    return a->object != b->object ? COMPARE(a->object, b->object) : COMPARE(a->address, b->address);
 }
 
-/* Either copy will do. `path` is zeroed. */
-static void read_path(const struct thread_counts *row, uint32_t object, char *path)
+/* An object's path is stored in pieces, under one or both of two kinds. `path` must start out zeroed. */
+static void read_path(const struct thread_counts *counts, uint32_t object, char *path)
 {
     for (enum keyed_kind kind = KEYED_OBJECT_PATH; kind <= KEYED_LASTING_OBJECT_PATH; kind++) {
-        struct span pieces = keyed_of_kind(row, kind);
+        struct span pieces = keyed_of_kind(counts, kind);
 
         span_each (index, pieces) {
-            uint64_t piece = row->entries.at[index].key, position = piece >> 8 * OBJECT_PIECE_BYTES;
+            uint64_t piece = counts->entries.at[index].key, position = piece >> 8 * OBJECT_PIECE_BYTES;
 
-            for (unsigned i = 0; row->entries.at[index].id == object && i < OBJECT_PIECE_BYTES; i++)
+            for (unsigned i = 0; counts->entries.at[index].id == object && i < OBJECT_PIECE_BYTES; i++)
                 path[position * OBJECT_PIECE_BYTES + i] = (char)(piece >> 8 * i);
         }
     }
 }
 
-static bool add_object(const struct timing *timing, const struct raw_count **tallies, uint32_t count)
+/* Of several names for a function, the shortest is the one that programmers know: malloc, not __libc_malloc.
+ */
+static void offer_name(struct profile *profile, struct native_time *native, const char *name)
+{
+    if (*name && (!native->name || strlen(name) < strlen(profile_text(profile, native->name))))
+        native->name = profile_intern(profile, name);
+}
+
+/* The natives are in order of address. Those that the file does not name keep name 0. */
+static void name_natives(struct profile *profile, const char *path, struct native_time *natives,
+                         uint32_t count)
+{
+    struct elf_file elf;
+    struct elf_symbol symbol;
+
+    elf_open(&elf, path);
+
+    const struct elf_section *table = elf_symbol_table(&elf);
+
+    for (uint64_t index = 0; elf_read_symbol(&elf, table, index, &symbol); index++) {
+        if (symbol.type != STT_FUNC || symbol.section == SHN_UNDEF || table->link >= elf.sections.count)
+            continue;
+
+        uint64_t name_offset = elf.sections.at[table->link].offset + symbol.name;
+        uint32_t first = search_first(i, count, natives[i].address >= symbol.value);
+
+        /* Few names are needed, and the string table may be large, so it is not loaded. */
+        for (uint32_t i = first; i < count && natives[i].address - symbol.value < symbol.size; i++)
+            offer_name(profile, &natives[i], elf_peek_string(&elf, name_offset));
+    }
+    profile->out_of_memory |= elf.out_of_memory;
+    elf_close(&elf);
+}
+
+static void add_object(const struct time_builder *timing, struct native_time *natives, uint32_t count)
 {
     struct profile *profile = timing->builder->profile;
-    struct named_address *addresses = calloc(count, sizeof *addresses);
     char path[OBJECT_MOST_PIECES * OBJECT_PIECE_BYTES + 1] = "";
 
-    if (!addresses)
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        addresses[i].address = (uint32_t)tallies[i]->key;
-    read_path(timing->row, object_of(tallies[0]), path);
+    read_path(timing->counts, natives->object, path);
     if (strchr(path, '/')) /* The vDSO has a name and no file. */
-        symbols_name(profile, path, addresses, count);
+        name_natives(profile, path, natives, count);
     for (uint32_t i = 0; i < count; i++) {
-        struct profile_time time = place_of(timing, tallies[i]->id);
-        struct profile_method native = {METHOD_NATIVE, profile_intern(profile, basename(path)),
-                                        .name = addresses[i].name};
+        struct profile_time time = place_of(timing, natives[i].entry->id);
+        struct profile_method method = {METHOD_NATIVE, profile_intern(profile, basename(path)),
+                                        .name = natives[i].name};
 
-        if (!native.name)
-            native.name = profile_intern(profile, "(no symbol)");
-        time.callee = profile_add_method(profile, &native);
-        add_time(timing, &time, tallies[i]);
+        if (!method.name)
+            method.name = profile_intern(profile, "(no symbol)");
+        time.callee = profile_add_method(profile, &method);
+        add_time(timing, &time, natives[i].entry);
     }
-    free(addresses);
-    return true;
 }
 
-static bool add_natives(struct timing *timing)
+static void add_natives(struct time_builder *timing)
 {
-    const struct raw_count **natives = timing->natives.at;
-    bool ok = true;
+    struct native_time *natives = timing->natives.at;
 
     array_sort(&timing->natives, compare_natives);
-    for (uint32_t first = 0, end = 0; ok && first < timing->natives.count; first = end) {
-        end++;
-        while (end < timing->natives.count && object_of(natives[end]) == object_of(natives[first]))
+    for (uint32_t first = 0, end = 0; first < timing->natives.count; first = end) {
+        while (end < timing->natives.count && natives[end].object == natives[first].object)
             end++;
-        ok = add_object(timing, natives + first, end - first);
+        add_object(timing, natives + first, end - first);
     }
-    return ok;
 }
 
-bool keyed_build_times(struct profile_builder *builder, const struct thread_counts *row, uint32_t thread)
+bool keyed_build_times(struct profile_builder *builder, const struct thread_counts *counts, uint32_t thread)
 {
-    const struct span spans[] = {keyed_of_kind(row, KEYED_CPU_NS), keyed_of_kind(row, KEYED_WALL_NS)};
-    struct timing timing = {builder, row, .thread = thread};
+    const struct span spans[] = {keyed_of_kind(counts, KEYED_CPU_NS), keyed_of_kind(counts, KEYED_WALL_NS)};
+    struct time_builder timing = {builder, counts, .thread = thread};
     bool ok = true;
 
     for (size_t kind = 0; kind < COUNT_OF(spans); kind++)
         span_each (i, spans[kind])
-            ok = ok && (!row->entries.at[i].value || add_or_defer(&timing, &row->entries.at[i]));
-    ok = ok && add_natives(&timing);
+            ok = ok && (!counts->entries.at[i].value || add_or_defer(&timing, &counts->entries.at[i]));
+    if (ok)
+        add_natives(&timing);
     array_free(&timing.natives);
     return ok && !builder->profile->out_of_memory;
 }

@@ -1,9 +1,21 @@
-/* The adapters read whatever files a guest maps. */
+/* Fuzzes the ELF reader, and the images that the adapters build from whatever files a guest maps. */
 #include "jit-hooks/adapters/guest/image.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* Follows each segment's offset, as the search for a guest's dynamic linker does. */
+static void peek_at_segments(const char *path, size_t size)
+{
+    struct elf_file elf;
+
+    elf_open(&elf, path);
+    array_each (segment, &elf.segments)
+        if (strlen(elf_peek_string(&elf, segment->offset)) > size)
+            abort();
+    elf_close(&elf);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -20,6 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         if (!image_find(image, range->start).function->name)
             abort();
     image_free(image);
+    peek_at_segments(path, size);
     close(fd);
     return 0;
 }

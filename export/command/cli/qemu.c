@@ -1,23 +1,23 @@
+/* Finds the guest, its emulator, its libraries and our plugin, and builds QEMU's command line from them. */
 #include "export/command/cli/qemu.h"
 
-#include <elf.h>
+#include "export/base/elf.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct machine {
+struct qemu_target {
     uint16_t number;
-    unsigned char class, order;
-    const char *qemu;    /* The emulator is qemu-THIS. */
-    const char *triplet; /* A cross toolchain keeps its libraries in /usr/THIS. */
+    unsigned char class, order; /* ELFCLASS and ELFDATA values. */
+    const char *qemu;           /* The emulator is qemu-THIS. */
+    const char *triplet;        /* A cross toolchain keeps its libraries in /usr/THIS. */
 };
 
-static const struct machine machines[] = {
+static const struct qemu_target machines[] = {
     {EM_X86_64, ELFCLASS64, ELFDATA2LSB, "x86_64", "x86_64-linux-gnu"},
     {EM_386, ELFCLASS32, ELFDATA2LSB, "i386", "i686-linux-gnu"},
     {EM_AARCH64, ELFCLASS64, ELFDATA2LSB, "aarch64", "aarch64-linux-gnu"},
@@ -37,10 +37,9 @@ static const struct machine machines[] = {
     {EM_MIPS, ELFCLASS64, ELFDATA2LSB, "mips64el", "mips64el-linux-gnuabi64"},
 };
 
-struct program {
+struct elf_program {
     char *path;
-    Elf *elf; /* NULL if it is not an ELF file. */
-    GElf_Ehdr header;
+    struct elf_file elf;
 };
 
 /* Nothing here is freed: the command is about to be run. */
@@ -80,62 +79,51 @@ static char *find_on_path(const char *name)
     return path;
 }
 
-static void open_program(struct program *program)
+/* False if it is not an ELF file. */
+static bool open_program(struct elf_program *program)
 {
     if (!is_file(program->path, R_OK | X_OK))
         cli_die("%s is not a file that you may read and execute", program->path);
 
-    int fd = open(program->path, O_RDONLY | O_CLOEXEC);
+    int code = elf_open(&program->elf, program->path);
 
-    if (fd < 0)
-        cli_die("cannot read %s: %s", program->path, strerror(errno));
-    elf_version(EV_CURRENT);
-    program->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    if (!gelf_getehdr(program->elf, &program->header))
-        program->elf = NULL;
-    close(fd);
+    if (code && code != ENOEXEC)
+        cli_die("cannot read %s: %s", program->path, strerror(code));
+    return !code;
 }
 
-static struct program find_guest(const char *name)
+static struct elf_program find_guest(const char *name)
 {
-    struct program guest = {.path = find_on_path(name)};
+    struct elf_program guest = {.path = find_on_path(name)};
 
     if (!guest.path && is_file(name, F_OK))
         cli_die("%s is not on PATH; write ./%s", name, name);
     if (!guest.path)
         cli_die("cannot find the guest program %s", name);
-    open_program(&guest);
-    if (!guest.elf || (guest.header.e_type != ET_EXEC && guest.header.e_type != ET_DYN))
+    if (!open_program(&guest) || (guest.elf.type != ET_EXEC && guest.elf.type != ET_DYN))
         cli_die("%s is not an ELF program; for a script, name its interpreter first", guest.path);
     return guest;
 }
 
-static bool runs_on(const struct program *guest, const struct machine *machine)
+static bool runs_on(const struct elf_program *guest, const struct qemu_target *machine)
 {
-    return machine->number == guest->header.e_machine && machine->class == guest->header.e_ident[EI_CLASS] &&
-           machine->order == guest->header.e_ident[EI_DATA];
+    return machine->number == guest->elf.machine && (machine->class == ELFCLASS64) == guest->elf.is_64_bit &&
+           (machine->order == ELFDATA2MSB) == guest->elf.big_endian;
 }
 
 /* A plugin finds QEMU's functions among its dynamic symbols, so a static QEMU has none to offer. */
-static bool loads_plugins(Elf *elf)
+static bool loads_plugins(struct elf_file *elf)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        GElf_Sym symbol;
+    const struct elf_section *table = elf_find_section(elf, SHT_DYNSYM);
+    struct elf_symbol symbol;
 
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-            continue;
-        for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-
-            if (name && strcmp(name, "qemu_plugin_register_vcpu_tb_trans_cb") == 0)
-                return true;
-        }
-    }
+    for (uint64_t i = 0; elf_read_symbol(elf, table, i, &symbol); i++)
+        if (strcmp(elf_string(elf, table->link, symbol.name), "qemu_plugin_register_vcpu_tb_trans_cb") == 0)
+            return true;
     return false;
 }
 
-static char *find_emulator(const struct program *guest, const char *name)
+static char *find_emulator(const struct elf_program *guest, const char *name)
 {
     const char *remedy = name ? "" : "; install QEMU's user-mode emulators (qemu-user) or use --emulator";
 
@@ -144,31 +132,29 @@ static char *find_emulator(const struct program *guest, const char *name)
             name = text("qemu-%s", machines[i].qemu);
     if (!name)
         cli_die("no emulator is known for %s (ELF machine %u); name one with --emulator", guest->path,
-                guest->header.e_machine);
+                guest->elf.machine);
 
-    struct program emulator = {.path = find_on_path(name)};
+    struct elf_program emulator = {.path = find_on_path(name)};
 
     if (!emulator.path)
         cli_die("cannot find the emulator %s%s", name, remedy);
-    open_program(&emulator);
-    if (emulator.elf && !loads_plugins(emulator.elf)) /* A wrapper script is taken on trust. */
+    if (open_program(&emulator) && !loads_plugins(&emulator.elf)) /* A wrapper script is taken on trust. */
         cli_die("%s has no plugin support; use a dynamically linked QEMU built with --enable-plugins, such "
                 "as Debian's qemu-user",
                 emulator.path);
+    elf_close(&emulator.elf);
     return emulator.path;
 }
 
 /* The dynamic linker that the guest asks for, or NULL if it is static. */
-static const char *interpreter_of(const struct program *guest)
+static const char *interpreter_of(struct elf_program *guest)
 {
-    GElf_Phdr segment;
-    size_t size;
-    const char *bytes = elf_rawfile(guest->elf, &size);
+    array_each (segment, &guest->elf.segments) {
+        const char *path = segment->type == PT_INTERP ? elf_peek_string(&guest->elf, segment->offset) : "";
 
-    for (int i = 0; bytes && gelf_getphdr(guest->elf, i, &segment); i++)
-        if (segment.p_type == PT_INTERP && segment.p_offset < size &&
-            memchr(bytes + segment.p_offset, 0, size - segment.p_offset))
-            return bytes + segment.p_offset;
+        if (*path)
+            return path;
+    }
     return NULL;
 }
 
@@ -182,7 +168,7 @@ static bool holds(const char *sysroot, const char *interpreter)
 }
 
 /* NULL where QEMU needs none. */
-static const char *find_sysroot(const struct program *guest, const char *given)
+static const char *find_sysroot(struct elf_program *guest, const char *given)
 {
     const char *interpreter = interpreter_of(guest);
 
@@ -212,7 +198,7 @@ static char *find_plugin(void)
     if (is_file(beside, R_OK))
         return beside;
     if (!is_file(installed, R_OK))
-        cli_die("cannot find %s or %s; building it needs libelf and libseccomp", beside, installed);
+        cli_die("cannot find %s or %s; building it needs libseccomp", beside, installed);
     free(beside);
     return installed;
 }
@@ -252,13 +238,14 @@ char **qemu_command(const struct cli_arguments *arguments)
         return arguments->operands;
     }
 
-    struct program guest = find_guest(arguments->operands[0]);
+    struct elf_program guest = find_guest(arguments->operands[0]);
     char *emulator = find_emulator(&guest, cli_value(arguments, "emulator"));
     const char *sysroot = find_sysroot(&guest, cli_value(arguments, "sysroot"));
     const char *first[] = {emulator, "-plugin", plugin_option(arguments), "-0", arguments->operands[0]};
     const char *prefix[] = {"-L", sysroot}, *last[] = {"--", guest.path};
     ARRAY(char *) command = {0};
 
+    elf_close(&guest.elf);
     if (!array_append(&command, first, COUNT_OF(first)) || !array_append(&command, prefix, sysroot ? 2 : 0) ||
         !array_append(&command, last, COUNT_OF(last)) ||
         !array_append(&command, arguments->operands + 1, (size_t)arguments->operand_count)) /* And NULL. */

@@ -1,10 +1,9 @@
+/* Reads what gprof will see in an executable, and writes a stand-in for profiles that have none. */
 #include "export/command/interchange/executable.h"
 
+#include "export/base/elf.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <gelf.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 const char *executable_gprof(const struct executable *executable)
 {
@@ -32,35 +31,32 @@ const char *executable_gprof(const struct executable *executable)
 
 uint64_t executable_code_address(const struct executable *executable, uint64_t address)
 {
-    return executable->machine == EM_ARM ? address & ~(uint64_t)1 : address;
+    return elf_code_address(executable->machine, address);
 }
 
-static bool holds_code(Elf_Scn *section, GElf_Shdr *header)
+static bool add_boundaries(struct executable *executable, struct elf_file *elf)
 {
-    return section && gelf_getshdr(section, header) && header->sh_flags & SHF_EXECINSTR;
-}
+    const struct elf_section *table = elf_find_section(elf, SHT_SYMTAB);
+    struct elf_symbol symbol;
+    bool ok = true;
 
-static bool add_symbols(struct executable *executable, Elf *elf, Elf_Scn *table, size_t names)
-{
-    Elf_Data *data = elf_getdata(table, NULL);
-    GElf_Shdr header;
-    GElf_Sym symbol;
+    array_each (section, &elf->sections)
+        if (section->flags & SHF_EXECINSTR)
+            ok &= array_push(&executable->boundaries,
+                             (struct boundary){section->address + section->size, false});
+    for (uint64_t i = 0; ok && elf_read_symbol(elf, table, i, &symbol); i++) {
+        const char *name = elf_string(elf, table->link, symbol.name);
 
-    for (int index = 0; data && gelf_getsym(data, index, &symbol); index++) {
-        const char *name = elf_strptr(elf, names, symbol.st_name);
-
-        if (!name || !*name || *name == '$' || !holds_code(elf_getscn(elf, symbol.st_shndx), &header))
+        if (!*name || *name == '$' || !elf_code_section(elf, &symbol))
             continue;
 
         /* gprof passes over local names such as f.isra.0, and charges their code to the symbol before. */
-        bool known = GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
-                     (GELF_ST_BIND(symbol.st_info) != STB_LOCAL || !strpbrk(name, ".$"));
+        bool known = symbol.type == STT_FUNC && (symbol.binding != STB_LOCAL || !strpbrk(name, ".$"));
 
-        if (!array_push(&executable->boundaries,
-                        (struct boundary){executable_code_address(executable, symbol.st_value), known}))
-            return false;
+        ok = array_push(&executable->boundaries,
+                        (struct boundary){elf_code_address(elf->machine, symbol.value), known});
     }
-    return true;
+    return ok && !elf->out_of_memory;
 }
 
 static int by_address(const void *left, const void *right)
@@ -87,87 +83,69 @@ static void sort_boundaries(struct executable *executable)
         all[kept - 1].known_to_gprof = false; /* gprof gives its last symbol no samples. */
 }
 
-static bool read_elf(struct executable *executable, Elf *elf, const char *path, struct error *error)
-{
-    GElf_Ehdr file;
-    GElf_Shdr header;
-
-    if (!elf || !gelf_getehdr(elf, &file))
-        return fail_input(error, "%s is not an ELF file", path);
-    executable->word_bytes = file.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
-    executable->big_endian = file.e_ident[EI_DATA] == ELFDATA2MSB;
-    executable->machine = file.e_machine;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (holds_code(section, &header) &&
-            !array_push(&executable->boundaries, (struct boundary){header.sh_addr + header.sh_size, false}))
-            return fail_memory(error);
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB &&
-            !add_symbols(executable, elf, section, header.sh_link))
-            return fail_memory(error);
-    }
-    sort_boundaries(executable);
-    return true;
-}
-
 bool executable_read(struct executable *executable, const char *path, struct error *error)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct elf_file elf;
+    int code = elf_open(&elf, path);
 
-    *executable = (struct executable){0};
-    if (fd < 0)
-        return fail_errno(error, errno, "cannot open %s", path);
-    elf_version(EV_CURRENT);
+    *executable = (struct executable){
+        .word_bytes = elf.is_64_bit ? 8 : 4, .big_endian = elf.big_endian, .machine = elf.machine};
 
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    bool done = read_elf(executable, elf, path, error);
+    bool enough_memory = add_boundaries(executable, &elf);
 
-    elf_end(elf);
-    close(fd);
-    return done;
+    elf_close(&elf);
+    sort_boundaries(executable);
+    if (!enough_memory)
+        return fail_memory(error);
+    if (code == ENOEXEC)
+        return fail_input(error, "%s is not an ELF file", path);
+    return !code || fail_errno(error, code, "cannot open %s", path);
 }
 
-static Elf_Scn *add_section(Elf *elf, GElf_Shdr header)
+static void write_number(const struct executable *executable, struct sink *out, uint64_t value,
+                         unsigned bytes)
 {
-    Elf_Scn *section = elf_newscn(elf);
-
-    return section && gelf_update_shdr(section, &header) ? section : NULL;
+    for (unsigned i = 0; i < bytes; i++)
+        sink_char(out, (char)(value >> 8 * (executable->big_endian ? bytes - 1 - i : i)));
 }
 
-static bool fill_empty(const struct executable *executable, Elf *elf)
+/* `widths` has a character for each value: its size in bytes, or 'w' for the executable's word size. */
+static void write_record(const struct executable *executable, struct sink *out, const char *widths,
+                         const uint64_t *values)
 {
-    static char names[] = "\0.text\0.shstrtab";
-    GElf_Ehdr file = {.e_type = ET_EXEC, .e_version = EV_CURRENT, .e_shstrndx = 2};
-    Elf_Data *data;
-
-    file.e_ident[EI_CLASS] = executable->word_bytes == 4 ? ELFCLASS32 : ELFCLASS64;
-    file.e_ident[EI_DATA] = executable->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
-    if (!gelf_newehdr(elf, file.e_ident[EI_CLASS]) || !gelf_update_ehdr(elf, &file) ||
-        !add_section(
-            elf, (GElf_Shdr){.sh_name = 1, .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR}) ||
-        !(data = elf_newdata(add_section(elf, (GElf_Shdr){.sh_name = 7, .sh_type = SHT_STRTAB}))))
-        return false;
-    data->d_buf = names;
-    data->d_size = sizeof names;
-    data->d_align = 1;
-    return elf_update(elf, ELF_C_WRITE) > 0;
+    for (; *widths; widths++)
+        write_number(executable, out, *values++,
+                     *widths == 'w' ? executable->word_bytes : (unsigned)(*widths - '0'));
 }
 
+/* The file is a header, three section headers (the null one, .text and .shstrtab), and the sections' names.
+ */
 bool executable_write_empty(const struct executable *executable, struct sink *out, struct error *error)
 {
-    int fd = memfd_create("elf", MFD_CLOEXEC); /* libelf writes only to a descriptor. */
-    char bytes[1024];
+    static const char names[] = "\0.text\0.shstrtab";
+    bool is_64_bit = executable->word_bytes == 8;
+    uint64_t header_size = is_64_bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+    uint64_t section_size = is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+    uint64_t names_offset = header_size + 3 * section_size;
+    char identity[EI_NIDENT] = ELFMAG;
 
-    if (fd < 0)
-        return fail_errno(error, errno, "cannot make an ELF file for gprof");
-    elf_version(EV_CURRENT);
+    /* The fields of Elf64_Ehdr after e_ident, and those of Elf64_Shdr. The 32-bit ones have the same order.
+     */
+    const uint64_t header[] = {ET_EXEC, EM_NONE, EV_CURRENT,   0, 0, header_size, 0, header_size,
+                               0,       0,       section_size, 3, 2};
+    const uint64_t sections[3][10] = {
+        {0},
+        {1, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, 0, header_size, 0, 0, 0, 1, 0},
+        {7, SHT_STRTAB, 0, 0, names_offset, sizeof names, 0, 0, 1, 0},
+    };
 
-    Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
-    ssize_t size = elf && fill_empty(executable, elf) ? pread(fd, bytes, sizeof bytes, 0) : -1;
-
-    elf_end(elf);
-    close(fd);
-    if (size <= 0)
-        return fail_input(error, "cannot make an ELF file for gprof: %s", elf_errmsg(-1));
-    sink_bytes(out, bytes, (size_t)size);
-    return true;
+    identity[EI_CLASS] = is_64_bit ? ELFCLASS64 : ELFCLASS32;
+    identity[EI_DATA] = executable->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
+    identity[EI_VERSION] = EV_CURRENT;
+    sink_bytes(out, identity, sizeof identity);
+    write_record(executable, out, "224www4222222", header);
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        write_record(executable, out, "44wwww44ww", sections[i]);
+    sink_bytes(out, names, sizeof names);
+    return !out->error || fail_memory(error);
 }

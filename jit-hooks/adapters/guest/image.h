@@ -2,7 +2,7 @@
 #ifndef JIT_HOOKS_ADAPTERS_GUEST_IMAGE_H
 #define JIT_HOOKS_ADAPTERS_GUEST_IMAGE_H
 
-#include "export/base/array.h"
+#include "export/base/elf.h"
 
 #include <iprof/iprof.h>
 #include <stdatomic.h>
@@ -18,7 +18,8 @@ struct function {
     const char *module;
     uint64_t address;
     enum function_kind kind;
-    _Atomic iprof_method_id callee; /* Stands for it in call arcs; 0 until one is needed. */
+    _Atomic iprof_method_id
+        callee; /* The method that represents it in call arcs, or 0 until one is needed. */
 };
 
 struct image_range {
@@ -26,16 +27,11 @@ struct image_range {
     struct function *function;
 };
 
-struct image_segment {
-    uint64_t address, offset, size;
-    bool writable;
-};
-
 struct image {
     char *path;
-    uint16_t machine; /* EM_NONE if the file could not be read as ELF. */
-    ARRAY(struct image_segment) segments;
-    ARRAY(struct image_range) ranges; /* Ordered by start. */
+    uint16_t machine;                   /* EM_NONE if the file could not be read as ELF. */
+    ARRAY(struct elf_segment) segments; /* Only the loadable ones. */
+    ARRAY(struct image_range) ranges;   /* Ordered by start. */
     struct function *named;
     uint32_t named_count;
     struct function unnamed, stubs;
@@ -49,10 +45,10 @@ struct image *image_open(const char *path);
 void image_free(struct image *image);
 
 /* The loadable segment that holds an address, or an offset in the file; or NULL. */
-const struct image_segment *image_segment_at(const struct image *image, uint64_t address);
-const struct image_segment *image_segment_from(const struct image *image, uint64_t offset);
+const struct elf_segment *image_segment_at(const struct image *image, uint64_t address);
+const struct elf_segment *image_segment_from(const struct image *image, uint64_t offset);
 
-/* The function that `address` belongs to, and where that stops being so. */
+/* The function that `address` belongs to, and the end of the range of addresses that belong to it. */
 struct image_range image_find(struct image *image, uint64_t address);
 
 #endif

@@ -1,3 +1,4 @@
+/* Chooses one function, with a unique name, for each address that an ELF symbol table names. */
 #include "jit-hooks/adapters/guest/symbols.h"
 
 #include <stdio.h>
@@ -14,45 +15,39 @@ struct symbol {
 typedef ARRAY(struct symbol) symbol_list;
 
 /* Assembly often leaves its functions untyped. Its local labels are not functions. */
-static bool is_function(const GElf_Sym *symbol)
+static bool is_function(const struct elf_symbol *symbol)
 {
-    int type = GELF_ST_TYPE(symbol->st_info);
-
-    return type == STT_FUNC || type == STT_GNU_IFUNC ||
-           (type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
+    return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
+           (symbol->type == STT_NOTYPE && symbol->binding != STB_LOCAL);
 }
 
 /* False unless it is a function within a section of code. Without a size it reaches the section's end. */
-static bool place_symbol(struct symbol *to, Elf *elf, const GElf_Sym *from, uint16_t machine)
+static bool place_symbol(struct symbol *to, const struct elf_file *elf, const struct elf_symbol *from)
 {
-    GElf_Shdr section;
+    const struct elf_section *section = elf_code_section(elf, from);
 
-    if (!is_function(from) || from->st_shndx >= SHN_LORESERVE ||
-        !gelf_getshdr(elf_getscn(elf, from->st_shndx), &section) || !(section.sh_flags & SHF_EXECINSTR))
+    if (!section || !is_function(from))
         return false;
-    to->start = machine == EM_ARM ? from->st_value & ~UINT64_C(1) : from->st_value; /* Bit 0 means Thumb. */
-    to->end = from->st_size ? to->start + from->st_size : section.sh_addr + section.sh_size;
-    to->sized = from->st_size != 0;
-    to->typed = GELF_ST_TYPE(from->st_info) != STT_NOTYPE;
-    to->binding = GELF_ST_BIND(from->st_info);
-    return to->start >= section.sh_addr && to->start < to->end;
+    to->start = elf_code_address(elf->machine, from->value);
+    to->end = from->size ? to->start + from->size : section->address + section->size;
+    to->sized = from->size != 0;
+    to->typed = from->type != STT_NOTYPE;
+    to->binding = from->binding;
+    return to->start >= section->address && to->start < to->end;
 }
 
-static bool collect(symbol_list *symbols, Elf *elf, Elf_Scn *table, uint16_t machine)
+static bool collect(symbol_list *symbols, struct elf_file *elf)
 {
-    Elf_Data *data = elf_getdata(table, NULL);
+    const struct elf_section *table = elf_symbol_table(elf);
     const char *file = "";
-    GElf_Shdr header;
-    GElf_Sym entry;
+    struct elf_symbol entry;
 
-    if (!gelf_getshdr(table, &header))
-        return true;
-    for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-        struct symbol symbol = {.name = elf_strptr(elf, header.sh_link, entry.st_name)};
+    for (uint64_t i = 0; elf_read_symbol(elf, table, i, &entry); i++) {
+        struct symbol symbol = {.name = elf_string(elf, table->link, entry.name)};
 
-        if (symbol.name && GELF_ST_TYPE(entry.st_info) == STT_FILE)
+        if (entry.type == STT_FILE)
             file = symbol.name;
-        if (!symbol.name || !*symbol.name || !place_symbol(&symbol, elf, &entry, machine))
+        if (!*symbol.name || !place_symbol(&symbol, elf, &entry))
             continue;
         symbol.file = symbol.binding == STB_LOCAL ? file : "";
         if (!array_push(symbols, symbol))
@@ -145,10 +140,10 @@ static bool make_names_unique(symbol_list *symbols)
     return true;
 }
 
-bool symbols_read(struct image *image, Elf *elf, Elf_Scn *table)
+bool symbols_read(struct image *image, struct elf_file *elf)
 {
     symbol_list symbols = {0};
-    bool ok = collect(&symbols, elf, table, image->machine);
+    bool ok = collect(&symbols, elf);
 
     keep_distinct(&symbols);
     ok = ok && (image->named = calloc(symbols.count + 1, sizeof *image->named));

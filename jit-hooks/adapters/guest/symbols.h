@@ -4,9 +4,7 @@
 
 #include "jit-hooks/adapters/guest/image.h"
 
-#include <gelf.h>
-
 /* Gives `image` one uniquely named function and one range for each address. False if memory ran out. */
-bool symbols_read(struct image *image, Elf *elf, Elf_Scn *table);
+bool symbols_read(struct image *image, struct elf_file *elf);
 
 #endif

@@ -127,10 +127,10 @@ struct place mappings_find(uint64_t address)
         return find_given(address);
 
     uint64_t offset = address - mapping.start + mapping.offset;
-    const struct image_segment *segment = image_segment_from(mapping.image, offset);
+    const struct elf_segment *segment = image_segment_from(mapping.image, offset);
     uint64_t file_address = segment ? offset - segment->offset + segment->address : offset;
 
-    return (struct place){mapping.image, address - file_address, !segment || segment->writable};
+    return (struct place){mapping.image, address - file_address, !segment || segment->flags & PF_W};
 }
 
 void mappings_forget(uint64_t address, uint64_t size)
