@@ -13,8 +13,8 @@
 
 #include "bench/timing.h"
 #include "export/command/cli/cli.h"
-#include "export/command/disassembly/counters.h"
 #include "export/command/disassembly/decoder.h"
+#include "export/command/disassembly/filters.h"
 #include "export/profile/native/native.h"
 
 enum {
@@ -118,13 +118,12 @@ static double time_capstone(const struct isa *isa, const uint8_t *bytes, size_t 
 static double time_counters(const struct profile *profile, const char *path)
 {
     double started = seconds_now();
-    struct counters counters = {0};
-    struct counter_values values;
+    struct filters filters = {0};
+    struct filter_values values;
 
-    must(counters_read(&counters, path, &error) &&
-         counters_evaluate(&counters, &profile, &values, 1, &error));
-    counter_values_free(&values);
-    counters_free(&counters);
+    must(filters_read(&filters, path, &error) && filters_evaluate(&filters, &profile, &values, 1, &error));
+    filter_values_free(&values);
+    filters_free(&filters);
     return seconds_now() - started;
 }
 

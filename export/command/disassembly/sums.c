@@ -10,12 +10,12 @@ struct thread_count {
     uint64_t count;
 };
 
-static bool add_column(struct counter_values *values, const struct profile *profile)
+static bool add_column(struct filter_values *values, const struct profile *profile)
 {
     if (!array_append(&values->columns, NULL, 1))
         return false;
 
-    struct counter_column *column = &values->columns.at[values->columns.count - 1];
+    struct filter_column *column = &values->columns.at[values->columns.count - 1];
     size_t blocks = (size_t)profile->blocks.count + 1, methods = (size_t)profile->methods.count + 1;
 
     column->blocks = calloc(blocks, sizeof *column->blocks);
@@ -27,7 +27,7 @@ static bool add_column(struct counter_values *values, const struct profile *prof
            column->threads;
 }
 
-void counter_values_free(struct counter_values *values)
+void filter_values_free(struct filter_values *values)
 {
     array_each (column, &values->columns) {
         free(column->blocks);
@@ -55,16 +55,16 @@ static bool index_cells(struct sums *sums, const struct profile *profile)
     return true;
 }
 
-bool sums_open(struct sums *sums, const struct profile *profile, struct counter_values *values,
-               uint32_t counters)
+bool sums_open(struct sums *sums, const struct profile *profile, struct filter_values *values,
+               uint32_t filters)
 {
     *sums = (struct sums){
         .profile = profile,
         .values = values,
-        .open = calloc((size_t)counters + 1, sizeof *sums->open),
-        .threads = calloc((size_t)profile->threads.count * counters + 1, sizeof *sums->threads),
+        .open = calloc((size_t)filters + 1, sizeof *sums->open),
+        .threads = calloc((size_t)profile->threads.count * filters + 1, sizeof *sums->threads),
     };
-    for (uint32_t n = 0; n < counters; n++)
+    for (uint32_t n = 0; n < filters; n++)
         if (!add_column(values, profile))
             return false;
     return sums->open && sums->threads && index_cells(sums, profile);
@@ -85,10 +85,10 @@ static void add_to_open(struct sums *sums, uint64_t count, const struct weight *
 
 static void add_to_thread(struct sums *sums, uint32_t thread, uint64_t count, const struct weight *weights)
 {
-    size_t counters = sums->values->columns.count;
+    size_t filters = sums->values->columns.count;
 
-    for (size_t n = 0; n < counters; n++)
-        add_product(sums, &sums->threads[thread * counters + n], count, weights[n].amount);
+    for (size_t n = 0; n < filters; n++)
+        add_product(sums, &sums->threads[thread * filters + n], count, weights[n].amount);
 }
 
 void sums_add_cell(struct sums *sums, enum count_kind kind, uint32_t index, uint64_t count,
@@ -130,7 +130,7 @@ static void credit(struct sums *sums, uint64_t *value, __int128 change)
 void sums_post(struct sums *sums, uint32_t method, uint32_t block)
 {
     for (uint32_t n = 0; n < sums->values->columns.count; n++) {
-        struct counter_column *column = &sums->values->columns.at[n];
+        struct filter_column *column = &sums->values->columns.at[n];
         struct open_sum sum = sums->open[n];
         __int128 change = rounded(sums, sum.amount);
 
@@ -150,15 +150,15 @@ void sums_post(struct sums *sums, uint32_t method, uint32_t block)
 
 bool sums_close(struct sums *sums)
 {
-    size_t counters = sums->values->columns.count;
+    size_t filters = sums->values->columns.count;
 
-    for (size_t n = 0; n < counters; n++) {
-        struct counter_column *column = &sums->values->columns.at[n];
+    for (size_t n = 0; n < filters; n++) {
+        struct filter_column *column = &sums->values->columns.at[n];
 
         for (uint32_t method = 0; method < sums->profile->methods.count; method++)
             credit(sums, &column->all, column->methods[method]);
         for (uint32_t thread = 0; thread < sums->profile->threads.count; thread++)
-            credit(sums, &column->threads[thread], rounded(sums, sums->threads[thread * counters + n]));
+            credit(sums, &column->threads[thread], rounded(sums, sums->threads[thread * filters + n]));
     }
     return !sums->overflow;
 }

@@ -7,16 +7,16 @@
 
 struct sums {
     const struct profile *profile;
-    struct counter_values *values;
-    struct open_sum *open; /* By counter: what has been added since the last sums_post(). */
-    __int128 *threads;     /* By thread, then counter. */
+    struct filter_values *values;
+    struct open_sum *open; /* By filter: what has been added since the last sums_post(). */
+    __int128 *threads;     /* By thread, then filter. */
     ARRAY(struct thread_count) cells[COUNT_KINDS];
     struct groups cells_by_index[COUNT_KINDS];
     bool overflow;
 };
 
-bool sums_open(struct sums *sums, const struct profile *profile, struct counter_values *values,
-               uint32_t counters);
+bool sums_open(struct sums *sums, const struct profile *profile, struct filter_values *values,
+               uint32_t filters);
 
 /* Adds `count` times the weights, and each thread's part of that, for a block, exit or site. */
 void sums_add_cell(struct sums *sums, enum count_kind kind, uint32_t index, uint64_t count,

@@ -9,11 +9,11 @@ struct verdict {
 
 bool weigher_open(struct weigher *weigher)
 {
-    size_t counters = (size_t)weigher->counters->list.count + 1;
+    size_t filters = (size_t)weigher->filters->list.count + 1;
 
     weigher->by_instruction = calloc((size_t)weigher->decoder->known.count + 1, sizeof(struct span));
-    weigher->passed = calloc(counters, sizeof *weigher->passed);
-    weigher->hits = calloc(counters, sizeof *weigher->hits);
+    weigher->passed = calloc(filters, sizeof *weigher->passed);
+    weigher->hits = calloc(filters, sizeof *weigher->hits);
     /* Nothing starts at 0, so that a zeroed span means "not worked out yet". */
     return weigher->by_instruction && weigher->passed && weigher->hits &&
            array_push(&weigher->accepting, NONE);
@@ -33,8 +33,8 @@ static struct span judge(struct weigher *weigher, struct filter_item item)
 {
     uint32_t first = weigher->accepting.count;
 
-    filters_match(weigher->counters, weigher->profile, weigher->decoder, item, weigher->passed);
-    for (uint32_t n = 0; n < weigher->counters->list.count; n++)
+    filters_match(weigher->filters, weigher->profile, weigher->decoder, item, weigher->passed);
+    for (uint32_t n = 0; n < weigher->filters->list.count; n++)
         if (weigher->passed[n] && !array_push(&weigher->accepting, n))
             weigher->out_of_memory = true;
     return (struct span){first, weigher->accepting.count - first};
@@ -64,9 +64,9 @@ static struct span accepting(struct weigher *weigher, struct filter_item item)
     return verdict.accepting;
 }
 
-static bool counts(const struct weigher *weigher, uint32_t counter, enum facet facet)
+static bool counts(const struct weigher *weigher, uint32_t filter, enum facet facet)
 {
-    return filter_counts(weigher->counters->list.at[counter].filter) == facet;
+    return filter_counts(&weigher->filters->list.at[filter]) == facet;
 }
 
 static void tally_hits(struct weigher *weigher, struct candidates instructions, struct candidates opcodes,
@@ -99,7 +99,7 @@ void weigh(struct weigher *weigher, struct weight *weights, enum facet facet, st
         return;
     }
     tally_hits(weigher, instructions, opcodes, callee);
-    for (uint32_t n = 0; n < weigher->counters->list.count; n++) {
+    for (uint32_t n = 0; n < weigher->filters->list.count; n++) {
         uint64_t hits = weigher->hits[n];
 
         weigher->hits[n] = 0;

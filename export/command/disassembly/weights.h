@@ -1,4 +1,4 @@
-/* How much one run of a block, one exit or one call adds to each counter. */
+/* How much one run of a block, one exit or one call adds to each filter. */
 #ifndef EXPORT_COMMAND_DISASSEMBLY_WEIGHTS_H
 #define EXPORT_COMMAND_DISASSEMBLY_WEIGHTS_H
 
@@ -27,16 +27,16 @@ struct candidates {
 
 #define ONLY(value) ((struct candidates){&(struct candidate){value, 1}, 1, 1})
 
-/* Remembers which counters accept each item. Start with the first three fields. */
+/* Remembers which filters accept each item. Start with the first three fields. */
 struct weigher {
-    const struct counters *counters;
+    const struct filters *filters;
     const struct profile *profile;
     const struct decoder *decoder;
 
     struct span *by_instruction; /* The common case, with no opcode or callee: in `accepting`. */
     ARRAY(struct verdict) verdicts;
     struct lookup lookup;
-    ARRAY(uint32_t) accepting; /* Counters. */
+    ARRAY(uint32_t) accepting; /* Filters. */
     bool *passed;
     uint64_t *hits;
     bool out_of_memory; /* Sticky. */
@@ -46,7 +46,7 @@ bool weigher_open(struct weigher *weigher);
 void weigher_free(struct weigher *weigher);
 
 /*
- * Adds `sign` times one item to the weight of each counter that counts `facet` and accepts it. Where only
+ * Adds `sign` times one item to the weight of each filter that counts `facet` and accepts it. Where only
  * some candidates are accepted, it adds their share, as an estimate.
  */
 void weigh(struct weigher *weigher, struct weight *weights, enum facet facet, struct candidates instructions,

@@ -124,14 +124,14 @@ static void add_mix(struct folder *folder, struct subject *subject)
 /* Whatever can be refused is refused before there is a folder to leave behind. */
 static void check_folder(const struct query *query, struct subject *subject)
 {
-    static const enum rows with_counters[] = {BY_METHOD, BY_BLOCK, BY_THREAD};
+    static const enum rows with_filters[] = {BY_METHOD, BY_BLOCK, BY_THREAD};
 
     if (subject->profile.codes.count)
         subject_mix(subject);
-    for (size_t i = 0; query->counters.list.count && i < COUNT_OF(with_counters); i++) {
+    for (size_t i = 0; query->filters.list.count && i < COUNT_OF(with_filters); i++) {
         struct table table;
 
-        query_table(query, subject, with_counters[i], &table);
+        query_table(query, subject, with_filters[i], &table);
         table_free(&table);
     }
 }
@@ -151,7 +151,7 @@ static bool wants_neighbours(const struct query *query)
 {
     bool callers = cli_value(query->arguments, "callers"), callees = cli_value(query->arguments, "callees");
 
-    if ((callers || callees) && (query->by != BY_METHOD || query->counters.list.count))
+    if ((callers || callees) && (query->by != BY_METHOD || query->filters.list.count))
         cli_die("--callers and --callees list methods; leave out %s",
                 query->by != BY_METHOD ? "--by" : "the counters");
     if (callers && callees && query->tsv)

@@ -24,25 +24,25 @@ static enum rows parse_rows(const char *word)
     return (enum rows)cli_choice("--by", word, row_names);
 }
 
-static void read_counters(struct query *query)
+static void read_filters(struct query *query)
 {
     struct error error;
 
     array_each (given, &query->arguments->options)
-        if ((strcmp(given->name, "counter") == 0 && !counters_add(&query->counters, given->value, &error)) ||
-            (strcmp(given->name, "counters") == 0 && !counters_read(&query->counters, given->value, &error)))
+        if ((strcmp(given->name, "counter") == 0 && !filters_add(&query->filters, given->value, &error)) ||
+            (strcmp(given->name, "counters") == 0 && !filters_read(&query->filters, given->value, &error)))
             cli_die("%s", error.text);
 }
 
 static void check_combination(const struct query *query)
 {
-    bool takes_counters = query->by == BY_METHOD || query->by == BY_BLOCK || query->by == BY_THREAD;
+    bool takes_filters = query->by == BY_METHOD || query->by == BY_BLOCK || query->by == BY_THREAD;
 
     if (query->per_method && !rows_are_a_mix(query->by))
         cli_die("--per-method goes with --by opcode, mnemonic or class");
     if (query->needs_graph && query->by != BY_METHOD && query->by != BY_TIME)
         cli_die("--inclusive goes with --by method or time, not --by %s", row_names[query->by]);
-    if (query->counters.list.count && !takes_counters)
+    if (query->filters.list.count && !takes_filters)
         cli_die("counters go with --by method, block or thread, not --by %s", row_names[query->by]);
     if (query->output && !*query->output)
         cli_die("--output needs the name of a folder");
@@ -63,7 +63,7 @@ void query_open(struct query *query, const struct cli_arguments *arguments)
                             .threshold = percent_option(arguments, "threshold"),
                             .output = cli_value(arguments, "output")};
     query->narrows = query->by == BY_THREAD || rows_are_a_mix(query->by);
-    read_counters(query);
+    read_filters(query);
     check_combination(query);
     if (query->output)
         output_check_folder(query->output);
@@ -73,5 +73,5 @@ void query_open(struct query *query, const struct cli_arguments *arguments)
 
 void query_close(struct query *query)
 {
-    counters_free(&query->counters);
+    filters_free(&query->filters);
 }

@@ -4,7 +4,7 @@
 
 #include "export/command/cli/cli.h"
 #include "export/command/cli/terminal/terminal.h"
-#include "export/command/disassembly/counters.h"
+#include "export/command/disassembly/filters.h"
 #include "export/command/disassembly/tables.h"
 
 // clang-format off
@@ -59,7 +59,7 @@ struct query {
     bool narrows;     /* Methods that are not chosen must count for nothing, and not merely be hidden. */
     uint32_t top;
     const char *threshold, *output;
-    struct counters counters;
+    struct filters filters;
 };
 
 /* A profile, and what follows from it. */
@@ -69,7 +69,7 @@ struct subject {
     bool *threads, *methods;   /* Those chosen; NULL for all. */
     struct view view;
     struct callgraph graph;
-    struct counter_values values;
+    struct filter_values values;
     ARRAY(struct extra_column) extras;
     struct mix mix;
 };
@@ -78,7 +78,7 @@ struct subject {
 void query_open(struct query *query, const struct cli_arguments *arguments);
 void query_close(struct query *query);
 
-/* Applies the filters and counters to one loaded profile, or to both sides of a diff. */
+/* Applies the selection and the filters to one loaded profile, or to both sides of a diff. */
 void query_prepare(const struct query *query, struct subject *subjects, uint32_t count);
 void subject_free(struct subject *subject);
 

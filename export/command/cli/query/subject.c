@@ -61,7 +61,7 @@ static void warn_of_pooling(const struct query *query, struct subject *subject)
     uint32_t pooled = 0, example = 0;
 
     if (!(subject->threads && (query->by != BY_THREAD || query->output)) &&
-        !(by_thread && (subject->methods || query->counters.list.count)))
+        !(by_thread && (subject->methods || query->filters.list.count)))
         return;
     for (uint32_t i = 0; i < profile->threads.count; i++)
         if (profile->threads.at[i].pooled && (!subject->threads || subject->threads[i]) && !pooled++)
@@ -153,10 +153,10 @@ static void add_extras(const struct query *query, struct subject *subject)
     char count[NUMBER_TEXT_BYTES];
 
     for (uint32_t i = 0; i < subject->values.columns.count; i++) {
-        const struct counter_column *column = &subject->values.columns.at[i];
+        const struct filter_column *column = &subject->values.columns.at[i];
 
         cli_need(array_push(&subject->extras,
-                            (struct extra_column){query->counters.list.at[i].name, column->methods,
+                            (struct extra_column){query->filters.list.at[i].name, column->methods,
                                                   column->blocks, column->threads, column->method_estimates,
                                                   column->block_estimates, column->estimate}));
     }
@@ -168,10 +168,10 @@ static void add_extras(const struct query *query, struct subject *subject)
                 number_count(count, subject->values.uncovered));
 }
 
-static void evaluate_counters(const struct query *query, struct subject *subjects, uint32_t count)
+static void evaluate_filters(const struct query *query, struct subject *subjects, uint32_t count)
 {
     const struct profile *profiles[MOST_SUBJECTS] = {0};
-    struct counter_values values[MOST_SUBJECTS] = {0};
+    struct filter_values values[MOST_SUBJECTS] = {0};
     struct error error;
 
     for (uint32_t i = 0; i < count; i++) {
@@ -179,7 +179,7 @@ static void evaluate_counters(const struct query *query, struct subject *subject
         if (profiles[i]->events.count)
             cli_die("a Callgrind file holds no instructions for a counter to match; leave out --counter");
     }
-    if (!counters_evaluate(&query->counters, profiles, values, count, &error))
+    if (!filters_evaluate(&query->filters, profiles, values, count, &error))
         cli_die("%s", error.text);
     for (uint32_t i = 0; i < count; i++) {
         subjects[i].values = values[i];
@@ -201,8 +201,8 @@ void query_prepare(const struct query *query, struct subject *subjects, uint32_t
         warn_of_pooling(query, &subjects[i]);
         open_view(query, &subjects[i]);
     }
-    if (query->counters.list.count)
-        evaluate_counters(query, subjects, count);
+    if (query->filters.list.count)
+        evaluate_filters(query, subjects, count);
 }
 
 const struct mix *subject_mix(struct subject *subject)
@@ -226,7 +226,7 @@ void subject_free(struct subject *subject)
 {
     mix_free(&subject->mix);
     array_free(&subject->extras);
-    counter_values_free(&subject->values);
+    filter_values_free(&subject->values);
     callgraph_free(&subject->graph);
     view_close(&subject->view);
     free(subject->threads);

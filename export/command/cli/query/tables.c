@@ -13,15 +13,15 @@ void query_check(const struct table *table)
         cli_die("%s", error.text);
 }
 
-static void check_counter_names(const struct query *query, const struct table *table)
+static void check_filter_names(const struct query *query, const struct table *table)
 {
-    array_each (counter, &query->counters.list) {
+    array_each (filter, &query->filters.list) {
         int uses = 0;
 
         array_each (column, &table->columns)
-            uses += strcasecmp((*column)->name, counter->name) == 0;
+            uses += strcasecmp((*column)->name, filter->name) == 0;
         if (uses > 1)
-            cli_die("the table already has a column '%s'; give the counter another name", counter->name);
+            cli_die("the table already has a column '%s'; give the counter another name", filter->name);
     }
 }
 
@@ -74,7 +74,7 @@ void query_table(const struct query *query, struct subject *subject, enum rows b
     else
         makers[by](&subject->view, table);
     query_check(table);
-    check_counter_names(query, table);
+    check_filter_names(query, table);
     view_hide_unchosen(&subject->view, table);
     if (by == BY_THREAD)
         narrow_threads(subject, table);

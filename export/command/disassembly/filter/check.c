@@ -102,23 +102,21 @@ static bool check_word(const struct checker *checker, const struct filter *filte
     return false;
 }
 
-static bool check_counter(const struct checker *checker, const struct counter *counter, struct error *error)
+static bool check_filter(const struct checker *checker, const struct filter *filter, struct error *error)
 {
-    const struct filter *filter = counter->filter;
-
     if (filter->facets & FACET_MACHINE && !checker->has_code)
         return fail_input(
             error,
             "counter '%s' is about machine code, and the profile has none: test opcode=, helper=, "
             "callee= or tag=, or have the VM call iprof_block_add_code()",
-            counter->name);
+            filter->name);
     array_each (node, &filter->nodes)
         if (node->word && !check_word(checker, filter, node, error))
             return false;
     return true;
 }
 
-bool filters_check(const struct counters *counters, const struct profile *const *profiles,
+bool filters_check(const struct filters *filters, const struct profile *const *profiles,
                    uint32_t profile_count, const struct decoder *decoder, struct error *error)
 {
     struct checker checker = {.profiles = profiles, .profile_count = profile_count};
@@ -130,8 +128,8 @@ bool filters_check(const struct counters *counters, const struct profile *const 
 
     bool ok = !(checker.mnemonics.out_of_memory || checker.registers.out_of_memory) || fail_memory(error);
 
-    for (uint32_t n = 0; ok && n < counters->list.count; n++)
-        ok = check_counter(&checker, &counters->list.at[n], error);
+    for (uint32_t n = 0; ok && n < filters->list.count; n++)
+        ok = check_filter(&checker, &filters->list.at[n], error);
     words_free(&checker.mnemonics);
     words_free(&checker.registers);
     return ok;

@@ -1,4 +1,4 @@
-/* Counter definitions, from an option or a file. */
+/* Filter definitions, from an option or a file. */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include "export/command/disassembly/filter/parse.h"
 
 enum {
-    MAX_COUNTERS = 500,
+    MAX_FILTERS = 500,
     MAX_NODES = 20000, /* In all filters together. */
     MAX_BYTES = 1 << 20,
 };
@@ -41,16 +41,13 @@ void place_error(struct error *error, const char *origin, bool in_file, struct t
 
 static void filter_free(struct filter *filter)
 {
-    if (!filter)
-        return;
     array_each (node, &filter->nodes)
         free(node->word);
     array_free(&filter->nodes);
     free(filter->origin);
-    free(filter);
 }
 
-static bool parse_name(struct counter *counter, const struct counters *counters, struct scanner *scanner,
+static bool parse_name(struct filter *filter, const struct filters *filters, struct scanner *scanner,
                        const struct definition_source *source)
 {
     struct token name = scan_name(scanner);
@@ -60,43 +57,40 @@ static bool parse_name(struct counter *counter, const struct counters *counters,
         return refuse(
             source, name.place,
             "expected NAME: FILTER, where NAME is a letter and then letters, digits, '_', '-' or '.'");
-    if (name.length >= COUNTER_NAME_SIZE)
+    if (name.length >= FILTER_NAME_SIZE)
         return refuse(source, name.place, "a counter's name may have %d characters at most",
-                      COUNTER_NAME_SIZE - 1);
-    memcpy(counter->name, name.text, (size_t)name.length);
+                      FILTER_NAME_SIZE - 1);
+    memcpy(filter->name, name.text, (size_t)name.length);
     if (token_is(name, "and") || token_is(name, "or") || token_is(name, "not"))
         return refuse(source, name.place, "'%s' is a word of the language; choose another name",
-                      counter->name);
-    if (counter_named(counters, name) != NONE)
-        return refuse(source, name.place, "there is already a counter named '%s'", counter->name);
-    if (counters->list.count == MAX_COUNTERS)
-        return refuse(source, name.place, "there may be %d counters at most", MAX_COUNTERS);
+                      filter->name);
+    if (filter_named(filters, name) != NONE)
+        return refuse(source, name.place, "there is already a counter named '%s'", filter->name);
+    if (filters->list.count == MAX_FILTERS)
+        return refuse(source, name.place, "there may be %d counters at most", MAX_FILTERS);
     return true;
 }
 
-static bool parse_definition(struct counters *counters, struct scanner *scanner,
+static bool parse_definition(struct filters *filters, struct scanner *scanner,
                              const struct definition_source *source)
 {
-    struct counter counter = {0};
+    struct filter filter = {.in_file = source->in_file};
     uint32_t nodes_left = MAX_NODES;
 
-    if (!parse_name(&counter, counters, scanner, source))
+    if (!parse_name(&filter, filters, scanner, source))
         return false;
-    array_each (earlier, &counters->list)
-        nodes_left -= earlier->filter->nodes.count;
-    counter.filter = calloc(1, sizeof *counter.filter);
-    if (!counter.filter)
+    if (!array_reserve(&filters->list, 1) || !(filter.origin = strdup(source->origin)))
         return fail_memory(source->error);
-    *counter.filter = (struct filter){.origin = strdup(source->origin), .in_file = source->in_file};
-    if ((counter.filter->origin || fail_memory(source->error)) &&
-        filter_parse(counter.filter, scanner, counters, nodes_left, source->error) &&
-        (array_push(&counters->list, counter) || fail_memory(source->error)))
-        return true;
-    filter_free(counter.filter);
-    return false;
+    array_each (earlier, &filters->list)
+        nodes_left -= earlier->nodes.count;
+    if (!filter_parse(&filter, scanner, filters, nodes_left, source->error)) {
+        filter_free(&filter);
+        return false;
+    }
+    return array_push(&filters->list, filter);
 }
 
-static bool parse_definitions(struct counters *counters, const char *text,
+static bool parse_definitions(struct filters *filters, const char *text,
                               const struct definition_source *source)
 {
     struct scanner scanner = scanner_open(text);
@@ -104,12 +98,12 @@ static bool parse_definitions(struct counters *counters, const char *text,
     if (!*scanner.at)
         return fail_input(source->error, "%s defines no counter; write NAME: FILTER", source->origin);
     while (*scanner.at)
-        if (!parse_definition(counters, &scanner, source))
+        if (!parse_definition(filters, &scanner, source))
             return false;
     return true;
 }
 
-bool counters_add(struct counters *counters, const char *definition, struct error *error)
+bool filters_add(struct filters *filters, const char *definition, struct error *error)
 {
     enum {
         SHOWN = 80
@@ -118,7 +112,7 @@ bool counters_add(struct counters *counters, const char *definition, struct erro
 
     snprintf(origin, sizeof origin, "--counter '%.*s%s'", SHOWN, definition,
              strlen(definition) > SHOWN ? "..." : "");
-    return parse_definitions(counters, definition, &(struct definition_source){origin, false, error});
+    return parse_definitions(filters, definition, &(struct definition_source){origin, false, error});
 }
 
 static bool too_big(const char *origin, struct error *error)
@@ -126,24 +120,23 @@ static bool too_big(const char *origin, struct error *error)
     return fail_input(error, "%s is over %d MiB, too big for a counters file", origin, MAX_BYTES >> 20);
 }
 
-bool counters_parse(struct counters *counters, const char *origin, const char *bytes, size_t size,
-                    struct error *error)
+bool filters_parse(struct filters *filters, const char *origin, const char *bytes, size_t size,
+                   struct error *error)
 {
-
     if (size > MAX_BYTES)
         return too_big(origin, error);
     if (memchr(bytes, 0, size))
         return fail_input(error, "%s has zero bytes, so it is binary or UTF-16; save it as UTF-8", origin);
 
     char *text = strndup(bytes, size);
-    bool ok = text ? parse_definitions(counters, text, &(struct definition_source){origin, true, error})
+    bool ok = text ? parse_definitions(filters, text, &(struct definition_source){origin, true, error})
                    : fail_memory(error);
 
     free(text);
     return ok;
 }
 
-bool counters_read(struct counters *counters, const char *path, struct error *error)
+bool filters_read(struct filters *filters, const char *path, struct error *error)
 {
     struct sink contents = SINK_IN_MEMORY;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -154,16 +147,16 @@ bool counters_read(struct counters *counters, const char *path, struct error *er
     int code = file_read(fd, &contents, MAX_BYTES);
     bool ok = code == EFBIG ? too_big(path, error)
               : code        ? fail_errno(error, code, "cannot read %s", path)
-                            : counters_parse(counters, path, contents.bytes, contents.size, error);
+                            : filters_parse(filters, path, contents.bytes, contents.size, error);
 
     sink_finish(&contents);
     close(fd);
     return ok;
 }
 
-void counters_free(struct counters *counters)
+void filters_free(struct filters *filters)
 {
-    array_each (counter, &counters->list)
-        filter_free(counter->filter);
-    array_free(&counters->list);
+    array_each (filter, &filters->list)
+        filter_free(filter);
+    array_free(&filters->list);
 }

@@ -1,9 +1,9 @@
-/* A counter's filter, as a tree. */
+/* A filter's filter, as a tree. */
 #ifndef EXPORT_COMMAND_DISASSEMBLY_FILTER_FILTER_H
 #define EXPORT_COMMAND_DISASSEMBLY_FILTER_FILTER_H
 
-#include "export/command/disassembly/counters.h"
 #include "export/command/disassembly/decoder.h"
+#include "export/command/disassembly/filters.h"
 
 /* What a filter can ask about. It counts the first of these that it mentions. */
 enum facet {
@@ -18,8 +18,8 @@ enum node_kind {
     NODE_NOT,
     NODE_ANY,
     NODE_ALL,
-    NODE_OPERAND, /* `number` counts from 0. */
-    NODE_COUNTER, /* `number` is an earlier counter. */
+    NODE_OPERAND,        /* `number` counts from 0. */
+    NODE_EARLIER_FILTER, /* `number` is an earlier filter. */
 
     /* Tests against `number`, which has a bit for each value that passes. */
     NODE_CLASS,
@@ -52,14 +52,6 @@ struct filter_node {
     struct text_place place;
 };
 
-struct filter {
-    ARRAY(struct filter_node) nodes;
-    uint32_t root;
-    unsigned facets; /* With those of the counters that it refers to. */
-    char *origin;    /* The file or option that it came from. */
-    bool in_file;
-};
-
 static inline unsigned filter_counts(const struct filter *filter)
 {
     return filter->facets & -filter->facets;
@@ -72,14 +64,14 @@ struct filter_item {
     uint32_t callee;      /* A method, or NONE. */
 };
 
-/* Sets passed[n] to whether counter n's filter accepts the item. */
-void filters_match(const struct counters *counters, const struct profile *profile,
+/* Sets passed[n] to whether filter n's filter accepts the item. */
+void filters_match(const struct filters *filters, const struct profile *profile,
                    const struct decoder *decoder, struct filter_item item, bool *passed);
 
 bool node_matches_word(const struct filter_node *node, const char *word);
 
 /* Fails on a word that nothing in the profiles could match. The decoder must have seen all their code. */
-bool filters_check(const struct counters *counters, const struct profile *const *profiles,
+bool filters_check(const struct filters *filters, const struct profile *const *profiles,
                    uint32_t profile_count, const struct decoder *decoder, struct error *error);
 
 /* Sets an error that begins with the place. */

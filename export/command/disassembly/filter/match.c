@@ -8,7 +8,7 @@ struct matcher {
     const struct profile *profile;
     const struct decoder *decoder;
     const struct filter_node *nodes;
-    const bool *passed; /* The earlier counters. */
+    const bool *passed; /* The earlier filters. */
     struct filter_item item;
     const struct instruction *instruction;
 };
@@ -112,7 +112,7 @@ static bool matches(const struct matcher *matcher, uint32_t index, const struct 
     case NODE_OPERAND:
         return node->number < instruction->named_count &&
                matches(matcher, node->child, &instruction->operands[node->number]);
-    case NODE_COUNTER:
+    case NODE_EARLIER_FILTER:
         return matcher->passed[node->number];
     case NODE_CLASS:
         return node->number & instruction->classes;
@@ -141,7 +141,7 @@ static bool matches(const struct matcher *matcher, uint32_t index, const struct 
     }
 }
 
-void filters_match(const struct counters *counters, const struct profile *profile,
+void filters_match(const struct filters *filters, const struct profile *profile,
                    const struct decoder *decoder, struct filter_item item, bool *passed)
 {
     static const struct instruction no_instruction;
@@ -149,8 +149,8 @@ void filters_match(const struct counters *counters, const struct profile *profil
 
     matcher.instruction =
         item.instruction == NONE ? &no_instruction : decoder_instruction(decoder, item.instruction);
-    for (uint32_t n = 0; n < counters->list.count; n++) {
-        const struct filter *filter = counters->list.at[n].filter;
+    for (uint32_t n = 0; n < filters->list.count; n++) {
+        const struct filter *filter = &filters->list.at[n];
 
         matcher.nodes = filter->nodes.at;
         passed[n] = (item.instruction != NONE || !(filter->facets & FACET_MACHINE)) &&

@@ -48,7 +48,7 @@ static const struct key {
 struct parser {
     struct filter *filter;
     struct scanner *scanner;
-    const struct counters *earlier;
+    const struct filters *earlier;
     struct error *error;
     uint32_t node_limit;
     unsigned depth;
@@ -268,10 +268,10 @@ static uint32_t parse_numbered_operand(struct parser *parser, struct token digit
     return number == NONE ? NONE : parse_operand_group(parser, NODE_OPERAND, number - 1, digits.place);
 }
 
-uint32_t counter_named(const struct counters *counters, struct token name)
+uint32_t filter_named(const struct filters *filters, struct token name)
 {
-    for (uint32_t n = 0; n < counters->list.count; n++)
-        if (token_is(name, counters->list.at[n].name))
+    for (uint32_t n = 0; n < filters->list.count; n++)
+        if (token_is(name, filters->list.at[n].name))
             return n;
     return NONE;
 }
@@ -300,16 +300,16 @@ static uint32_t parse_named(struct parser *parser, struct token name)
 {
     char next = *parser->scanner->at;
     bool as_key = next && strchr("=!<>", next);
-    uint32_t counter = as_key || next == '(' ? NONE : counter_named(parser->earlier, name);
+    uint32_t earlier = as_key || next == '(' ? NONE : filter_named(parser->earlier, name);
     int stem = (int)strlen("operand");
 
-    if (counter != NONE) {
+    if (earlier != NONE) {
         if (parser->in_operand)
             return refuse(
                 parser, name.place,
                 "a counter is about the whole instruction; move it out of the operand's parentheses");
-        parser->filter->facets |= parser->earlier->list.at[counter].filter->facets;
-        return add_node(parser, NODE_COUNTER, NONE, counter);
+        parser->filter->facets |= parser->earlier->list.at[earlier].facets;
+        return add_node(parser, NODE_EARLIER_FILTER, NONE, earlier);
     }
     for (size_t n = 0; n < COUNT_OF(keys); n++)
         if (token_is(name, keys[n].name))
@@ -365,7 +365,7 @@ static uint32_t parse_filter(struct parser *parser)
     return parse_series(parser, NODE_OR, "or", parse_all_of);
 }
 
-bool filter_parse(struct filter *filter, struct scanner *scanner, const struct counters *earlier,
+bool filter_parse(struct filter *filter, struct scanner *scanner, const struct filters *earlier,
                   uint32_t node_limit, struct error *error)
 {
     struct parser parser = {filter, scanner, earlier, error, .node_limit = node_limit};

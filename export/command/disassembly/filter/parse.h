@@ -5,13 +5,13 @@
 #include "export/command/disassembly/filter/scanner.h"
 
 /*
- * Takes as much as makes a filter, which may refer to the `earlier` counters. The filter's origin must be
+ * Takes as much as makes a filter, which may refer to the `earlier` filters. The filter's origin must be
  * set. It may have no more than `node_limit` nodes.
  */
-bool filter_parse(struct filter *filter, struct scanner *scanner, const struct counters *earlier,
+bool filter_parse(struct filter *filter, struct scanner *scanner, const struct filters *earlier,
                   uint32_t node_limit, struct error *error);
 
-/* The counter with that name, or NONE. */
-uint32_t counter_named(const struct counters *counters, struct token name);
+/* The filter with that name, or NONE. */
+uint32_t filter_named(const struct filters *filters, struct token name);
 
 #endif

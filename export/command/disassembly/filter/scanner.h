@@ -1,4 +1,4 @@
-/* The words and signs of counter definitions. Spaces, line ends and comments only separate them. */
+/* The words and signs of filter definitions. Spaces, line ends and comments only separate them. */
 #ifndef EXPORT_COMMAND_DISASSEMBLY_FILTER_SCANNER_H
 #define EXPORT_COMMAND_DISASSEMBLY_FILTER_SCANNER_H
 

@@ -1,8 +1,8 @@
 /*
- * A counter's value is linear in the counts: a block's runs times what its instructions add, less each exit
+ * A filter's value is linear in the counts: a block's runs times what its instructions add, less each exit
  * times what it skips, plus each call times the difference that knowing its callee makes.
  */
-#include "export/command/disassembly/counters.h"
+#include "export/command/disassembly/filters.h"
 
 #include "export/command/disassembly/listing.h"
 #include "export/command/disassembly/origins.h"
@@ -15,14 +15,14 @@ struct candidate_list {
 };
 
 struct evaluator {
-    const struct counters *counters;
+    const struct filters *filters;
     const struct profile *profile;
     const struct listing *listing;
     struct weigher weigher;
     struct sums sums;
     struct weight *weights;
-    unsigned counted;               /* The facets that some counter counts. */
-    unsigned asked[FACET_CALL + 1]; /* By facet counted: the facets that such counters mention. */
+    unsigned counted;               /* The facets that some filter counts. */
+    unsigned asked[FACET_CALL + 1]; /* By facet counted: the facets that such filters mention. */
     struct groups sites;            /* By block. */
     struct call_origins origins;
     struct groups calls; /* By block. */
@@ -102,14 +102,14 @@ static void gather_candidates(struct evaluator *evaluator, bool has_calls)
 
 static void clear_weights(struct evaluator *evaluator)
 {
-    memset(evaluator->weights, 0, evaluator->counters->list.count * sizeof *evaluator->weights);
+    memset(evaluator->weights, 0, evaluator->filters->list.count * sizeof *evaluator->weights);
 }
 
-/* Marks the counters that count one of `counted` and mention all of `asked`. */
+/* Marks the filters that count one of `counted` and mention all of `asked`. */
 static void mark_estimates(struct evaluator *evaluator, unsigned counted, unsigned asked)
 {
-    for (uint32_t n = 0; n < evaluator->counters->list.count; n++) {
-        const struct filter *filter = evaluator->counters->list.at[n].filter;
+    for (uint32_t n = 0; n < evaluator->filters->list.count; n++) {
+        const struct filter *filter = &evaluator->filters->list.at[n];
 
         evaluator->weights[n].estimate |=
             filter_counts(filter) & counted && (filter->facets & asked) == asked;
@@ -141,7 +141,7 @@ static void add_instructions(struct evaluator *evaluator, enum facet facet, uint
         if (!position)
             break;
     }
-    for (uint32_t n = 0; n < evaluator->counters->list.count; n++)
+    for (uint32_t n = 0; n < evaluator->filters->list.count; n++)
         evaluator->weights[n].amount *= -1;
     if (facet == FACET_MACHINE && evaluator->listed->estimate)
         mark_estimates(evaluator, FACET_MACHINE, 0);
@@ -189,9 +189,9 @@ static void weigh_call(struct evaluator *evaluator, uint32_t callee, uint32_t at
                  located ? ONLY(instruction_at(evaluator, at)) : evaluator->call_steps.view, opcodes, callee);
     if (evaluator->block->opcodes.count)
         weigh_callee(evaluator, FACET_OPCODE, ONLY(NONE), opcodes, callee);
-    /* Counters that ignore callees have come back to zero, whatever the candidates. */
-    for (uint32_t n = 0; n < evaluator->counters->list.count; n++)
-        evaluator->weights[n].estimate &= !!(evaluator->counters->list.at[n].filter->facets & FACET_CALL);
+    /* Filters that ignore callees have come back to zero, whatever the candidates. */
+    for (uint32_t n = 0; n < evaluator->filters->list.count; n++)
+        evaluator->weights[n].estimate &= !!(evaluator->filters->list.at[n].facets & FACET_CALL);
     weigh(&evaluator->weigher, evaluator->weights, FACET_CALL, ONLY(NONE), ONLY(0), callee, 1);
 }
 
@@ -290,18 +290,18 @@ static bool count_uncovered(const struct evaluator *evaluator, uint64_t *uncover
     return ok;
 }
 
-static bool add_everything(struct evaluator *evaluator, struct counter_values *values, struct error *error)
+static bool add_everything(struct evaluator *evaluator, struct filter_values *values, struct error *error)
 {
     const struct profile *profile = evaluator->profile;
-    uint32_t counters = evaluator->counters->list.count;
+    uint32_t filters = evaluator->filters->list.count;
 
-    array_each (counter, &evaluator->counters->list) {
-        evaluator->counted |= filter_counts(counter->filter);
-        evaluator->asked[filter_counts(counter->filter)] |= counter->filter->facets;
+    array_each (filter, &evaluator->filters->list) {
+        evaluator->counted |= filter_counts(filter);
+        evaluator->asked[filter_counts(filter)] |= filter->facets;
     }
-    evaluator->weights = calloc((size_t)counters + 1, sizeof *evaluator->weights);
+    evaluator->weights = calloc((size_t)filters + 1, sizeof *evaluator->weights);
     if (!evaluator->weights || !weigher_open(&evaluator->weigher) ||
-        !sums_open(&evaluator->sums, profile, values, counters) ||
+        !sums_open(&evaluator->sums, profile, values, filters) ||
         !groups_build(&evaluator->sites, &profile->sites, block, profile->blocks.count) ||
         !find_origins(evaluator))
         return fail_memory(error);
@@ -314,14 +314,14 @@ static bool add_everything(struct evaluator *evaluator, struct counter_values *v
            count_uncovered(evaluator, &values->uncovered, error);
 }
 
-static bool evaluate(const struct counters *counters, const struct listing *listing,
-                     struct counter_values *values, struct error *error)
+static bool evaluate(const struct filters *filters, const struct listing *listing,
+                     struct filter_values *values, struct error *error)
 {
     struct evaluator evaluator = {
-        .counters = counters,
+        .filters = filters,
         .profile = listing->profile,
         .listing = listing,
-        .weigher = {.counters = counters, .profile = listing->profile, .decoder = listing->decoder},
+        .weigher = {.filters = filters, .profile = listing->profile, .decoder = listing->decoder},
     };
     bool ok = add_everything(&evaluator, values, error);
 
@@ -337,8 +337,8 @@ static bool evaluate(const struct counters *counters, const struct listing *list
     return ok;
 }
 
-bool counters_evaluate(const struct counters *counters, const struct profile *const *profiles,
-                       struct counter_values *values, uint32_t profile_count, struct error *error)
+bool filters_evaluate(const struct filters *filters, const struct profile *const *profiles,
+                      struct filter_values *values, uint32_t profile_count, struct error *error)
 {
     struct decoder decoder = {0};
     struct listing *listings = calloc(profile_count, sizeof *listings);
@@ -346,18 +346,18 @@ bool counters_evaluate(const struct counters *counters, const struct profile *co
     unsigned facets = 0;
 
     memset(values, 0, profile_count * sizeof *values);
-    array_each (counter, &counters->list)
-        facets |= counter->filter->facets;
+    array_each (filter, &filters->list)
+        facets |= filter->facets;
     for (uint32_t n = 0; ok && facets && n < profile_count; n++)
         ok = listing_build(&listings[n], profiles[n], &decoder, facets & FACET_MACHINE ? ALL_METHODS : NONE,
                            error);
-    ok = ok && filters_check(counters, profiles, profile_count, &decoder, error);
+    ok = ok && filters_check(filters, profiles, profile_count, &decoder, error);
     for (uint32_t n = 0; ok && facets && n < profile_count; n++)
-        ok = evaluate(counters, &listings[n], &values[n], error);
+        ok = evaluate(filters, &listings[n], &values[n], error);
     for (uint32_t n = 0; listings && n < profile_count; n++) {
         listing_free(&listings[n]);
         if (!ok)
-            counter_values_free(&values[n]);
+            filter_values_free(&values[n]);
     }
     free(listings);
     decoder_free(&decoder);

@@ -3,35 +3,35 @@
 #include <stdio.h>
 
 #include "export/base/sink.h"
-#include "export/command/disassembly/counters.h"
+#include "export/command/disassembly/filters.h"
 #include "export/command/disassembly/mix.h"
 #include "tests/code/sample.h"
 
 static struct profile sample, codeless;
-static struct counter_values values;
+static struct filter_values values;
 static struct error error;
 
 /* The last counter's column, or NULL with `error` set. */
-static const struct counter_column *evaluate(const struct profile *profile, const char *text)
+static const struct filter_column *evaluate(const struct profile *profile, const char *text)
 {
-    struct counters counters = {0};
+    struct filters filters = {0};
 
-    counter_values_free(&values);
+    filter_values_free(&values);
 
-    bool ok = counters_parse(&counters, "file", text, strlen(text), &error) &&
-              counters_evaluate(&counters, &profile, &values, 1, &error);
+    bool ok = filters_parse(&filters, "file", text, strlen(text), &error) &&
+              filters_evaluate(&filters, &profile, &values, 1, &error);
 
-    counters_free(&counters);
+    filters_free(&filters);
     return ok ? &values.columns.at[values.columns.count - 1] : NULL;
 }
 
-static const struct counter_column *column_of(const struct profile *profile, const char *filter)
+static const struct filter_column *column_of(const struct profile *profile, const char *filter)
 {
     char text[512];
 
     snprintf(text, sizeof text, "x: %s", filter);
 
-    const struct counter_column *column = evaluate(profile, text);
+    const struct filter_column *column = evaluate(profile, text);
 
     if (!column)
         fail_msg("%s: %s", filter, error.text);
@@ -40,7 +40,7 @@ static const struct counter_column *column_of(const struct profile *profile, con
 
 static void expect(const struct profile *profile, const char *filter, uint64_t count, bool estimate)
 {
-    const struct counter_column *column = column_of(profile, filter);
+    const struct filter_column *column = column_of(profile, filter);
 
     if (column->all != count || column->estimate != estimate)
         fail_msg("%s gave %s%llu", filter, column->estimate ? "~" : "", (unsigned long long)column->all);
@@ -122,7 +122,7 @@ static void joins_code_with_opcodes_and_calls(void **state)
 
 static void splits_by_block_and_thread(void **state)
 {
-    const struct counter_column *column = column_of(&sample, "class=store or tag=static");
+    const struct filter_column *column = column_of(&sample, "class=store or tag=static");
 
     (void)state;
     assert_memory_equal(column->blocks, ((uint64_t[]){10, 95, 0, 10}), 4 * sizeof(uint64_t));
@@ -133,7 +133,7 @@ static void splits_by_block_and_thread(void **state)
 
 static void reads_files_as_people_save_them(void **state)
 {
-    const struct counter_column *column =
+    const struct filter_column *column =
         evaluate(&sample, "\xef\xbb\xbf# Sums\r\n\r\n  Adds :MNEMONIC = Add # and more\r\n"
                           "in_memory: ADDS\r\n\tAND\xc2\xa0( class = store\r\n or class=LOAD )");
 
@@ -269,18 +269,18 @@ static void the_mix_agrees_with_counters(void **state)
 static void a_word_need_be_in_only_one_side_of_a_diff(void **state)
 {
     struct profile other = {0};
-    struct counters counters = {0};
-    struct counter_values both[2];
+    struct filters filters = {0};
+    struct filter_values both[2];
 
     (void)state;
     build_one_block(&other, "bytecode", IPROF_ISA_X86_64, NULL, NULL);
-    assert_true(counters_add(&counters, "x: class=call and helper=allocate", &error));
-    assert_true(counters_evaluate(&counters, (const struct profile *[]){&other, &sample}, both, 2, &error));
+    assert_true(filters_add(&filters, "x: class=call and helper=allocate", &error));
+    assert_true(filters_evaluate(&filters, (const struct profile *[]){&other, &sample}, both, 2, &error));
     assert_int_equal(both[0].uncovered, 30);
     assert_int_equal(both[1].columns.at[0].all, 10);
-    counter_values_free(&both[0]);
-    counter_values_free(&both[1]);
-    counters_free(&counters);
+    filter_values_free(&both[0]);
+    filter_values_free(&both[1]);
+    filters_free(&filters);
     profile_free(&other);
 }
 
