@@ -16,7 +16,7 @@ enum {
     BATCH_ROWS = 64
 };
 
-struct field {
+struct tsv_field {
     const struct column *column;
     bool untouched, marked;
     size_t *ends; /* For texts that many rows share: where each group's escaped text ends in writer.names. */
@@ -25,15 +25,15 @@ struct field {
     uint8_t marks[BATCH_ROWS];
 };
 
-struct writer {
+struct tsv_writer {
     struct sink *out;
     struct sink names;
-    ARRAY(struct field) fields;
+    ARRAY(struct tsv_field) fields;
 };
 
 /* ---- Preparing ---- */
 
-static bool escape_groups(struct writer *writer, struct field *field)
+static bool escape_groups(struct tsv_writer *writer, struct tsv_field *field)
 {
     const struct column *column = field->column;
 
@@ -48,7 +48,7 @@ static bool escape_groups(struct writer *writer, struct field *field)
     return sink_reserve(&writer->names, 1);
 }
 
-static bool add_fields(struct writer *writer, const struct table *table, unsigned qualifier)
+static bool add_fields(struct tsv_writer *writer, const struct table *table, unsigned qualifier)
 {
     array_each (each, &table->columns) {
         const struct column *column = *each;
@@ -58,7 +58,7 @@ static bool add_fields(struct writer *writer, const struct table *table, unsigne
         if (!array_append(&writer->fields, NULL, 1))
             return false;
 
-        struct field *field = &writer->fields.at[writer->fields.count - 1];
+        struct tsv_field *field = &writer->fields.at[writer->fields.count - 1];
 
         field->column = column;
         field->untouched = column_is_untouched(column);
@@ -72,7 +72,7 @@ static bool add_fields(struct writer *writer, const struct table *table, unsigne
 
 /* ---- Gathering ---- */
 
-static void gather_texts(const struct writer *writer, struct field *field, const uint32_t *cells,
+static void gather_texts(const struct tsv_writer *writer, struct tsv_field *field, const uint32_t *cells,
                          uint32_t count)
 {
     for (uint32_t i = 0; field->ends && i < count; i++) {
@@ -85,7 +85,8 @@ static void gather_texts(const struct writer *writer, struct field *field, const
     }
 }
 
-static void gather(const struct writer *writer, struct field *field, const uint32_t *rows, uint32_t count)
+static void gather(const struct tsv_writer *writer, struct tsv_field *field, const uint32_t *rows,
+                   uint32_t count)
 {
     const struct column *column = field->column;
     uint32_t groups[BATCH_ROWS];
@@ -134,7 +135,7 @@ static char *put_number(char *to, enum column_type type, uint64_t number, enum m
     return put_digits(put_digits(to, number / 10 % 10), number % 10);
 }
 
-static void write_row(struct writer *writer, uint32_t row)
+static void write_row(struct tsv_writer *writer, uint32_t row)
 {
     struct sink *out = writer->out;
 
@@ -158,14 +159,14 @@ static void write_row(struct writer *writer, uint32_t row)
     out->bytes[out->size - 1] = '\n';
 }
 
-static void write_rows(struct writer *writer, const struct table *table)
+static void write_rows(struct tsv_writer *writer, const struct table *table)
 {
     for (uint32_t i = 0; i < writer->fields.count; i++) {
         tsv_write_text(writer->out, writer->fields.at[i].column->name);
         sink_char(writer->out, i + 1 == writer->fields.count ? '\n' : '\t');
     }
     for (uint32_t first = 0, count; first < table->order.count && !writer->out->error; first += count) {
-        count = table->order.count - first < BATCH_ROWS ? table->order.count - first : BATCH_ROWS;
+        count = MIN(table->order.count - first, BATCH_ROWS);
         array_each (field, &writer->fields)
             if (!field->untouched)
                 gather(writer, field, table->order.at + first, count);
@@ -176,7 +177,7 @@ static void write_rows(struct writer *writer, const struct table *table)
 
 void tsv_write(const struct table *table, struct sink *out)
 {
-    struct writer writer = {out, .names = SINK_IN_MEMORY};
+    struct tsv_writer writer = {out, .names = SINK_IN_MEMORY};
 
     if (!add_fields(&writer, table, 0) || !add_fields(&writer, table, COLUMN_QUALIFIER))
         out->error = ENOMEM;

@@ -1,7 +1,5 @@
 #include "export/profile/totals.h"
 
-#include "export/profile/model/schema.h"
-
 static bool overflows(const struct profile *profile, uint32_t method, struct error *error)
 {
     if (method == NONE)
@@ -111,17 +109,33 @@ static bool add_all(struct totals *totals, const struct profile *profile, struct
     return true;
 }
 
+static void add_positions(struct totals *totals, const struct profile *profile)
+{
+    size_t stored = profile_stored_measures(profile);
+    cost *all = totals->stored + profile->methods.count * stored;
+
+    array_each (position, &profile->positions)
+        for (size_t i = 0; i < stored; i++)
+            totals->stored[position->method * stored + i] += profile->costs.at[position->costs + i];
+    for (size_t i = 0; i < profile->methods.count * stored; i++)
+        all[i % stored] += totals->stored[i];
+}
+
 bool totals_compute(struct totals *totals, const struct profile *profile, struct error *error)
 {
+    size_t stored = (profile->methods.count + 1UL) * profile_stored_measures(profile);
+
     *totals = (struct totals){.block_instructions = calloc(profile->blocks.count + 1UL, sizeof(uint64_t)),
                               .methods = calloc(profile->methods.count + 1UL, sizeof *totals->methods),
-                              .all.hottest_block = NONE};
-    if (!totals->block_instructions || !totals->methods) {
+                              .all.hottest_block = NONE,
+                              .stored = calloc(stored + 1, sizeof(cost))};
+    if (!totals->block_instructions || !totals->methods || !totals->stored) {
         totals_free(totals);
         return fail_memory(error);
     }
     for (uint32_t i = 0; i < profile->methods.count; i++)
         totals->methods[i].hottest_block = NONE;
+    add_positions(totals, profile);
     if (add_methods(totals, profile, error) && add_all(totals, profile, error))
         return true;
     totals_free(totals);
@@ -132,31 +146,6 @@ void totals_free(struct totals *totals)
 {
     free(totals->block_instructions);
     free(totals->methods);
+    free(totals->stored);
     *totals = (struct totals){0};
-}
-
-static bool sum_fits(const struct profile *profile, enum table_id table, const struct field *field)
-{
-    uint64_t sum = 0;
-
-    for (uint32_t i = 0; i < schema_rows(profile, table)->count; i++)
-        if (!profile_count_add(&sum, field_get(field, schema_row(profile, table, i))))
-            return false;
-    return true;
-}
-
-bool totals_check(const struct profile *profile, struct error *error)
-{
-    struct totals totals;
-
-    if (!totals_compute(&totals, profile, error))
-        return false;
-    totals_free(&totals);
-    for (enum table_id table = TABLE_EXITS; table < TABLE_COUNT; table++)
-        for (const struct field *field = schemas[table].fields + schemas[table].key_count; field->size;
-             field++)
-            if (table != TABLE_CODES && field->size == sizeof(uint64_t) && !sum_fits(profile, table, field))
-                return fail_input(error, "the total of the profile's %s overflows 64 bits",
-                                  schemas[table].name);
-    return true;
 }

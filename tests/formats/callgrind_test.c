@@ -3,6 +3,7 @@
 
 #include "export/base/sink.h"
 #include "export/profile/callgraph/callgraph.h"
+#include "tests/support/call_graph.h"
 #include "tests/support/test.h"
 
 #include <zlib.h>
@@ -23,7 +24,7 @@ static void load_bytes(const void *bytes, size_t size)
     struct error error;
 
     forget(NULL);
-    if (!callgrind_read(&profile, bytes, size, &error) || !callgraph_build(&graph, &profile, NULL, &error))
+    if (!callgrind_read(&profile, bytes, size, &error) || !build_call_graph(&graph, &profile, &error))
         fail_msg("%s", error.text);
 }
 

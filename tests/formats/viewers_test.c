@@ -5,6 +5,7 @@
 #include "export/command/interchange/gmon.h"
 #include "export/command/interchange/stacks.h"
 #include "tests/support/allocation.h"
+#include "tests/support/call_graph.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"
 
@@ -28,7 +29,7 @@ static void check_callgrind(const struct export_data *data)
     assert_true(callgrind_write(data, &out, &error));
     if (!callgrind_read(&again, out.bytes, out.size, &error))
         fail_msg("%s", error.text);
-    assert_true(callgraph_build(&graph, &again, NULL, &error));
+    assert_true(build_call_graph(&graph, &again, &error));
     assert_memory_equal(graph.total, data->graph.total, graph.measures * sizeof(cost));
     array_each (arc, &graph.arcs)
         calls += arc->calls;

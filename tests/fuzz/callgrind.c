@@ -4,6 +4,7 @@
 #include "export/command/interchange/gmon.h"
 #include "export/command/interchange/stacks.h"
 #include "export/command/interchange/writers.h"
+#include "tests/support/call_graph.h"
 
 static void require(bool holds)
 {
@@ -22,7 +23,7 @@ static void check_round_trip(const struct export_data *data)
     /* Names that differ only in how they were escaped may join, and then overflow. */
     if (!callgrind_read(&again, out.bytes, out.size, &error))
         require(strstr(error.text, "2^64") || strstr(error.text, "named twice"));
-    else if (callgraph_build(&graph, &again, NULL, &error)) {
+    else if (build_call_graph(&graph, &again, &error)) {
         require(memcmp(graph.total, data->graph.total, graph.measures * sizeof(cost)) == 0);
         callgraph_free(&graph);
     }

@@ -1,5 +1,6 @@
 /* Reads profile.iprof as it is, and again with its size and checksum put right, and uses what is accepted. */
 #include "export/profile/native/native.h"
+#include "export/command/analysis/overflow.h"
 #include "export/command/interchange/writers.h"
 #include "export/output/tables/views.h"
 #include "export/output/tsv.h"

@@ -1,4 +1,5 @@
 /* Fails each allocation in turn. */
+#include "export/command/analysis/overflow.h"
 #include "export/profile/merge/merge.h"
 #include "export/profile/native/native.h"
 #include "export/profile/totals.h"

@@ -124,10 +124,10 @@ static uint64_t weigh(const struct profile *profile)
         sum += edge->taken * (block_weight(profile, edge->to) + 2);
     array_each (thread, &profile->threads) {
         sum += thread->instructions * weight(profile, thread->name, 0);
-        array_each (cell, &thread->counts)
-            sum += cell->count *
+        array_each (entry, &thread->counts)
+            sum += entry->count *
                    weight(profile, thread->name,
-                          cell->kind == COUNT_BLOCK ? block_weight(profile, cell->index) : cell->kind);
+                          entry->kind == COUNT_BLOCK ? block_weight(profile, entry->index) : entry->kind);
     }
     array_each (call, &profile->calls)
         sum += call->calls *

@@ -1,3 +1,4 @@
+#include "export/command/analysis/overflow.h"
 #include "export/profile/totals.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"

@@ -1,3 +1,4 @@
+#include "export/command/analysis/overflow.h"
 #include "export/profile/native/coding.h"
 #include "export/profile/native/native.h"
 #include "export/profile/totals.h"
@@ -72,10 +73,10 @@ static uint64_t fingerprint(const struct profile *profile)
     }
     array_each (thread, &profile->threads) {
         sum += named(profile, thread->name, thread->instructions + thread->pooled);
-        array_each (cell, &thread->counts)
-            sum += cell->count *
+        array_each (entry, &thread->counts)
+            sum += entry->count *
                    named(profile, thread->name,
-                         cell->kind == COUNT_BLOCK ? profile->blocks.at[cell->index].line : cell->kind);
+                         entry->kind == COUNT_BLOCK ? profile->blocks.at[entry->index].line : entry->kind);
     }
     array_each (call, &profile->calls)
         sum += of_method(profile, call->caller, of_method(profile, call->callee, call->calls));

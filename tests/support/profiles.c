@@ -1,5 +1,6 @@
 #include "tests/support/profiles.h"
 
+#include "export/profile/model/schema.h"
 #include "export/profile/native/native.h"
 #include "tests/support/random.h"
 
@@ -94,20 +95,21 @@ static void add_shape(struct profile *profile, uint64_t *seed, uint32_t number)
     must(profile_shape_end(profile, &shape, &error) != NONE);
 }
 
-static void add_cell(struct profile *profile, struct profile_thread *thread, struct profile_thread_count cell)
+static void add_thread_count(struct profile *profile, struct profile_thread *thread,
+                             struct profile_thread_count entry)
 {
-    if (cell.kind == COUNT_BLOCK) {
-        thread->block_runs += cell.count;
-        thread->instructions += cell.count * profile->blocks.at[cell.index].instructions;
-    } else if (cell.kind == COUNT_EXIT) {
-        const struct profile_exit *exit = &profile->exits.at[cell.index];
+    if (entry.kind == COUNT_BLOCK) {
+        thread->block_runs += entry.count;
+        thread->instructions += entry.count * profile->blocks.at[entry.index].instructions;
+    } else if (entry.kind == COUNT_EXIT) {
+        const struct profile_exit *exit = &profile->exits.at[entry.index];
 
-        thread->instructions -= cell.count * (profile->blocks.at[exit->block].instructions - exit->executed);
-    } else if (cell.kind == COUNT_SITE) {
-        thread->helper_calls += cell.count;
+        thread->instructions -= entry.count * (profile->blocks.at[exit->block].instructions - exit->executed);
+    } else if (entry.kind == COUNT_SITE) {
+        thread->helper_calls += entry.count;
     }
-    if (cell.count && !thread->pooled)
-        must(array_push(&thread->counts, cell));
+    if (entry.count && !thread->pooled)
+        must(array_push(&thread->counts, entry));
 }
 
 /* Two threads, picked by the block, share each of its counts evenly. */
@@ -117,8 +119,8 @@ static void share(struct profile *profile, uint32_t block, struct profile_thread
     struct profile_thread_count half = {total.kind, total.index, first == second ? 0 : total.count / 2};
 
     total.count -= half.count;
-    add_cell(profile, &profile->threads.at[first], total);
-    add_cell(profile, &profile->threads.at[second], half);
+    add_thread_count(profile, &profile->threads.at[first], total);
+    add_thread_count(profile, &profile->threads.at[second], half);
 }
 
 static void add_threads(struct profile *profile, uint64_t *seed)
@@ -201,7 +203,7 @@ static void add_position(struct profile *profile, uint64_t *seed, uint32_t size)
     uint32_t method = add_method(profile, seed, random_below(seed, size / 8 + 1));
     struct profile_position key = {
         .method = method, .source = profile->methods.at[method].source, .line = random_below(seed, 4)};
-    uint32_t position = profile_find_position(profile, &key);
+    uint32_t position = schema_find_or_add(profile, TABLE_POSITIONS, &key);
     uint32_t call = profile_find_call(
         profile, &(struct profile_call){.caller = method,
                                         .callee = random_below(seed, profile->methods.count),

@@ -99,7 +99,7 @@ static const char *choose_executable(const struct cli_arguments *arguments, cons
 
 static void say_what_differs(const struct export_data *data, const struct gmon *gmon, const char *program)
 {
-    const char *measure = callgraph_measure_name(data->profile, data->measure);
+    const char *measure = profile_measure(data->profile, data->measure).name;
 
     if (gmon->left_out)
         cli_say("%" PRIu64 " %s outside the functions of %s are left out; --symbol-list keeps them",

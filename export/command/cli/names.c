@@ -2,6 +2,7 @@
 
 #include "export/base/text.h"
 #include "export/command/cli/cli.h"
+#include "export/profile/model/qualifier.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -10,8 +11,7 @@
 #include <libiberty/demangle.h>
 
 enum {
-    MOST_CANDIDATES = 20,
-    QUALIFIERS = 3
+    MOST_CANDIDATES = 20
 };
 
 /* How well an operand names a method, best last. */
@@ -20,10 +20,6 @@ enum fit {
     FIT_PART,
     FIT_NAME,
     FIT_WHOLE
-};
-
-struct qualifier {
-    const char *before, *text, *after;
 };
 
 static char *demangle(const char *name)
@@ -39,28 +35,26 @@ char *name_demangle(const char *name)
     return readable;
 }
 
-static void get_qualifiers(struct qualifier qualifiers[QUALIFIERS], const struct profile *profile,
-                           uint32_t index)
+/* "" if the method has no such qualifier, or if it is no part of the method's identity. */
+static const char *identifying_text(const struct profile *profile, uint32_t method, enum qualifier qualifier)
 {
-    const struct profile_method *method = &profile->methods.at[index];
+    text_id text = qualifier_text(&profile->methods.at[method], qualifier);
 
-    qualifiers[0] = (struct qualifier){" [", profile_text(profile, method->tier), "]"};
-    qualifiers[1] =
-        (struct qualifier){" in ", profile_text(profile, profile->events.count ? method->source : 0), ""};
-    qualifiers[2] = (struct qualifier){" (", profile_text(profile, method->module), ")"};
+    return qualifier_identifies(profile, qualifier) ? profile_text(profile, text) : "";
 }
 
 char *name_of_method(const struct profile *profile, uint32_t method)
 {
     char *name = name_demangle(profile_text(profile, profile->methods.at[method].name));
-    struct qualifier qualifiers[QUALIFIERS];
     struct sink out = SINK_IN_MEMORY;
 
-    get_qualifiers(qualifiers, profile, method);
     sink_text(&out, name);
-    for (int i = 0; i < QUALIFIERS; i++)
-        if (*qualifiers[i].text)
-            sink_printf(&out, "%s%s%s", qualifiers[i].before, qualifiers[i].text, qualifiers[i].after);
+    for (enum qualifier i = 0; i < QUALIFIERS; i++) {
+        const char *text = identifying_text(profile, method, i);
+
+        if (*text)
+            sink_printf(&out, "%s%s%s", qualifier_forms[i].before, text, qualifier_forms[i].after);
+    }
     sink_char(&out, '\0');
     free(name);
     cli_need(!out.error);
@@ -90,19 +84,21 @@ static const char *after(const char *text, const char *start)
     return text && strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
 }
 
-static const char *after_qualifier(const char *text, const struct qualifier *qualifier, const char *value)
+static const char *after_qualifier(const char *text, const struct qualifier_form *qualifier,
+                                   const char *value)
 {
     return after(after(after(text, qualifier->before), value), qualifier->after);
 }
 
 /* Reports leave out qualifiers and folders that tell nothing, so an operand may too. */
-static enum fit fit_qualifiers(const char *rest, const struct qualifier qualifiers[QUALIFIERS])
+static enum fit fit_qualifiers(const char *rest, const struct profile *profile, uint32_t method)
 {
     enum fit fit = FIT_WHOLE;
 
-    for (const struct qualifier *each = qualifiers; rest && each < qualifiers + QUALIFIERS; each++) {
-        const char *whole = *each->text ? after_qualifier(rest, each, each->text) : rest;
-        const char *shortened = whole ? whole : after_qualifier(rest, each, basename(each->text));
+    for (enum qualifier i = 0; rest && i < QUALIFIERS; i++) {
+        const char *text = identifying_text(profile, method, i);
+        const char *whole = *text ? after_qualifier(rest, &qualifier_forms[i], text) : rest;
+        const char *shortened = whole ? whole : after_qualifier(rest, &qualifier_forms[i], basename(text));
 
         fit = whole ? fit : FIT_NAME;
         rest = shortened ? shortened : rest;
@@ -115,14 +111,11 @@ static enum fit fit_method(const struct profile *profile, uint32_t method, const
     const char *name = profile_text(profile, profile->methods.at[method].name);
     char *readable = demangle(name);
     const char *parameters = after(readable ? readable : name, operand);
-    struct qualifier qualifiers[QUALIFIERS];
 
-    get_qualifiers(qualifiers, profile, method);
-
-    enum fit fit = fit_qualifiers(after(operand, name), qualifiers);
+    enum fit fit = fit_qualifiers(after(operand, name), profile, method);
 
     if (!fit && readable)
-        fit = fit_qualifiers(after(operand, readable), qualifiers);
+        fit = fit_qualifiers(after(operand, readable), profile, method);
     if (!fit && parameters && *parameters == '(')
         fit = FIT_NAME;
     if (!fit && (text_matches(name, operand) || (readable && text_matches(readable, operand))))
@@ -184,4 +177,19 @@ uint32_t name_resolve_method(const struct profile *profile, const char *operand,
 
     array_free(&best);
     return method;
+}
+
+uint32_t name_resolve_measure(const struct profile *profile, uint32_t count, const char *option,
+                              const char *word)
+{
+    const char **names = calloc(count + 1UL, sizeof *names);
+
+    cli_need(names);
+    for (uint32_t i = 0; i < count; i++)
+        names[i] = profile_measure(profile, i).name;
+
+    int chosen = word ? cli_choice(option, word, names) : 0;
+
+    free(names);
+    return (uint32_t)chosen;
 }

@@ -21,4 +21,8 @@ bool name_matches(const char *name, const char *pattern);
  */
 uint32_t name_resolve_method(const struct profile *profile, const char *operand, bool generated_only);
 
+/* The measure, among the first `count`, that `option` names with `word`; the first if `word` is NULL. */
+uint32_t name_resolve_measure(const struct profile *profile, uint32_t count, const char *option,
+                              const char *word);
+
 #endif

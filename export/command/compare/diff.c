@@ -11,14 +11,14 @@ struct twins {
 };
 
 /* The diff's rows are the new table's, hidden ones too, and then the old rows that have no partner. */
-struct join {
+struct joined_rows {
     const struct table *tables[SIDES];
     struct match *matches;
 };
 
 /* ---- Rows ---- */
 
-static void add_matches(struct table *diff, struct join *join, uint32_t *const partners[SIDES])
+static void add_matches(struct table *diff, struct joined_rows *join, uint32_t *const partners[SIDES])
 {
     const struct table *old = join->tables[SIDE_OLD], *new = join->tables[SIDE_NEW];
     uint32_t rows = new->row_count;
@@ -42,7 +42,7 @@ static void add_matches(struct table *diff, struct join *join, uint32_t *const p
     }
 }
 
-static void add_rows(struct table *diff, struct join *join)
+static void add_rows(struct table *diff, struct joined_rows *join)
 {
     struct table scratch = {0};
     uint32_t *const partners[SIDES] = {
@@ -66,7 +66,7 @@ static void copy_cells(struct column *to, uint32_t first, const struct column *f
 }
 
 /* The copy has the new side's cells, one empty cell, and the old side's, and each row points at one. */
-static void copy_identity(struct table *diff, const struct join *join, const struct column *new)
+static void copy_identity(struct table *diff, const struct joined_rows *join, const struct column *new)
 {
     const struct column *old = table_column(join->tables[SIDE_OLD], new->name);
     uint32_t *cell_of = table_allocate(diff, diff->row_count, sizeof *cell_of), first_old = new->count + 1;
@@ -96,7 +96,8 @@ struct change {
     struct column *sides[SIDES], *delta;
 };
 
-static struct change add_change(struct table *diff, const struct join *join, struct twins twins, bool main)
+static struct change add_change(struct table *diff, const struct joined_rows *join, struct twins twins,
+                                bool main)
 {
     const char *name = twins.columns[SIDE_NEW]->name;
     unsigned flags = (twins.columns[SIDE_OLD]->flags | twins.columns[SIDE_NEW]->flags) &
@@ -147,7 +148,7 @@ static void add_share_changes(struct table *diff, const struct change *change)
     }
 }
 
-static void add_wanted_changes(struct table *diff, const struct join *join)
+static void add_wanted_changes(struct table *diff, const struct joined_rows *join)
 {
     array_each (column, &join->tables[SIDE_NEW]->columns) {
         const struct column *twin = table_column(join->tables[SIDE_OLD], (*column)->name);
@@ -158,7 +159,7 @@ static void add_wanted_changes(struct table *diff, const struct join *join)
     }
 }
 
-static void add_estimates(struct table *diff, const struct join *join)
+static void add_estimates(struct table *diff, const struct joined_rows *join)
 {
     if (!join->tables[SIDE_NEW]->estimate)
         return;
@@ -170,7 +171,7 @@ static void add_estimates(struct table *diff, const struct join *join)
 
 void diff_tables(struct table *diff, const struct table *old, const struct table *new)
 {
-    struct join join = {.tables = {old, new}};
+    struct joined_rows join = {.tables = {old, new}};
 
     add_rows(diff, &join);
     if (!join.matches)

@@ -15,7 +15,7 @@ enum strictness {
 };
 
 /* An index here is an old row, or the number of old rows plus a new row. */
-struct join {
+struct table_join {
     const struct table *const *tables;
     uint32_t *const *partners;
     enum strictness strictness;
@@ -23,12 +23,12 @@ struct join {
     uint32_t *lone, lone_counts[SIDES];
 };
 
-static uint32_t first_index(const struct join *join, enum side side)
+static uint32_t first_index(const struct table_join *join, enum side side)
 {
     return side == SIDE_NEW ? join->tables[SIDE_OLD]->row_count : 0;
 }
 
-static struct digest digest_text(const struct join *join, const struct column *column, const char *text)
+static struct digest digest_text(const struct table_join *join, const struct column *column, const char *text)
 {
     if (!text)
         text = "";
@@ -41,7 +41,7 @@ static struct digest digest_text(const struct join *join, const struct column *c
 
 /* Folds one key column into the digests of a side's lone rows. It goes in the order of memory, not of rank.
  */
-static bool add_key(struct join *join, enum side side, const struct column *column)
+static bool add_key(struct table_join *join, enum side side, const struct column *column)
 {
     struct digest *keys = join->keys + first_index(join, side);
     struct digest *texts = column->type == COLUMN_TEXT ? calloc(column->count + 1UL, sizeof *texts) : NULL;
@@ -66,7 +66,7 @@ static bool add_key(struct join *join, enum side side, const struct column *colu
     return true;
 }
 
-static const struct column *twin_key(const struct join *join, const struct column *column)
+static const struct column *twin_key(const struct table_join *join, const struct column *column)
 {
     const struct column *twin = table_column(join->tables[SIDE_OLD], column->name);
 
@@ -75,7 +75,7 @@ static const struct column *twin_key(const struct join *join, const struct colum
     return column_is_untouched(column) && column_is_untouched(twin) ? NULL : twin;
 }
 
-static bool digest_keys(struct join *join)
+static bool digest_keys(struct table_join *join)
 {
     array_each (column, &join->tables[SIDE_NEW]->columns) {
         const struct column *twin = twin_key(join, *column);
@@ -87,7 +87,7 @@ static bool digest_keys(struct join *join)
 }
 
 /* Old rows first, and each side's hottest first, which is how rows with equal keys then pair up. */
-static uint32_t list_lone_rows(struct join *join)
+static uint32_t list_lone_rows(struct table_join *join)
 {
     uint32_t count = 0;
 
@@ -109,7 +109,8 @@ static uint64_t short_key(uint32_t index, const void *keys)
 }
 
 /* Gives an old row the first of the candidates, which are new rows, that is free and has its key. */
-static void find_partner(struct join *join, uint32_t old, const uint32_t *candidates, const uint32_t *end)
+static void find_partner(struct table_join *join, uint32_t old, const uint32_t *candidates,
+                         const uint32_t *end)
 {
     for (; candidates < end; candidates++) {
         uint32_t new = *candidates - first_index(join, SIDE_NEW);
@@ -123,7 +124,7 @@ static void find_partner(struct join *join, uint32_t old, const uint32_t *candid
     }
 }
 
-static void pair_equal_keys(struct join *join, uint32_t count)
+static void pair_equal_keys(struct table_join *join, uint32_t count)
 {
     const uint32_t first_new = first_index(join, SIDE_NEW), *last = join->lone + count;
 
@@ -153,8 +154,8 @@ static bool has_paths(const struct table *table)
 bool join_tables(const struct table *const tables[SIDES], uint32_t *const partners[SIDES])
 {
     size_t indexes = (size_t)tables[SIDE_OLD]->row_count + tables[SIDE_NEW]->row_count;
-    struct join join = {tables, partners, .keys = calloc(indexes + 1, sizeof *join.keys),
-                        .lone = calloc(indexes + 1, sizeof *join.lone)};
+    struct table_join join = {tables, partners, .keys = calloc(indexes + 1, sizeof *join.keys),
+                              .lone = calloc(indexes + 1, sizeof *join.lone)};
     enum strictness end = has_paths(tables[SIDE_NEW]) ? STRICTNESSES : WHOLE_PATHS + 1;
     bool sound = join.keys && join.lone && indexes < NONE;
 

@@ -3,7 +3,7 @@
 static bool list_caveats(struct export_data *data)
 {
     caveats_list(&data->caveats, data->profile);
-    if (!data->profile->events.count && data->measures > MEASURE_CPU_NS)
+    if (profile_measure(data->profile, data->measures - 1).kind == MEASURE_SAMPLED)
         caveats_add(&data->caveats, "time is sampled, so it is an estimate");
     return !data->caveats.out_of_memory;
 }
@@ -15,9 +15,7 @@ bool export_data_open(struct export_data *data, const struct profile *profile,
     if (!totals_compute(&data->totals, profile, error) ||
         !callgraph_build(&data->graph, profile, &data->totals, error))
         return false;
-    data->measures = profile->events.count || profile->flags & PROFILE_TIMED || data->totals.all.samples
-                         ? data->graph.measures
-                         : MEASURE_CPU_NS;
+    data->measures = data->totals.all.samples ? data->graph.measures : profile_collected_measures(profile);
     data->labels = calloc(profile->methods.count + 1, sizeof *data->labels);
     return (data->labels && labels_make(profile, data->labels, spell) && list_caveats(data)) ||
            fail_memory(error);
@@ -50,7 +48,7 @@ bool export_data_is_positive(const struct export_data *data, const char *format,
             return fail_input(error,
                               "'%s' has a negative %s cost, which %s cannot hold; choose another --measure, "
                               "or the pprof format",
-                              data->labels[method], callgraph_measure_name(data->profile, data->measure),
+                              data->labels[method], profile_measure(data->profile, data->measure).name,
                               format);
     return true;
 }

@@ -2,9 +2,9 @@
 #ifndef EXPORT_COMMAND_INTERCHANGE_EXPORT_DATA_H
 #define EXPORT_COMMAND_INTERCHANGE_EXPORT_DATA_H
 
+#include "export/command/analysis/caveats.h"
 #include "export/command/interchange/labels.h"
 #include "export/profile/callgraph/callgraph.h"
-#include "export/profile/caveats.h"
 
 struct export_data {
     const struct profile *profile;
@@ -16,7 +16,8 @@ struct export_data {
     struct caveats caveats; /* To repeat wherever the format has room. */
 };
 
-/* `spell` gives a name's readable form, which it allocates. Close the briefing whether or not this fails. */
+/* `spell` gives a name's readable form, which it allocates. Call export_data_close() whether or not this
+ * fails. */
 bool export_data_open(struct export_data *data, const struct profile *profile,
                       char *(*spell)(const char *name), struct error *error);
 void export_data_close(struct export_data *data);

@@ -2,13 +2,13 @@
 #include "export/command/interchange/stacks.h"
 #include "export/command/interchange/writers.h"
 
-struct writer {
+struct folded_writer {
     const struct stacks *stacks;
     struct sink names;  /* Each method's, escaped once and followed by ';'. */
     size_t *name_start; /* By method, and one more for the end. */
 };
 
-static size_t name_size(const struct writer *writer, uint32_t stack)
+static size_t name_size(const struct folded_writer *writer, uint32_t stack)
 {
     const size_t *start = &writer->name_start[writer->stacks->all.at[stack].method];
 
@@ -16,7 +16,7 @@ static size_t name_size(const struct writer *writer, uint32_t stack)
 }
 
 /* Fills the line from its end, since a stack only knows its parent. */
-static void write_stack(const struct writer *writer, uint32_t innermost, struct sink *out)
+static void write_stack(const struct folded_writer *writer, uint32_t innermost, struct sink *out)
 {
     const struct stack *all = writer->stacks->all.at;
     size_t size = 0;
@@ -37,7 +37,7 @@ static void write_stack(const struct writer *writer, uint32_t innermost, struct 
     out->bytes[out->size - 1] = ' ';
 }
 
-static bool escape_names(struct writer *writer, const struct export_data *data)
+static bool escape_names(struct folded_writer *writer, const struct export_data *data)
 {
     for (uint32_t method = 0; method < data->profile->methods.count; method++) {
         const char *label = data->labels[method];
@@ -57,8 +57,8 @@ bool folded_write(const struct export_data *data, struct sink *out, bool *estima
         return false;
 
     struct stacks stacks;
-    struct writer writer = {&stacks, SINK_IN_MEMORY,
-                            calloc(data->profile->methods.count + 1, sizeof(size_t))};
+    struct folded_writer writer = {&stacks, SINK_IN_MEMORY,
+                                   calloc(data->profile->methods.count + 1, sizeof(size_t))};
     bool done = stacks_build(&stacks, data->profile, &data->graph, data->measure) && writer.name_start &&
                 escape_names(&writer, data);
 

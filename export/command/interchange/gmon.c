@@ -15,17 +15,17 @@ enum {
 };
 
 /* The code of one function, or of the host that called into the profiled code. */
-struct slot {
+struct gmon_slot {
     uint64_t address, room; /* Room is in bins. */
     uint64_t self, samples;
     uint32_t method; /* NONE for the host. */
 };
 
-struct writer {
+struct gmon_writer {
     const struct export_data *data;
     struct gmon *gmon;
-    ARRAY(struct slot) slots; /* By address. */
-    uint64_t *address_of;     /* By method; UINT64_MAX if it is left out. */
+    ARRAY(struct gmon_slot) slots; /* By address. */
+    uint64_t *address_of;          /* By method; UINT64_MAX if it is left out. */
 };
 
 static uint64_t divide_up(uint64_t amount, uint64_t by)
@@ -61,20 +61,20 @@ text_id gmon_find_guest(const struct export_data *data)
 
 static int by_address(const void *left, const void *right)
 {
-    const struct slot *a = left, *b = right;
+    const struct gmon_slot *a = left, *b = right;
 
     return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->method, b->method);
 }
 
-static bool gather_slots(struct writer *writer)
+static bool gather_slots(struct gmon_writer *writer)
 {
     const struct export_data *data = writer->data;
     struct gmon *gmon = writer->gmon;
 
     for (uint32_t index = 0; index < data->profile->methods.count; index++) {
         const struct profile_method *method = &data->profile->methods.at[index];
-        struct slot slot = {executable_code_address(gmon->executable, method->file_address), UINT32_MAX,
-                            self_of(data, index), 0, index};
+        struct gmon_slot slot = {executable_code_address(gmon->executable, method->file_address), UINT32_MAX,
+                                 self_of(data, index), 0, index};
 
         writer->address_of[index] = UINT64_MAX;
         if (gmon->guest && (method->module != gmon->guest || !method->file_address))
@@ -83,11 +83,11 @@ static bool gather_slots(struct writer *writer)
             return false;
     }
     return (gmon->guest && writer->slots.count) ||
-           array_push(&writer->slots, (struct slot){.room = 1, .method = NONE});
+           array_push(&writer->slots, (struct gmon_slot){.room = 1, .method = NONE});
 }
 
 /* Confines each function to the bins that gprof will charge to it. */
-static void fit_to_guest(struct writer *writer)
+static void fit_to_guest(struct gmon_writer *writer)
 {
     const struct executable *executable = writer->gmon->executable;
     const struct boundary *boundaries = executable->boundaries.at;
@@ -95,7 +95,7 @@ static void fit_to_guest(struct writer *writer)
 
     array_sort(&writer->slots, by_address);
     array_each (slot, &writer->slots) {
-        struct slot *after = slot + 1 < writer->slots.at + writer->slots.count ? slot + 1 : NULL;
+        struct gmon_slot *after = slot + 1 < writer->slots.at + writer->slots.count ? slot + 1 : NULL;
 
         while (next < executable->boundaries.count && boundaries[next].address <= slot->address)
             next++;
@@ -118,7 +118,7 @@ static void fit_to_guest(struct writer *writer)
     }
 }
 
-static void choose_scale(struct writer *writer)
+static void choose_scale(struct gmon_writer *writer)
 {
     uint64_t *scale = &writer->gmon->scale, total = 0;
 
@@ -133,14 +133,14 @@ static void choose_scale(struct writer *writer)
         slot->samples = (uint64_t)(((cost)slot->self + *scale / 2) / *scale);
 }
 
-static uint64_t bins_of(const struct slot *slot)
+static uint64_t bins_of(const struct gmon_slot *slot)
 {
     uint64_t needed = divide_up(slot->samples, BIN_FULL);
 
     return needed < slot->room ? needed : slot->room;
 }
 
-static void make_up_addresses(struct writer *writer)
+static void make_up_addresses(struct gmon_writer *writer)
 {
     uint64_t address = FIRST_ADDRESS;
 
@@ -154,7 +154,7 @@ static void make_up_addresses(struct writer *writer)
 
 /* ---- Records ---- */
 
-static void write_number(struct writer *writer, uint64_t number, unsigned size_bytes)
+static void write_number(struct gmon_writer *writer, uint64_t number, unsigned size_bytes)
 {
     uint8_t bytes[sizeof number];
 
@@ -164,15 +164,15 @@ static void write_number(struct writer *writer, uint64_t number, unsigned size_b
     sink_bytes(&writer->gmon->data, bytes, size_bytes);
 }
 
-static void write_word(struct writer *writer, uint64_t word)
+static void write_word(struct gmon_writer *writer, uint64_t word)
 {
     write_number(writer, word, writer->gmon->executable->word_bytes);
 }
 
-static void begin_histogram(struct writer *writer, uint64_t first_bin, uint64_t bins)
+static void begin_histogram(struct gmon_writer *writer, uint64_t first_bin, uint64_t bins)
 {
     const struct export_data *data = writer->data;
-    const char *name = callgraph_measure_name(data->profile, data->measure);
+    const char *name = profile_measure(data->profile, data->measure).name;
     char unit[sizeof((struct gmon_hist_hdr *)0)->dimen + 1] = "", *end = unit;
     int steps = 0;
 
@@ -193,20 +193,20 @@ static void begin_histogram(struct writer *writer, uint64_t first_bin, uint64_t 
 }
 
 /* One record over the slots from `first` to `last`, with as many of their samples as fit. */
-static void write_histogram(struct writer *writer, struct slot *first, struct slot *last)
+static void write_histogram(struct gmon_writer *writer, struct gmon_slot *first, struct gmon_slot *last)
 {
     uint64_t start = first->address / BIN_BYTES,
              end = last->address / BIN_BYTES + (last->samples ? bins_of(last) : 1);
 
     do {
-        struct slot *slot = first;
+        struct gmon_slot *slot = first;
 
         begin_histogram(writer, start, end - start);
         for (uint64_t bin = start; bin < end; bin++) {
             while (slot < last && slot[1].address / BIN_BYTES <= bin)
                 slot++;
 
-            uint64_t samples = slot->samples < BIN_FULL ? slot->samples : BIN_FULL;
+            uint64_t samples = MIN(slot->samples, BIN_FULL);
 
             slot->samples -= samples;
             write_number(writer, samples, 2);
@@ -215,9 +215,9 @@ static void write_histogram(struct writer *writer, struct slot *first, struct sl
 }
 
 /* gprof takes time in the square of the number of ranges, so neighbours that fit in one pass share one. */
-static void write_histograms(struct writer *writer)
+static void write_histograms(struct gmon_writer *writer)
 {
-    struct slot *first = NULL, *last = NULL;
+    struct gmon_slot *first = NULL, *last = NULL;
 
     array_each (slot, &writer->slots) {
         if (!slot->samples)
@@ -234,10 +234,10 @@ static void write_histograms(struct writer *writer)
     write_histogram(writer, first ? first : writer->slots.at, last ? last : writer->slots.at);
 }
 
-static void write_arc(struct writer *writer, uint64_t from, uint64_t to, uint64_t calls)
+static void write_arc(struct gmon_writer *writer, uint64_t from, uint64_t to, uint64_t calls)
 {
     do {
-        uint64_t part = calls < UINT32_MAX ? calls : UINT32_MAX;
+        uint64_t part = MIN(calls, UINT32_MAX);
 
         write_number(writer, GMON_TAG_CG_ARC, 1);
         write_word(writer, from);
@@ -248,7 +248,7 @@ static void write_arc(struct writer *writer, uint64_t from, uint64_t to, uint64_
 }
 
 /* The entries that no arc explains, so that gprof's `calls` column is a method's entries. */
-static uint64_t host_calls(const struct writer *writer, uint32_t method)
+static uint64_t host_calls(const struct gmon_writer *writer, uint32_t method)
 {
     uint64_t entries = writer->data->totals.methods[method].entries,
              calls = writer->data->graph.nodes[method].calls;
@@ -258,7 +258,7 @@ static uint64_t host_calls(const struct writer *writer, uint32_t method)
                : 0;
 }
 
-static bool write_arcs(struct writer *writer, struct error *error)
+static bool write_arcs(struct gmon_writer *writer, struct error *error)
 {
     const struct export_data *data = writer->data;
     uint64_t host = writer->slots.at[writer->slots.count - 1].address;
@@ -281,10 +281,10 @@ static bool write_arcs(struct writer *writer, struct error *error)
 }
 
 /* As nm lists them. gprof ends a name at a space, and gives the last symbol no samples. */
-static void write_symbols(struct writer *writer)
+static void write_symbols(struct gmon_writer *writer)
 {
     struct sink *out = &writer->gmon->symbols;
-    const struct slot *last = &writer->slots.at[writer->slots.count - 1];
+    const struct gmon_slot *last = &writer->slots.at[writer->slots.count - 1];
 
     array_each (slot, &writer->slots) {
         size_t line = out->size;
@@ -299,7 +299,7 @@ static void write_symbols(struct writer *writer)
     sink_printf(out, "%" PRIx64 " T [end]\n", last->address + (last->room + 1) * BIN_BYTES);
 }
 
-static bool write_file(struct writer *writer, struct error *error)
+static bool write_file(struct gmon_writer *writer, struct error *error)
 {
     struct gmon *gmon = writer->gmon;
 
@@ -327,8 +327,8 @@ static bool write_file(struct writer *writer, struct error *error)
 
 bool gmon_write(const struct export_data *data, struct gmon *gmon, struct error *error)
 {
-    struct writer writer = {data, gmon,
-                            .address_of = calloc(data->profile->methods.count + 1, sizeof(uint64_t))};
+    struct gmon_writer writer = {data, gmon,
+                                 .address_of = calloc(data->profile->methods.count + 1, sizeof(uint64_t))};
 
     gmon->data = gmon->symbols = SINK_IN_MEMORY;
 

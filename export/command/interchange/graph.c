@@ -10,17 +10,17 @@ enum {
 };
 
 /* A method or an arc, and how much it deserves to be drawn. */
-struct claim {
+struct ranked_item {
     cost weight;
     uint64_t calls;
     uint32_t index;
 };
 
-typedef ARRAY(struct claim) claims;
+typedef ARRAY(struct ranked_item) ranked_items;
 
-static int dearest_first(const void *left, const void *right)
+static int costliest_first(const void *left, const void *right)
 {
-    const struct claim *a = left, *b = right;
+    const struct ranked_item *a = left, *b = right;
 
     return a->weight != b->weight ? COMPARE(b->weight, a->weight)
            : a->calls != b->calls ? COMPARE(b->calls, a->calls)
@@ -28,17 +28,17 @@ static int dearest_first(const void *left, const void *right)
 }
 
 /* A helper runs no counted instructions, and an arc within a cycle has no cost: their calls stand in. */
-static struct claim claim(cost inclusive, uint64_t calls, uint32_t index)
+static struct ranked_item rank_item(cost inclusive, uint64_t calls, uint32_t index)
 {
-    return (struct claim){inclusive < 0 ? -inclusive : inclusive ? inclusive : calls, calls, index};
+    return (struct ranked_item){inclusive < 0 ? -inclusive : inclusive ? inclusive : calls, calls, index};
 }
 
 /* Returns how many were dropped. */
-static uint32_t keep_dearest(claims *list, uint64_t most)
+static uint32_t keep_costliest(ranked_items *list, uint64_t most)
 {
     uint32_t dropped = list->count > most ? list->count - (uint32_t)most : 0;
 
-    array_sort(list, dearest_first);
+    array_sort(list, costliest_first);
     list->count -= dropped;
     return dropped;
 }
@@ -63,8 +63,8 @@ static void write_cost(const struct export_data *data, const char *before, cost 
 
 static bool self_is_estimate(const struct export_data *data, uint32_t method)
 {
-    return !data->profile->events.count &&
-           (data->measure >= MEASURE_CPU_NS || data->totals.methods[method].estimate);
+    return profile_measure(data->profile, data->measure).kind == MEASURE_SAMPLED ||
+           data->totals.methods[method].estimate;
 }
 
 static void write_calls(const char *before, uint64_t calls, struct sink *out)
@@ -83,7 +83,7 @@ static void write_title(const struct export_data *data, uint32_t methods_dropped
     sink_text(out, profile->program ? ": " : "");
     cost_write(out, data->graph.total[data->measure]);
     sink_char(out, ' ');
-    dot_write_text(out, callgraph_measure_name(profile, data->measure));
+    dot_write_text(out, profile_measure(profile, data->measure).name);
     if (profile->flags & PROFILE_INCOMPLETE)
         sink_text(out, " (incomplete)");
     if (callgraph_is_estimate(&data->graph, data->measure) && data->graph.arcs.count)
@@ -119,7 +119,7 @@ static void write_method(const struct export_data *data, uint32_t method, struct
 
 static void write_arc(const struct export_data *data, uint32_t index, struct sink *out)
 {
-    const struct arc *arc = &data->graph.arcs.at[index];
+    const struct callgraph_arc *arc = &data->graph.arcs.at[index];
     cost inclusive = callgraph_arc_cost(&data->graph, index)[data->measure];
     double share = share_of(data, inclusive);
 
@@ -130,27 +130,27 @@ static void write_arc(const struct export_data *data, uint32_t index, struct sin
     sink_printf(out, "\", penwidth=%.1f];\n", 1 + 4 * (share > 1 ? 1 : share > 0 ? share : 0));
 }
 
-static bool write_graph(const struct export_data *data, uint64_t most, claims *methods, claims *arcs,
-                        bool *drawn, struct sink *out)
+static bool write_graph(const struct export_data *data, uint64_t most, ranked_items *methods,
+                        ranked_items *arcs, bool *drawn, struct sink *out)
 {
     const struct callgraph *graph = &data->graph;
 
     for (uint32_t method = 0; method < data->profile->methods.count; method++)
         if (export_data_shows(data, method) &&
-            !array_push(methods, claim(callgraph_inclusive(graph, method)[data->measure],
-                                       graph->nodes[method].calls, method)))
+            !array_push(methods, rank_item(callgraph_inclusive(graph, method)[data->measure],
+                                           graph->nodes[method].calls, method)))
             return false;
 
-    uint32_t methods_dropped = keep_dearest(methods, most);
+    uint32_t methods_dropped = keep_costliest(methods, most);
 
     array_each (method, methods)
         drawn[method->index] = true;
     for (uint32_t arc = 0; arc < graph->arcs.count; arc++)
         if (drawn[graph->arcs.at[arc].caller] && drawn[graph->arcs.at[arc].callee] &&
-            !array_push(arcs,
-                        claim(callgraph_arc_cost(graph, arc)[data->measure], graph->arcs.at[arc].calls, arc)))
+            !array_push(arcs, rank_item(callgraph_arc_cost(graph, arc)[data->measure],
+                                        graph->arcs.at[arc].calls, arc)))
             return false;
-    keep_dearest(arcs, most < NONE ? most * ARCS_PER_METHOD : most);
+    keep_costliest(arcs, most < NONE ? most * ARCS_PER_METHOD : most);
     write_title(data, methods_dropped, graph->arcs.count - arcs->count, out);
     array_each (method, methods)
         write_method(data, method->index, out);
@@ -162,7 +162,7 @@ static bool write_graph(const struct export_data *data, uint64_t most, claims *m
 
 bool dot_write(const struct export_data *data, uint64_t most, struct sink *out, struct error *error)
 {
-    claims methods = {0}, arcs = {0};
+    ranked_items methods = {0}, arcs = {0};
     bool *drawn = calloc(data->profile->methods.count + 1, sizeof *drawn);
     bool done = drawn && write_graph(data, most, &methods, &arcs, drawn, out);
 

@@ -1,16 +1,18 @@
 #include "export/command/interchange/labels.h"
 
 #include "export/base/text.h"
+#include "export/profile/model/qualifier.h"
 
 #include <stdio.h>
 
-enum qualifier {
+/* What is added, in this order, to labels that are still the same. */
+enum label_step {
     BY_KIND,
     BY_TIER,
     BY_MODULE,
     BY_SOURCE,
     BY_NUMBER,
-    QUALIFIERS
+    LABEL_STEPS
 };
 
 static int by_label(const void *left, const void *right, void *labels)
@@ -21,35 +23,38 @@ static int by_label(const void *left, const void *right, void *labels)
     return order ? order : COMPARE(a, b);
 }
 
-static const char *qualifying_text(const struct profile *profile, uint32_t method, enum qualifier qualifier)
+static const char *qualifying_text(const struct profile *profile, uint32_t method, enum label_step step)
 {
     const struct profile_method *row = &profile->methods.at[method];
 
-    if (qualifier == BY_KIND)
+    if (step == BY_KIND)
         return row->kind == METHOD_HELPER ? "helper" : row->kind == METHOD_NATIVE ? "native" : "";
-    return profile_text(profile, qualifier == BY_TIER     ? row->tier
-                                 : qualifier == BY_MODULE ? row->module
-                                                          : row->source);
+    return profile_text(profile, step == BY_TIER ? row->tier : step == BY_MODULE ? row->module : row->source);
 }
 
 /* Extends the labels of methods that share one, if this qualifier tells any of them apart. */
 static bool qualify(const struct profile *profile, char **labels, const uint32_t *methods, uint32_t count,
-                    enum qualifier qualifier)
+                    enum label_step step)
 {
-    bool helps = qualifier == BY_NUMBER;
+    bool helps = step == BY_NUMBER;
 
     for (uint32_t index = 1; index < count; index++)
-        helps |= strcmp(qualifying_text(profile, methods[index], qualifier),
-                        qualifying_text(profile, methods[0], qualifier)) != 0;
+        helps |= strcmp(qualifying_text(profile, methods[index], step),
+                        qualifying_text(profile, methods[0], step)) != 0;
     for (uint32_t index = 0; helps && index < count; index++) {
-        const char *text = qualifying_text(profile, methods[index], qualifier);
+        const char *text = qualifying_text(profile, methods[index], step);
         char **label = &labels[methods[index]], *longer;
 
-        if (qualifier == BY_NUMBER ? !index : !*text)
+        if (step == BY_NUMBER ? !index : !*text)
             continue;
-        if ((qualifier == BY_NUMBER
-                 ? asprintf(&longer, "%s #%u", *label, index + 1)
-                 : asprintf(&longer, qualifier <= BY_TIER ? "%s [%s]" : "%s (%s)", *label, text)) < 0)
+
+        const struct qualifier_form *form =
+            &qualifier_forms[step <= BY_TIER ? QUALIFIER_TIER : QUALIFIER_MODULE];
+        int length = step == BY_NUMBER
+                         ? asprintf(&longer, "%s #%u", *label, index + 1)
+                         : asprintf(&longer, "%s%s%s%s", *label, form->before, text, form->after);
+
+        if (length < 0)
             return false;
         free(*label);
         *label = longer;
@@ -59,7 +64,7 @@ static bool qualify(const struct profile *profile, char **labels, const uint32_t
 
 /* Leaves in `methods` only those that shared a label. */
 static bool separate(const struct profile *profile, char **labels, uint32_t *methods, uint32_t *count,
-                     enum qualifier qualifier)
+                     enum label_step step)
 {
     uint32_t kept = 0;
 
@@ -69,7 +74,7 @@ static bool separate(const struct profile *profile, char **labels, uint32_t *met
             end++;
         if (end - first == 1)
             continue;
-        if (!qualify(profile, labels, methods + first, end - first, qualifier))
+        if (!qualify(profile, labels, methods + first, end - first, step))
             return false;
         memmove(methods + kept, methods + first, (end - first) * sizeof *methods);
         kept += end - first;
@@ -89,8 +94,8 @@ bool labels_make(const struct profile *profile, char **labels, char *(*spell)(co
         methods[method] = method;
         done = (labels[method] = spell(name ? profile_text(profile, name) : "(unnamed)"));
     }
-    for (enum qualifier qualifier = 0; done && qualifier < QUALIFIERS; qualifier++)
-        done = separate(profile, labels, methods, &count, qualifier);
+    for (enum label_step step = 0; done && step < LABEL_STEPS; step++)
+        done = separate(profile, labels, methods, &count, step);
     free(methods);
     return done;
 }

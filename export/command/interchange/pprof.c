@@ -14,7 +14,7 @@ enum {
     ONLY_MAPPING = 1
 };
 
-struct writer {
+struct pprof_writer {
     const struct export_data *data;
     struct sink *out, plain, text;
     z_stream gzip;
@@ -23,7 +23,7 @@ struct writer {
     ARRAY(int64_t) values;
 };
 
-static void compress_plain(struct writer *writer, int flush)
+static void compress_plain(struct pprof_writer *writer, int flush)
 {
     writer->gzip.next_in = (const Bytef *)writer->plain.bytes;
     writer->gzip.avail_in = (uInt)writer->plain.size;
@@ -37,7 +37,7 @@ static void compress_plain(struct writer *writer, int flush)
     } while (!writer->gzip.avail_out);
 }
 
-static void add_piece(struct writer *writer, Pprof__Profile piece)
+static void add_piece(struct pprof_writer *writer, Pprof__Profile piece)
 {
     piece.base = ((Pprof__Profile)PPROF__PROFILE__INIT).base;
 
@@ -49,7 +49,7 @@ static void add_piece(struct writer *writer, Pprof__Profile piece)
         compress_plain(writer, Z_NO_FLUSH);
 }
 
-static int64_t add_string(struct writer *writer, const char *text)
+static int64_t add_string(struct pprof_writer *writer, const char *text)
 {
     if (!*text && writer->strings)
         return 0;
@@ -62,12 +62,12 @@ static int64_t add_string(struct writer *writer, const char *text)
     return writer->strings++;
 }
 
-static void add_comment(struct writer *writer, const char *text)
+static void add_comment(struct pprof_writer *writer, const char *text)
 {
     add_piece(writer, (Pprof__Profile){.n_comments = 1, .comments = &(int64_t){add_string(writer, text)}});
 }
 
-static void add_type(struct writer *writer, const char *name, const char *unit, bool chosen)
+static void add_type(struct pprof_writer *writer, const char *name, const char *unit, bool chosen)
 {
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
@@ -78,7 +78,7 @@ static void add_type(struct writer *writer, const char *name, const char *unit, 
                                        .default_type = chosen ? type.name : 0});
 }
 
-static void add_header(struct writer *writer, bool estimate)
+static void add_header(struct pprof_writer *writer, bool estimate)
 {
     const struct export_data *data = writer->data;
     const struct profile *profile = data->profile;
@@ -86,8 +86,8 @@ static void add_header(struct writer *writer, bool estimate)
 
     add_string(writer, "");
     for (uint32_t measure = 0; measure < data->measures; measure++)
-        add_type(writer, callgraph_measure_name(profile, measure),
-                 !profile->events.count && measure == MEASURE_CPU_NS ? "nanoseconds" : "count",
+        add_type(writer, profile_measure(profile, measure).name,
+                 profile_measure(profile, measure).unit == UNIT_NANOSECONDS ? "nanoseconds" : "count",
                  measure == data->measure);
     add_type(writer, "calls", "count", false);
     mapping.id = ONLY_MAPPING;
@@ -99,12 +99,12 @@ static void add_header(struct writer *writer, bool estimate)
     if (estimate)
         add_comment(writer,
                     "Stacks and cum values are estimates. Each function's flat value is as recorded.");
-    else if (!profile->events.count && profile->flags & PROFILE_STACKS)
+    else if (profile->flags & PROFILE_STACKS)
         add_comment(writer, "Stacks are exact for instructions, and estimates for the other sample types.");
 }
 
 /* With no system name beside it, pprof shows a name as it is, and strips no <...> or (...). */
-static void add_function(struct writer *writer, uint32_t method)
+static void add_function(struct pprof_writer *writer, uint32_t method)
 {
     const struct profile *profile = writer->data->profile;
     Pprof__Function function = PPROF__FUNCTION__INIT;
@@ -123,7 +123,7 @@ static void add_function(struct writer *writer, uint32_t method)
                                        .locations = &(Pprof__Location *){&location}});
 }
 
-static bool add_sample(struct writer *writer, const struct stacks *stacks, uint32_t innermost)
+static bool add_sample(struct pprof_writer *writer, const struct stacks *stacks, uint32_t innermost)
 {
     uint32_t measures = writer->data->measures;
     const cost *costs = &stacks->costs.at[(size_t)innermost * writer->data->graph.measures];
@@ -162,14 +162,14 @@ static bool values_fit(const struct export_data *data, const struct stacks *stac
         if (sum > INT64_MAX)
             return fail_input(
                 error, "the %s add up to more than the 2^63 that pprof can hold; use the callgrind format",
-                measure < data->measures ? callgraph_measure_name(data->profile, measure) : "calls");
+                measure < data->measures ? profile_measure(data->profile, measure).name : "calls");
     }
     return true;
 }
 
 static bool write_stacks(const struct export_data *data, const struct stacks *stacks, struct sink *out)
 {
-    struct writer writer = {.data = data, .out = out, .plain = SINK_IN_MEMORY, .text = SINK_IN_MEMORY};
+    struct pprof_writer writer = {.data = data, .out = out, .plain = SINK_IN_MEMORY, .text = SINK_IN_MEMORY};
     bool done = true;
 
     if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK)

@@ -10,26 +10,26 @@ enum {
 };
 
 /* One of a method's stacks, and how much of the method it stands for. */
-struct context {
+struct weighted_stack {
     uint32_t stack, method;
     uint64_t weight;
 };
 
-struct method_state {
+struct method_stacks {
     struct span contexts; /* Heaviest first. Empty until the method is placed. */
     cost weight;          /* Their sum. */
     bool waiting;         /* For one of its callers in the cycle to be placed. */
 };
 
-struct builder {
+struct stack_builder {
     struct stacks *stacks;
     const struct profile *profile;
     const struct callgraph *graph;
     uint32_t guide; /* The measure that weights are in. */
     cost least;     /* The weight that earns a stack of its own. */
-    ARRAY(struct context) contexts;
+    ARRAY(struct weighted_stack) contexts;
     ARRAY(uint32_t) queue;
-    struct method_state *methods;
+    struct method_stacks *methods;
     bool *arc_is_drawn;
     bool out_of_memory;
 };
@@ -44,7 +44,7 @@ static cost part_of(cost amount, cost weight, cost whole)
     return share_take(&(struct share){amount, whole}, weight);
 }
 
-static void add_context(struct builder *builder, uint32_t parent, uint32_t method, cost weight)
+static void add_context(struct stack_builder *builder, uint32_t parent, uint32_t method, cost weight)
 {
     struct stacks *stacks = builder->stacks;
     struct stack stack = {parent, method, parent == NONE ? 1 : stacks->all.at[parent].depth + 1, 0};
@@ -52,15 +52,16 @@ static void add_context(struct builder *builder, uint32_t parent, uint32_t metho
     builder->out_of_memory |=
         !(array_reserve(&builder->contexts, 1) &&
           array_append(&stacks->costs, NULL, builder->graph->measures) && array_push(&stacks->all, stack) &&
-          array_push(&builder->contexts, (struct context){stacks->all.count - 1, method, as_weight(weight)}));
+          array_push(&builder->contexts,
+                     (struct weighted_stack){stacks->all.count - 1, method, as_weight(weight)}));
 }
 
-static struct span contexts_since(const struct builder *builder, uint32_t first)
+static struct span contexts_since(const struct stack_builder *builder, uint32_t first)
 {
     return (struct span){first, builder->contexts.count - first};
 }
 
-static cost weight_of(const struct builder *builder, struct span contexts)
+static cost weight_of(const struct stack_builder *builder, struct span contexts)
 {
     cost weight = 0;
 
@@ -69,7 +70,7 @@ static cost weight_of(const struct builder *builder, struct span contexts)
     return weight;
 }
 
-static void share_costs(struct builder *builder, struct span contexts, const cost *costs)
+static void share_costs(struct stack_builder *builder, struct span contexts, const cost *costs)
 {
     uint32_t measures = builder->graph->measures;
     cost weight = weight_of(builder, contexts);
@@ -78,7 +79,7 @@ static void share_costs(struct builder *builder, struct span contexts, const cos
         struct share share = {costs[measure], weight};
 
         span_each (index, contexts) {
-            const struct context *context = &builder->contexts.at[index];
+            const struct weighted_stack *context = &builder->contexts.at[index];
 
             builder->stacks->costs.at[(size_t)context->stack * measures + measure] +=
                 share_take(&share, context->weight);
@@ -88,34 +89,34 @@ static void share_costs(struct builder *builder, struct span contexts, const cos
 
 static int by_method_and_weight(const void *left, const void *right)
 {
-    const struct context *a = left, *b = right;
+    const struct weighted_stack *a = left, *b = right;
 
     return a->method != b->method   ? COMPARE(a->method, b->method)
            : a->weight != b->weight ? COMPARE(b->weight, a->weight)
                                     : COMPARE(a->stack, b->stack);
 }
 
-static void settle(struct builder *builder, uint32_t method, struct span contexts)
+static void settle(struct stack_builder *builder, uint32_t method, struct span contexts)
 {
     if (contexts.count > 1)
         qsort(&builder->contexts.at[contexts.first], contexts.count, sizeof *builder->contexts.at,
               by_method_and_weight);
-    builder->methods[method] = (struct method_state){contexts, weight_of(builder, contexts), false};
+    builder->methods[method] = (struct method_stacks){contexts, weight_of(builder, contexts), false};
     share_costs(builder, contexts, callgraph_self(builder->graph, method));
 }
 
 /* Hangs the callee under each of the caller's stacks that is due enough of `weight`. */
-static struct span draw_arc(struct builder *builder, uint32_t index, cost weight)
+static struct span draw_arc(struct stack_builder *builder, uint32_t index, cost weight)
 {
-    const struct arc *arc = &builder->graph->arcs.at[index];
-    const struct method_state *caller = &builder->methods[arc->caller];
+    const struct callgraph_arc *arc = &builder->graph->arcs.at[index];
+    const struct method_stacks *caller = &builder->methods[arc->caller];
     cost rest = weight;
     uint32_t first = builder->contexts.count;
 
     if (builder->out_of_memory)
         return contexts_since(builder, first);
     for (uint32_t other = 1; other < caller->contexts.count && caller->weight; other++) {
-        struct context context = builder->contexts.at[caller->contexts.first + other];
+        struct weighted_stack context = builder->contexts.at[caller->contexts.first + other];
         cost part = part_of(weight, context.weight, caller->weight);
 
         if (part < builder->least)
@@ -137,7 +138,8 @@ static struct span draw_arc(struct builder *builder, uint32_t index, cost weight
 
 /* ---- Recorded stacks ---- */
 
-static uint32_t find_stack(struct builder *builder, struct lookup *lookup, uint32_t parent, uint32_t method)
+static uint32_t find_stack(struct stack_builder *builder, struct lookup *lookup, uint32_t parent,
+                           uint32_t method)
 {
     uint64_t hash = hash_bytes((uint32_t[]){parent, method}, 2 * sizeof(uint32_t), 0);
     uint32_t stack = lookup_find(lookup, hash, i,
@@ -152,7 +154,7 @@ static uint32_t find_stack(struct builder *builder, struct lookup *lookup, uint3
     return stack;
 }
 
-static void copy_frames(struct builder *builder)
+static void copy_frames(struct stack_builder *builder)
 {
     const struct profile *profile = builder->profile;
     uint32_t *stack_of = calloc(profile->frames.count + 1, sizeof *stack_of);
@@ -175,7 +177,7 @@ static void copy_frames(struct builder *builder)
     free(stack_of);
 }
 
-static void place_recorded(struct builder *builder)
+static void place_recorded(struct stack_builder *builder)
 {
     copy_frames(builder);
     array_sort(&builder->contexts, by_method_and_weight);
@@ -201,7 +203,7 @@ static void place_recorded(struct builder *builder)
 
 /* ---- Stacks unrolled from the call graph ---- */
 
-static bool can_hang_from(const struct builder *builder, uint32_t arc)
+static bool can_hang_from(const struct stack_builder *builder, uint32_t arc)
 {
     struct span contexts = builder->methods[builder->graph->arcs.at[arc].caller].contexts;
 
@@ -209,17 +211,17 @@ static bool can_hang_from(const struct builder *builder, uint32_t arc)
            builder->stacks->all.at[builder->contexts.at[contexts.first].stack].depth < DEEPEST_GUESS;
 }
 
-/* Within a cycle, iprof's own arcs have counts but no costs. */
-static cost arc_weight(const struct builder *builder, uint32_t arc)
+/* Within a cycle, an arc has no cost unless one was recorded, so its count of calls stands in. */
+static cost arc_weight(const struct stack_builder *builder, uint32_t arc)
 {
     const struct callgraph *graph = builder->graph;
 
-    if (graph->nodes[graph->arcs.at[arc].callee].cycle && !builder->profile->events.count)
+    if (graph->nodes[graph->arcs.at[arc].callee].cycle && !profile_has_call_costs(builder->profile))
         return graph->arcs.at[arc].calls;
     return as_weight(callgraph_arc_cost(graph, arc)[builder->guide]);
 }
 
-static void place(struct builder *builder, uint32_t method)
+static void place(struct stack_builder *builder, uint32_t method)
 {
     const struct callgraph *graph = builder->graph;
     struct share share = {as_weight(callgraph_inclusive(graph, method)[builder->guide]), 0};
@@ -243,7 +245,7 @@ static void place(struct builder *builder, uint32_t method)
 }
 
 /* Places the method, and then all that were waiting for it. */
-static void place_with_followers(struct builder *builder, uint32_t method)
+static void place_with_followers(struct stack_builder *builder, uint32_t method)
 {
     builder->queue.count = 0;
     builder->methods[method].waiting = false;
@@ -262,7 +264,7 @@ static void place_with_followers(struct builder *builder, uint32_t method)
     }
 }
 
-static bool has_placed_caller(const struct builder *builder, uint32_t method)
+static bool has_placed_caller(const struct stack_builder *builder, uint32_t method)
 {
     span_each (caller, builder->graph->nodes[method].callers)
         if (builder->methods[builder->graph->arcs.at[builder->graph->by_callee[caller]].caller]
@@ -273,7 +275,7 @@ static bool has_placed_caller(const struct builder *builder, uint32_t method)
 
 static int by_inclusive_cost(const void *left, const void *right, void *context)
 {
-    const struct builder *builder = context;
+    const struct stack_builder *builder = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     int order = COMPARE(callgraph_inclusive(builder->graph, b)[builder->guide],
                         callgraph_inclusive(builder->graph, a)[builder->guide]);
@@ -282,7 +284,7 @@ static int by_inclusive_cost(const void *left, const void *right, void *context)
 }
 
 /* A cycle is cut open so that its dearer members lie above its cheaper ones. */
-static void place_component(struct builder *builder, uint32_t *members, uint32_t count)
+static void place_component(struct stack_builder *builder, uint32_t *members, uint32_t count)
 {
     qsort_r(members, count, sizeof *members, by_inclusive_cost, builder);
     for (uint32_t *member = members; member < members + count; member++)
@@ -295,7 +297,7 @@ static void place_component(struct builder *builder, uint32_t *members, uint32_t
             place_with_followers(builder, *member);
 }
 
-static void place_unrolled(struct builder *builder)
+static void place_unrolled(struct stack_builder *builder)
 {
     const struct callgraph *graph = builder->graph;
     uint32_t end = builder->profile->methods.count, *order = calloc(end + 1, sizeof *order);
@@ -321,18 +323,18 @@ static void place_unrolled(struct builder *builder)
 
 /* ---- Helpers and native code, whose time is recorded by caller ---- */
 
-static void place_leaf(struct builder *builder, uint32_t method)
+static void place_leaf(struct stack_builder *builder, uint32_t method)
 {
     const struct callgraph *graph = builder->graph;
-    cost rest[NATIVE_MEASURES];
+    cost rest[BLOCK_MEASURES];
     uint32_t first;
 
     memcpy(rest, callgraph_self(graph, method), sizeof rest);
     span_each (caller, graph->nodes[method].callers) {
         uint32_t arc = graph->by_callee[caller];
-        const struct method_state *from = &builder->methods[graph->arcs.at[arc].caller];
-        cost time[NATIVE_MEASURES] = {[MEASURE_CPU_NS] = callgraph_arc_cost(graph, arc)[MEASURE_CPU_NS],
-                                      [MEASURE_SAMPLES] = callgraph_arc_cost(graph, arc)[MEASURE_SAMPLES]};
+        const struct method_stacks *from = &builder->methods[graph->arcs.at[arc].caller];
+        cost time[BLOCK_MEASURES] = {[MEASURE_CPU_NS] = callgraph_arc_cost(graph, arc)[MEASURE_CPU_NS],
+                                     [MEASURE_SAMPLES] = callgraph_arc_cost(graph, arc)[MEASURE_SAMPLES]};
         cost weight = time[MEASURE_CPU_NS] ? part_of(graph->total[builder->guide], time[MEASURE_CPU_NS],
                                                      graph->total[MEASURE_CPU_NS])
                                            : 0;
@@ -355,18 +357,18 @@ static cost least_weight(const struct callgraph *graph, uint32_t methods, uint32
 
     for (uint32_t method = 0; method < methods; method++)
         all_levels += as_weight(callgraph_inclusive(graph, method)[guide]);
-    return 1 + (all_levels / MOST_SPLITS > least ? all_levels / MOST_SPLITS : least);
+    return 1 + MAX(all_levels / MOST_SPLITS, least);
 }
 
 bool stacks_build(struct stacks *stacks, const struct profile *profile, const struct callgraph *graph,
                   uint32_t measure)
 {
-    bool native = !profile->events.count, recorded = native && profile->flags & PROFILE_STACKS;
-    struct builder builder = {
+    bool recorded = profile->flags & PROFILE_STACKS;
+    struct stack_builder builder = {
         .stacks = stacks,
         .profile = profile,
         .graph = graph,
-        .guide = native ? MEASURE_INSTRUCTIONS : measure,
+        .guide = profile_has_call_costs(profile) ? measure : MEASURE_INSTRUCTIONS,
         .methods = calloc(profile->methods.count + 1, sizeof *builder.methods),
         .arc_is_drawn = calloc(graph->arcs.count + 1, sizeof *builder.arc_is_drawn),
     };
@@ -376,7 +378,7 @@ bool stacks_build(struct stacks *stacks, const struct profile *profile, const st
     builder.out_of_memory = !builder.methods || !builder.arc_is_drawn;
     if (!builder.out_of_memory)
         (recorded ? place_recorded : place_unrolled)(&builder);
-    for (uint32_t method = 0; native && method < profile->methods.count && !builder.out_of_memory; method++)
+    for (uint32_t method = 0; method < profile->methods.count && !builder.out_of_memory; method++)
         if (!callgraph_is_generated(profile, method))
             place_leaf(&builder, method);
     array_free(&builder.contexts);

@@ -85,8 +85,7 @@ static void begin_row(struct plot *plot, struct labeller *labeller, uint32_t pla
 
 static void draw_bars(struct plot *plot, const struct chart *chart, bool as_shares)
 {
-    uint32_t most = MOST_BARS / chart->column_count,
-             rows = rows_to_draw(chart, most < MOST_ROWS ? most : MOST_ROWS);
+    uint32_t most = MOST_BARS / chart->column_count, rows = rows_to_draw(chart, MIN(most, MOST_ROWS));
 
     if (!rows)
         return;

@@ -1,4 +1,5 @@
 /* Charts with two numeric axes. However large the table, each has a few hundred points. */
+#include "export/base/search.h"
 #include "export/output/charts/frame.h"
 
 #include <errno.h>
@@ -20,17 +21,8 @@ struct cover {
 
 static uint32_t rows_that_ran(const struct table *table)
 {
-    uint32_t low = 0, high = table ? table->order.count : 0;
-
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (column_number(table->main, table->order.at[middle]) > 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return table ? search_first(i, table->order.count, column_number(table->main, table->order.at[i]) <= 0)
+                 : 0;
 }
 
 /* In thousandths of a percent. */
@@ -50,7 +42,7 @@ static void write_curve(struct plot *plot, const struct table *table, uint32_t s
 
     for (uint64_t rows = 0; rows < last;) {
         rows += rows / 16 + 1;
-        rows = rows < last ? rows : last;
+        rows = MIN(rows, last);
         frame_row(plot, series);
         frame_number(plot, rows);
         frame_number(plot, cover_up_to(&cover, (uint32_t)rows));
@@ -63,8 +55,7 @@ void plot_coverage(struct plot *plot, const struct table *methods, const struct 
         return;
 
     uint32_t series = rows_that_ran(blocks) ? 2 : 1;
-    uint32_t most =
-        rows_that_ran(blocks) > rows_that_ran(methods) ? rows_that_ran(blocks) : rows_that_ran(methods);
+    uint32_t most = MAX(rows_that_ran(blocks), rows_that_ran(methods));
 
     frame_begin(plot, &(struct chart){"coverage", .title = "Cumulative coverage"},
                 frame_has_estimates(methods, methods->order.count), CURVE_PIXELS);
@@ -89,7 +80,7 @@ void plot_coverage(struct plot *plot, const struct table *methods, const struct 
 
 /* ---- The timeline ---- */
 
-struct timeline {
+struct timeline_chart {
     const struct table *table;
     const struct column *start, *end;
     uint64_t first_ms, last_ms;
@@ -98,7 +89,7 @@ struct timeline {
     double bins[TIMELINE_BINS][TIMELINE_METHODS + 1]; /* Instructions. */
 };
 
-static bool choose_methods(struct timeline *timeline)
+static bool choose_methods(struct timeline_chart *timeline)
 {
     const struct table *table = timeline->table;
     uint32_t methods = table_column(table, "method")->count - 1;
@@ -130,7 +121,7 @@ static bool choose_methods(struct timeline *timeline)
     return true;
 }
 
-static uint32_t series_of(const struct timeline *timeline, uint32_t row)
+static uint32_t series_of(const struct timeline_chart *timeline, uint32_t row)
 {
     const uint32_t *method_of = timeline->table->method_of;
     uint32_t series = 0;
@@ -141,7 +132,7 @@ static uint32_t series_of(const struct timeline *timeline, uint32_t row)
 }
 
 /* Intervals differ in length, and those of merged runs overlap, so each is spread over equal bins. */
-static void spread(struct timeline *timeline, uint32_t row)
+static void spread(struct timeline_chart *timeline, uint32_t row)
 {
     double bins_per_ms = TIMELINE_BINS / (double)(timeline->last_ms - timeline->first_ms);
     double from = (double)(column_number(timeline->start, row) - timeline->first_ms) * bins_per_ms;
@@ -154,11 +145,10 @@ static void spread(struct timeline *timeline, uint32_t row)
         return;
     }
     for (uint32_t bin = (uint32_t)from; bin < TIMELINE_BINS && bin < to; bin++)
-        timeline->bins[bin][series] +=
-            instructions * ((to < bin + 1 ? to : bin + 1) - (from > bin ? from : bin)) / (to - from);
+        timeline->bins[bin][series] += instructions * (MIN(to, bin + 1) - MAX(from, bin)) / (to - from);
 }
 
-static void write_bins(struct plot *plot, const struct timeline *timeline)
+static void write_bins(struct plot *plot, const struct timeline_chart *timeline)
 {
     double bin_seconds = (double)(timeline->last_ms - timeline->first_ms) / 1000 / TIMELINE_BINS;
 
@@ -173,7 +163,7 @@ static void write_bins(struct plot *plot, const struct timeline *timeline)
     }
 }
 
-static void draw_timeline(struct plot *plot, struct timeline *timeline)
+static void draw_timeline(struct plot *plot, struct timeline_chart *timeline)
 {
     const struct table *table = timeline->table;
     struct labeller labeller = labeller_open(table, plot->demangle);
@@ -200,7 +190,7 @@ static void draw_timeline(struct plot *plot, struct timeline *timeline)
 
 void plot_timeline(struct plot *plot, const struct table *table)
 {
-    struct timeline *timeline = calloc(1, sizeof *timeline);
+    struct timeline_chart *timeline = calloc(1, sizeof *timeline);
 
     if (timeline) {
         timeline->table = table;

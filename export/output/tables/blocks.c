@@ -139,14 +139,9 @@ static uint32_t *start_by_shape(const struct view *view, struct table *table, ui
     return shape_of;
 }
 
-void view_blocks(const struct view *view, struct table *table)
+static void view_each_block(const struct view *view, struct table *table)
 {
     const struct profile *profile = view->profile;
-
-    if (profile->events.count) {
-        view_positions(view, table);
-        return;
-    }
 
     uint32_t *shape_of =
         start_by_shape(view, table, profile->blocks.count, offsetof(struct profile_shape, blocks));
@@ -233,7 +228,7 @@ static int compare_places(const void *left, const void *right, void *context)
 }
 
 /* Of the positions that threads have at one place, the first holds their sum and the rest are hidden. */
-void view_positions(const struct view *view, struct table *table)
+static void view_positions(const struct view *view, struct table *table)
 {
     const struct profile *profile = view->profile;
 
@@ -248,16 +243,15 @@ void view_positions(const struct view *view, struct table *table)
 
     view_add_qualifiers(view, table, &role_method, table->method_of);
 
-    struct column *method_source = table_column(table, role_method.source);
-    uint32_t first = view_add_events(view, table);
+    struct column *method_source = table_column(table, role_method.qualifiers[QUALIFIER_SOURCE]);
+    uint32_t *row_of = table_allocate(table, table->row_count, sizeof *row_of);
 
-    if (!table->out_of_memory)
-        table->main = table->columns.at[first];
     if (method_source)
         method_source->flags |= COLUMN_DETAIL; /* A label has the position's own. */
-    if (table->out_of_memory || !order)
+    if (table->out_of_memory)
         return;
-    qsort_r(order, table->order.count, sizeof *order, compare_places, (void *)view);
+    if (order)
+        qsort_r(order, table->order.count, sizeof *order, compare_places, (void *)view);
     array_each (row, &table->order) {
         const struct profile_position *position = &profile->positions.at[*row];
 
@@ -270,8 +264,13 @@ void view_positions(const struct view *view, struct table *table)
             column_add(address, *row, position->address);
             column_set_mark(address, *row, position->address ? MARK_NONE : MARK_BLANK);
         }
-        view_add_costs(view, table, first, order[kept - 1], position);
+        row_of[*row] = order[kept - 1];
     }
     table->order.count = kept;
-    view_sort_by_events(table, first);
+    view_add_stored(view, table, NULL, row_of);
+}
+
+void view_blocks(const struct view *view, struct table *table)
+{
+    (profile_has_blocks(view->profile) ? view_each_block : view_positions)(view, table);
 }

@@ -110,8 +110,7 @@ static void fill_pairs(const struct pairs *pairs, const uint32_t *row_of, uint32
 
     if (helpers && has_wall_time(view->profile))
         wall_ns = table_add_column(table, "wall_ns", COLUMN_COUNT, COLUMN_DURATION | COLUMN_WANTED);
-    if (!view->profile->events.count)
-        table_add_estimate(table, NULL, table->row_count);
+    view_add_estimate(view, table, NULL, table->row_count);
     for (uint32_t i = 0; i < pairs->list.count && !table->out_of_memory; i++) {
         const struct pair *pair = &pairs->list.at[i];
         uint32_t row = row_of[i];

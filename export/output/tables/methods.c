@@ -82,16 +82,12 @@ static void add_extras(const struct view *view, struct table *table)
             table_mark_estimate(table, i, view->extras[extra].method_estimates[i]);
 }
 
-static void fill_from_positions(const struct view *view, struct table *table)
+static uint32_t method_of(const struct profile_position *position)
 {
-    uint32_t first = view_add_events(view, table);
-
-    array_each (position, &view->profile->positions)
-        view_add_costs(view, table, first, position->method, position);
-    view_sort_by_events(table, first);
+    return position->method;
 }
 
-static void fill_from_totals(const struct view *view, struct table *table)
+static void add_block_totals(const struct view *view, struct table *table)
 {
     ADD_TOTAL(view, table, compilations, COLUMN_DETAIL);
 
@@ -118,10 +114,9 @@ void view_methods(const struct view *view, struct table *table)
     if (!view_start_methods(view, table))
         return;
     view_add_method(view, table, &role_method, table->method_of);
-    if (view->profile->events.count)
-        fill_from_positions(view, table);
-    else
-        fill_from_totals(view, table);
+    view_add_stored(view, table, method_of, NULL);
+    if (profile_has_blocks(view->profile))
+        add_block_totals(view, table);
     if (view->graph)
         view_add_inclusive(view, view->graph, view->graph->measures, table);
 }

@@ -2,7 +2,7 @@
 #include "export/output/tables/view_parts.h"
 
 /* Sums some shapes' instructions by opcode. */
-struct tally {
+struct opcode_sums {
     const struct profile *profile;
     uint64_t *exits;      /* For each of profile.opcodes, the exits taken just before it. */
     uint32_t *place_of;   /* By text: one more than its place among the declared opcodes, or 0. */
@@ -12,58 +12,58 @@ struct tally {
 };
 
 /* Its memory belongs to `owner`. False if that ran out. */
-static bool tally_open(struct tally *tally, const struct profile *profile, struct table *owner)
+static bool opcode_sums_open(struct opcode_sums *mix, const struct profile *profile, struct table *owner)
 {
-    *tally = (struct tally){.profile = profile};
+    *mix = (struct opcode_sums){.profile = profile};
     array_each (name, &profile->declared_opcodes)
-        tally->last = *name > tally->last ? *name : tally->last;
-    tally->exits = table_allocate(owner, profile->opcodes.count, sizeof *tally->exits);
-    tally->place_of = table_allocate(owner, tally->last + 1UL, sizeof *tally->place_of);
-    tally->sums = table_allocate(owner, profile->declared_opcodes.count, sizeof *tally->sums);
-    tally->used = table_allocate(owner, profile->declared_opcodes.count, sizeof *tally->used);
+        mix->last = *name > mix->last ? *name : mix->last;
+    mix->exits = table_allocate(owner, profile->opcodes.count, sizeof *mix->exits);
+    mix->place_of = table_allocate(owner, mix->last + 1UL, sizeof *mix->place_of);
+    mix->sums = table_allocate(owner, profile->declared_opcodes.count, sizeof *mix->sums);
+    mix->used = table_allocate(owner, profile->declared_opcodes.count, sizeof *mix->used);
     if (owner->out_of_memory)
         return false;
     for (uint32_t i = 0; i < profile->declared_opcodes.count; i++)
-        tally->place_of[profile->declared_opcodes.at[i]] = i + 1;
+        mix->place_of[profile->declared_opcodes.at[i]] = i + 1;
     array_each (exit, &profile->exits) {
         struct span opcodes = profile->blocks.at[exit->block].opcodes;
 
         if (exit->executed < opcodes.count)
-            tally->exits[opcodes.first + exit->executed] += exit->taken;
+            mix->exits[opcodes.first + exit->executed] += exit->taken;
     }
     return true;
 }
 
-static void tally_block(struct tally *tally, const struct profile_block *block, bool estimate)
+static void add_block(struct opcode_sums *mix, const struct profile_block *block, bool estimate)
 {
     uint64_t runs = block->runs;
 
     span_each (i, block->opcodes) {
-        text_id name = tally->profile->opcodes.at[i];
-        uint32_t place = name <= tally->last ? tally->place_of[name] - 1 : NONE;
+        text_id name = mix->profile->opcodes.at[i];
+        uint32_t place = name <= mix->last ? mix->place_of[name] - 1 : NONE;
 
-        runs -= tally->exits[i] < runs ? tally->exits[i] : runs;
+        runs -= MIN(mix->exits[i], runs);
         if (place == NONE || (!runs && !estimate))
             continue;
-        if (!tally->sums[place].name) {
-            tally->sums[place].name = profile_text(tally->profile, name);
-            tally->used[tally->used_count++] = place;
+        if (!mix->sums[place].name) {
+            mix->sums[place].name = profile_text(mix->profile, name);
+            mix->used[mix->used_count++] = place;
         }
-        tally->sums[place].instructions += runs;
-        tally->sums[place].estimate |= estimate;
+        mix->sums[place].instructions += runs;
+        mix->sums[place].estimate |= estimate;
     }
 }
 
-static void tally_shape(struct tally *tally, const struct profile_shape *shape)
+static void add_shape(struct opcode_sums *mix, const struct profile_shape *shape)
 {
     span_each (i, shape->blocks)
-        tally_block(tally, &tally->profile->blocks.at[i], shape->flags & SHAPE_ESTIMATE);
+        add_block(mix, &mix->profile->blocks.at[i], shape->flags & SHAPE_ESTIMATE);
 }
 
 void view_opcodes(const struct view *view, struct table *table)
 {
     const struct profile *profile = view->profile;
-    struct tally tally;
+    struct opcode_sums mix;
 
     table_init(table, profile->declared_opcodes.count);
 
@@ -71,14 +71,14 @@ void view_opcodes(const struct view *view, struct table *table)
     struct column *instructions = table_add_column(table, "instructions", COLUMN_COUNT, 0);
 
     table_add_estimate(table, NULL, table->row_count);
-    if (!tally_open(&tally, profile, table))
+    if (!opcode_sums_open(&mix, profile, table))
         return;
     for (uint32_t i = 0; profile->opcodes.count && i < profile->shapes.count; i++)
-        tally_shape(&tally, &profile->shapes.at[i]);
+        add_shape(&mix, &profile->shapes.at[i]);
     for (uint32_t i = 0; i < table->row_count; i++) {
         column_set_text(name, i, profile_text(profile, profile->declared_opcodes.at[i]));
-        column_add(instructions, i, tally.sums[i].instructions);
-        table_mark_estimate(table, i, tally.sums[i].estimate);
+        column_add(instructions, i, mix.sums[i].instructions);
+        table_mark_estimate(table, i, mix.sums[i].estimate);
     }
     instructions->total = view->totals.all.instructions; /* Some blocks may have no opcodes. */
     table_sort_by_keys(table);
@@ -111,17 +111,17 @@ void view_opcodes_per_method(const struct view *view, struct table *table)
     const struct profile *profile = view->profile;
     ARRAY(struct mix_row) rows = {0};
     struct table scratch = {0};
-    struct tally tally;
-    bool sound = tally_open(&tally, profile, &scratch);
+    struct opcode_sums mix;
+    bool sound = opcode_sums_open(&mix, profile, &scratch);
 
     for (uint32_t i = 0; sound && i < profile->shapes.count; i++) {
         const struct profile_shape *shape = &profile->shapes.at[view->shapes[i]];
 
-        tally_shape(&tally, shape);
+        add_shape(&mix, shape);
         if (i + 1 < profile->shapes.count && view->shape_number[view->shapes[i + 1]])
             continue;
-        while (tally.used_count) {
-            struct mix_row *sum = &tally.sums[tally.used[--tally.used_count]];
+        while (mix.used_count) {
+            struct mix_row *sum = &mix.sums[mix.used[--mix.used_count]];
 
             sum->method = shape->method;
             sound &= array_push(&rows, *sum);

@@ -1,24 +1,24 @@
 /* The table with a row for each thread or context. */
 #include "export/output/tables/view_parts.h"
 
-static uint32_t block_of(const struct profile *profile, const struct profile_thread_count *cell)
+static uint32_t block_of(const struct profile *profile, const struct profile_thread_count *entry)
 {
-    switch (cell->kind) {
+    switch (entry->kind) {
     case COUNT_EXIT:
-        return profile->exits.at[cell->index].block;
+        return profile->exits.at[entry->index].block;
     case COUNT_SITE:
-        return profile->sites.at[cell->index].block;
+        return profile->sites.at[entry->index].block;
     case COUNT_EDGE:
-        return profile->edges.at[cell->index].from;
+        return profile->edges.at[entry->index].from;
     default:
-        return cell->index;
+        return entry->index;
     }
 }
 
 static bool ran_an_estimate(const struct profile *profile, const struct profile_thread *thread)
 {
-    array_each (cell, &thread->counts)
-        if (profile->shapes.at[profile->blocks.at[block_of(profile, cell)].shape].flags & SHAPE_ESTIMATE)
+    array_each (entry, &thread->counts)
+        if (profile->shapes.at[profile->blocks.at[block_of(profile, entry)].shape].flags & SHAPE_ESTIMATE)
             return true;
     return thread->pooled;
 }
@@ -44,7 +44,7 @@ static void add_estimates(const struct view *view, struct table *table)
     }
 }
 
-static void fill_from_totals(const struct view *view, struct table *table)
+static void add_block_totals(const struct view *view, struct table *table)
 {
     const struct profile *profile = view->profile;
     struct column *block_runs = table_add_column(table, "block_runs", COLUMN_COUNT, 0);
@@ -73,14 +73,9 @@ static void fill_from_totals(const struct view *view, struct table *table)
     table_sort(table, instructions);
 }
 
-static void fill_from_positions(const struct view *view, struct table *table)
+static uint32_t thread_of(const struct profile_position *position)
 {
-    uint32_t first = view_add_events(view, table);
-
-    array_each (position, &view->profile->positions)
-        if (position->thread != NONE)
-            view_add_costs(view, table, first, position->thread, position);
-    view_sort_by_events(table, first);
+    return position->thread;
 }
 
 void view_threads(const struct view *view, struct table *table)
@@ -94,8 +89,7 @@ void view_threads(const struct view *view, struct table *table)
     for (uint32_t i = 0; i < profile->threads.count; i++)
         column_set_text(name, i, profile_text(profile, profile->threads.at[i].name));
     table_sort_by_keys(table);
-    if (profile->events.count)
-        fill_from_positions(view, table);
-    else
-        fill_from_totals(view, table);
+    view_add_stored(view, table, thread_of, NULL);
+    if (profile_has_blocks(profile))
+        add_block_totals(view, table);
 }

@@ -4,10 +4,11 @@
 
 #include "export/output/tables/label.h"
 #include "export/output/tables/views.h"
+#include "export/profile/model/qualifier.h"
 
-/* The names of the columns that identify a method. Its source does so only in a Callgrind file. */
+/* The names of the columns that identify a method.  */
 struct method_role {
-    const char *name, *tier, *source, *module;
+    const char *name, *qualifiers[QUALIFIERS];
 };
 
 extern const struct method_role role_method, role_caller, role_callee;
@@ -28,6 +29,10 @@ void view_add_qualifiers(const struct view *view, struct table *table, const str
 struct column *view_add_method(const struct view *view, struct table *table, const struct method_role *role,
                                const uint32_t *methods);
 
+/* Calls table_add_estimate() if the profile has blocks, since only their counts can be estimates. */
+void view_add_estimate(const struct view *view, struct table *table, const uint32_t *group_of,
+                       uint32_t groups);
+
 /* Adds `estimate`, by each row's method. */
 void view_add_method_estimate(const struct view *view, struct table *table);
 
@@ -43,20 +48,22 @@ void time_columns_add(const struct time_columns *columns, uint32_t row, uint64_t
 void view_add_time_per(struct table *table, const char *name, const struct column *cpu_ns,
                        const struct column *count);
 
-/* Adds a column for each of a Callgrind file's events, and returns the index of the first. */
-uint32_t view_add_events(const struct view *view, struct table *table);
-void view_add_costs(const struct view *view, struct table *table, uint32_t first_column, uint32_t row,
-                    const struct profile_position *position);
+/* The table's row that a position's costs belong to, or NONE. */
+typedef uint32_t position_row(const struct profile_position *position);
 
-/* Sorts by the first of those columns. */
-void view_sort_by_events(struct table *table, uint32_t first_column);
+/* Adds a column for each stored measure, if there are any, and sorts by the first. Each position's costs go
+ * to the row that `row_of` gives or, if that is NULL, to its entry in `rows`. */
+void view_add_stored(const struct view *view, struct table *table, position_row *row_of,
+                     const uint32_t *rows);
+
+/* Adds the column of a measure's inclusive costs, and the one that lists which columns are estimates. */
+struct column *view_add_inclusive_column(const struct view *view, const struct callgraph *graph,
+                                         uint32_t measure, struct table *table);
+void view_list_estimated_columns(struct table *table);
 
 /* Adds the columns that the user defined. `values_of` picks the numbers for this table's rows. */
 void view_add_extras(const struct view *view, struct table *table,
                      const uint64_t *(*values_of)(const struct extra_column *));
-
-/* A Callgrind file's stand-in for blocks. */
-void view_positions(const struct view *view, struct table *table);
 
 /* For an index into columns by method. */
 static inline uint32_t view_method_or_none(const struct view *view, uint32_t method)

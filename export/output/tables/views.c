@@ -1,9 +1,9 @@
 #include "export/base/sort.h"
 #include "export/output/tables/view_parts.h"
 
-const struct method_role role_method = {"method", "tier", "method_source", "module"},
-                         role_caller = {"caller", "caller_tier", "caller_source", "caller_module"},
-                         role_callee = {"callee", "callee_tier", "callee_source", "callee_module"};
+const struct method_role role_method = {"method", {"tier", "method_source", "module"}},
+                         role_caller = {"caller", {"caller_tier", "caller_source", "caller_module"}},
+                         role_callee = {"callee", {"callee_tier", "callee_source", "callee_module"}};
 
 /* ---- The fixed order of methods and shapes ---- */
 
@@ -143,15 +143,17 @@ bool view_start_methods(const struct view *view, struct table *table)
     return true;
 }
 
+/* A column of the methods' names if `part` is QUALIFIERS, and otherwise of that qualifier. */
 static struct column *add_method_text(const struct view *view, struct table *table, const char *name,
-                                      unsigned flags, const uint32_t *methods, size_t field_offset)
+                                      unsigned flags, const uint32_t *methods, enum qualifier part)
 {
     const struct profile *profile = view->profile;
     struct column *column =
         table_add_grouped(table, name, COLUMN_TEXT, COLUMN_KEY | flags, methods, profile->methods.count + 1);
 
     for (uint32_t i = 0; i < profile->methods.count && table->row_count; i++) {
-        text_id text = *(const text_id *)((const char *)&profile->methods.at[i] + field_offset);
+        const struct profile_method *method = &profile->methods.at[i];
+        text_id text = part == QUALIFIERS ? method->name : qualifier_text(method, part);
 
         if (text)
             column_set_text(column, i, profile_text(profile, text));
@@ -162,21 +164,19 @@ static struct column *add_method_text(const struct view *view, struct table *tab
 struct column *view_add_name(const struct view *view, struct table *table, const char *name,
                              const uint32_t *methods)
 {
-    return add_method_text(view, table, name, COLUMN_SYMBOL, methods, offsetof(struct profile_method, name));
+    return add_method_text(view, table, name, COLUMN_SYMBOL, methods, QUALIFIERS);
 }
 
 void view_add_qualifiers(const struct view *view, struct table *table, const struct method_role *role,
                          const uint32_t *methods)
 {
-    size_t tier = offsetof(struct profile_method, tier), source = offsetof(struct profile_method, source);
-    size_t module = offsetof(struct profile_method, module);
-    unsigned path = COLUMN_QUALIFIER | COLUMN_PATH;
+    for (enum qualifier i = 0; i < QUALIFIERS; i++) {
+        unsigned flags = COLUMN_QUALIFIER | (i == QUALIFIER_TIER ? 0 : COLUMN_PATH);
 
-    if (view->profile->events.count)
-        column_enclose(add_method_text(view, table, role->source, path, methods, source), " in ", NULL);
-    else
-        column_enclose(add_method_text(view, table, role->tier, COLUMN_QUALIFIER, methods, tier), " [", "]");
-    column_enclose(add_method_text(view, table, role->module, path, methods, module), " (", ")");
+        if (qualifier_identifies(view->profile, i))
+            column_enclose(add_method_text(view, table, role->qualifiers[i], flags, methods, i),
+                           qualifier_forms[i].before, qualifier_forms[i].after);
+    }
 }
 
 struct column *view_add_method(const struct view *view, struct table *table, const struct method_role *role,
@@ -188,11 +188,16 @@ struct column *view_add_method(const struct view *view, struct table *table, con
     return name;
 }
 
+void view_add_estimate(const struct view *view, struct table *table, const uint32_t *group_of,
+                       uint32_t groups)
+{
+    if (profile_has_blocks(view->profile))
+        table_add_estimate(table, group_of, groups);
+}
+
 void view_add_method_estimate(const struct view *view, struct table *table)
 {
-    if (view->profile->events.count)
-        return;
-    table_add_estimate(table, table->method_of, view->profile->methods.count + 1);
+    view_add_estimate(view, table, table->method_of, view->profile->methods.count + 1);
     for (uint32_t i = 0; view->totals.all.estimate && i < view->profile->methods.count; i++)
         table_mark_estimate(table, i, view->totals.methods[i].estimate);
 }
@@ -226,26 +231,22 @@ void view_add_time_per(struct table *table, const char *name, const struct colum
                          column_number(cpu_ns, row) ? column_number(count, row) : 0);
 }
 
-uint32_t view_add_events(const struct view *view, struct table *table)
+void view_add_stored(const struct view *view, struct table *table, position_row *row_of, const uint32_t *rows)
 {
-    uint32_t first = table->columns.count;
+    const struct profile *profile = view->profile;
+    uint32_t first = table->columns.count, stored = profile_stored_measures(profile);
 
-    array_each (event, &view->profile->events)
-        table_add_column(table, profile_text(view->profile, *event), COLUMN_COUNT, 0);
-    return first;
-}
+    for (uint32_t i = 0; i < stored; i++)
+        table_add_column(table, profile_measure(profile, i).name, COLUMN_COUNT, 0);
+    if (!stored || table->out_of_memory)
+        return;
+    array_each (position, &profile->positions) {
+        uint32_t row = row_of ? row_of(position) : rows[position - profile->positions.at];
 
-void view_add_costs(const struct view *view, struct table *table, uint32_t first_column, uint32_t row,
-                    const struct profile_position *position)
-{
-    for (uint32_t i = first_column, event = 0; !table->out_of_memory && event < view->profile->events.count;)
-        column_add(table->columns.at[i++], row, view->profile->costs.at[position->costs + event++]);
-}
-
-void view_sort_by_events(struct table *table, uint32_t first_column)
-{
-    if (!table->out_of_memory)
-        table_sort(table, table->columns.at[first_column]);
+        for (uint32_t i = 0; row != NONE && i < stored; i++)
+            column_add(table->columns.at[first + i], row, profile->costs.at[position->costs + i]);
+    }
+    table_sort(table, table->columns.at[first]);
 }
 
 void view_add_extras(const struct view *view, struct table *table,

@@ -45,10 +45,6 @@ void view_calls(const struct view *view, struct table *table);
 void view_time(const struct view *view, struct table *table);     /* All sampled time, by where it went. */
 void view_timeline(const struct view *view, struct table *table); /* Earliest interval first. */
 
-/* The methods that call `method`, or that it calls, with what those calls cost. They need view->graph. */
-void view_callers(const struct view *view, uint32_t method, struct table *table);
-void view_callees(const struct view *view, uint32_t method, struct table *table);
-
 /* Adds NAME_inclusive to a table of methods, for each of the graph's first `measures` that the table has. */
 void view_add_inclusive(const struct view *view, const struct callgraph *graph, uint32_t measures,
                         struct table *table);

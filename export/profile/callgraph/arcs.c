@@ -1,4 +1,5 @@
 /* One arc for each caller and callee, from every kind of row that shows a call. */
+#include "export/base/search.h"
 #include "export/profile/callgraph/steps.h"
 
 static bool gather_arcs(struct callgraph *graph, const struct profile *profile)
@@ -9,20 +10,20 @@ static bool gather_arcs(struct callgraph *graph, const struct profile *profile)
     if (!array_reserve(&graph->arcs, most + 1))
         return false;
 
-    struct arc *end = graph->arcs.at;
+    struct callgraph_arc *end = graph->arcs.at;
 
     array_each (site, &profile->sites)
         if (site->calls)
-            *end++ = (struct arc){profile->shapes.at[profile->blocks.at[site->block].shape].method,
-                                  site->callee, site->calls};
+            *end++ = (struct callgraph_arc){profile->shapes.at[profile->blocks.at[site->block].shape].method,
+                                            site->callee, site->calls};
     array_each (call, &profile->calls)
-        *end++ = (struct arc){call->caller, call->callee, call->calls};
+        *end++ = (struct callgraph_arc){call->caller, call->callee, call->calls};
     array_each (time, &profile->times)
         if (time->method != NONE && time->callee != NONE)
-            *end++ = (struct arc){time->method, time->callee, 0};
+            *end++ = (struct callgraph_arc){time->method, time->callee, 0};
     array_each (frame, &profile->frames)
         if (frame->parent != NONE)
-            *end++ = (struct arc){profile->frames.at[frame->parent].method, frame->method, 0};
+            *end++ = (struct callgraph_arc){profile->frames.at[frame->parent].method, frame->method, 0};
     graph->arcs.count = (uint32_t)(end - graph->arcs.at);
     return true;
 }
@@ -53,14 +54,14 @@ static uint32_t extend(struct span *span)
 
 static bool sort_arcs(struct callgraph *graph, uint32_t methods)
 {
-    struct arc *by_callee = calloc(graph->arcs.count + 1, sizeof *by_callee);
+    struct callgraph_arc *by_callee = calloc(graph->arcs.count + 1, sizeof *by_callee);
 
     if (!by_callee)
         return false;
     lay_out_spans(graph, methods);
     array_each (arc, &graph->arcs)
         by_callee[extend(&graph->nodes[arc->callee].callers)] = *arc;
-    for (const struct arc *arc = by_callee; arc < by_callee + graph->arcs.count; arc++)
+    for (const struct callgraph_arc *arc = by_callee; arc < by_callee + graph->arcs.count; arc++)
         graph->arcs.at[extend(&graph->nodes[arc->caller].callees)] = *arc;
     free(by_callee);
     return true;
@@ -73,7 +74,7 @@ static bool join_arcs(struct callgraph *graph, uint32_t methods)
     bool overflow = false;
 
     array_each (arc, &graph->arcs) {
-        struct arc *last = kept ? &graph->arcs.at[kept - 1] : NULL;
+        struct callgraph_arc *last = kept ? &graph->arcs.at[kept - 1] : NULL;
 
         if (last && last->caller == arc->caller && last->callee == arc->callee)
             overflow |= !profile_count_add(&last->calls, arc->calls);
@@ -92,18 +93,13 @@ static bool join_arcs(struct callgraph *graph, uint32_t methods)
     return !overflow;
 }
 
-static int compare_callees(const void *left, const void *right)
-{
-    return COMPARE(((const struct arc *)left)->callee, ((const struct arc *)right)->callee);
-}
-
 uint32_t callgraph_find_arc(const struct callgraph *graph, uint32_t caller, uint32_t callee)
 {
     struct span callees = graph->nodes[caller].callees;
-    const struct arc *arc = bsearch(&(struct arc){.callee = callee}, graph->arcs.at + callees.first,
-                                    callees.count, sizeof *arc, compare_callees);
+    const struct callgraph_arc *arcs = graph->arcs.at + callees.first;
+    uint32_t found = search_first(i, callees.count, arcs[i].callee >= callee);
 
-    return arc ? (uint32_t)(arc - graph->arcs.at) : NONE;
+    return found < callees.count && arcs[found].callee == callee ? callees.first + found : NONE;
 }
 
 /* For methods that no site or hook counts calls to, the call stacks know. False if a count overflows. */
@@ -114,7 +110,7 @@ static bool count_calls_from_frames(struct callgraph *graph, const struct profil
     array_each (frame, &profile->frames)
         if (frame->parent != NONE && !graph->nodes[frame->method].calls) {
             uint32_t caller = profile->frames.at[frame->parent].method;
-            struct arc *arc = &graph->arcs.at[callgraph_find_arc(graph, caller, frame->method)];
+            struct callgraph_arc *arc = &graph->arcs.at[callgraph_find_arc(graph, caller, frame->method)];
 
             overflow |= !profile_count_add(&arc->calls, frame->entries);
         }
@@ -125,10 +121,13 @@ bool arcs_find(struct callgraph *graph, const struct profile *profile, struct er
 {
     uint32_t methods = profile->methods.count;
 
-    if (!(graph->nodes = calloc(methods + 1, sizeof *graph->nodes)) || !gather_arcs(graph, profile) ||
-        !(graph->by_callee = calloc(graph->arcs.count + 1, sizeof *graph->by_callee)) ||
-        !sort_arcs(graph, methods))
+    graph->nodes = calloc(methods + 1, sizeof *graph->nodes);
+    if (!graph->nodes || !gather_arcs(graph, profile))
         return fail_memory(error);
-    return (join_arcs(graph, methods) && count_calls_from_frames(graph, profile)) ||
-           fail_input(error, "the calls to one method add up to more than 2^64");
+    graph->by_callee = calloc(graph->arcs.count + 1, sizeof *graph->by_callee);
+    if (!graph->by_callee || !sort_arcs(graph, methods))
+        return fail_memory(error);
+    if (!join_arcs(graph, methods) || !count_calls_from_frames(graph, profile))
+        return fail_input(error, "the calls to one method add up to more than 2^64");
+    return true;
 }

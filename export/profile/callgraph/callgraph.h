@@ -3,7 +3,7 @@
  *
  * A recursive method is charged once, so no inclusive cost passes the total. Inclusive costs come from
  *   - the recorded call stacks, with PROFILE_STACKS: exact for instructions;
- *   - the recorded costs of calls, for a Callgrind file;
+ *   - the recorded costs of calls, if the profile has those;
  *   - otherwise call counts, as if all calls to a method cost the same: an estimate.
  */
 #ifndef EXPORT_PROFILE_CALLGRAPH_CALLGRAPH_H
@@ -11,18 +11,8 @@
 
 #include "export/profile/totals.h"
 
-/* The measures of iprof's own profiles. Those of a Callgrind file are its events, in order. */
-enum measure {
-    MEASURE_INSTRUCTIONS,
-    MEASURE_BLOCK_RUNS,
-    MEASURE_HELPER_CALLS,
-    MEASURE_CPU_NS,
-    MEASURE_SAMPLES,
-    NATIVE_MEASURES
-};
-
 /* Every call from one method to another method, a helper or native code. */
-struct arc {
+struct callgraph_arc {
     uint32_t caller, callee;
     uint64_t calls; /* 0 if only a time sample or a call stack shows the arc. */
 };
@@ -38,14 +28,14 @@ struct callgraph {
     uint32_t measures;
     uint32_t estimates;                 /* Use callgraph_is_estimate(). */
     struct callgraph_node *nodes;       /* By method. */
-    ARRAY(struct arc) arcs;             /* Sorted by caller, then callee. */
+    ARRAY(struct callgraph_arc) arcs;   /* Sorted by caller, then callee. */
     uint32_t *by_callee;                /* Indexes of arcs, sorted by callee, then caller. */
     uint32_t *order;                    /* The methods, callees first, with each cycle's members adjacent. */
     cost *total;                        /* By measure. It includes time that no sample placed. */
     cost *self, *inclusive, *arc_costs; /* Use the functions below. */
 };
 
-/* `totals` is ignored for a Callgrind file. Fails if memory runs out or a count of calls passes 2^64. */
+/*  Fails if memory runs out or a count of calls passes 2^64. */
 bool callgraph_build(struct callgraph *graph, const struct profile *profile, const struct totals *totals,
                      struct error *error);
 void callgraph_free(struct callgraph *graph);
@@ -53,17 +43,14 @@ void callgraph_free(struct callgraph *graph);
 /* The index of the arc, or NONE. */
 uint32_t callgraph_find_arc(const struct callgraph *graph, uint32_t caller, uint32_t callee);
 
-/* The measure's column name, such as "instructions" or "Ir". */
-const char *callgraph_measure_name(const struct profile *profile, uint32_t measure);
-
 /* Whether this measure's inclusive costs are estimates, and must be labelled so. */
 static inline bool callgraph_is_estimate(const struct callgraph *graph, uint32_t measure)
 {
-    return measure < NATIVE_MEASURES && (graph->estimates >> measure & 1);
+    return measure < BLOCK_MEASURES && (graph->estimates >> measure & 1);
 }
 
 /* Whether the arc leads back to its own caller, at once or around a cycle. */
-static inline bool callgraph_recurses(const struct callgraph *graph, const struct arc *arc)
+static inline bool callgraph_recurses(const struct callgraph *graph, const struct callgraph_arc *arc)
 {
     uint32_t cycle = graph->nodes[arc->caller].cycle;
 

@@ -1,7 +1,7 @@
 /* Tarjan's strongly connected components, with the recursion kept in an array. */
 #include "export/profile/callgraph/steps.h"
 
-struct arrival {
+struct cycle_visit {
     uint32_t number; /* From 1 in order of arrival; NONE once its component is complete. */
     uint32_t lowest; /* The lowest number that it reaches. */
     uint32_t arcs_done;
@@ -9,20 +9,20 @@ struct arrival {
     uint32_t beneath; /* On the stack of methods whose component is still open. */
 };
 
-struct search {
+struct cycle_search {
     struct callgraph *graph;
-    struct arrival *visits;
+    struct cycle_visit *visits;
     uint32_t top, arrivals, ordered, cycles;
 };
 
-static void arrive(struct search *search, uint32_t method, uint32_t parent)
+static void arrive(struct cycle_search *search, uint32_t method, uint32_t parent)
 {
     search->arrivals++;
-    search->visits[method] = (struct arrival){search->arrivals, search->arrivals, 0, parent, search->top};
+    search->visits[method] = (struct cycle_visit){search->arrivals, search->arrivals, 0, parent, search->top};
     search->top = method;
 }
 
-static void close_component(struct search *search, uint32_t root)
+static void close_component(struct cycle_search *search, uint32_t root)
 {
     uint32_t cycle = search->top == root ? 0 : ++search->cycles, member;
 
@@ -35,11 +35,11 @@ static void close_component(struct search *search, uint32_t root)
     } while (member != root);
 }
 
-static void search_from(struct search *search, uint32_t method)
+static void search_from(struct cycle_search *search, uint32_t method)
 {
     arrive(search, method, NONE);
     while (method != NONE) {
-        struct arrival *visit = &search->visits[method];
+        struct cycle_visit *visit = &search->visits[method];
         struct span callees = search->graph->nodes[method].callees;
 
         if (visit->arcs_done == callees.count) {
@@ -64,7 +64,7 @@ static void search_from(struct search *search, uint32_t method)
 
 bool cycles_find(struct callgraph *graph, uint32_t methods)
 {
-    struct search search = {
+    struct cycle_search search = {
         .graph = graph, .visits = calloc(methods + 1, sizeof *search.visits), .top = NONE};
 
     graph->order = calloc(methods + 1, sizeof *graph->order);

@@ -3,16 +3,6 @@
 #include "export/profile/callgraph/share.h"
 #include "export/profile/callgraph/steps.h"
 
-static cost larger(cost a, cost b)
-{
-    return a > b ? a : b;
-}
-
-static cost smaller(cost a, cost b)
-{
-    return a < b ? a : b;
-}
-
 /* The cycle, or the lone method, that begins at `first` in graph->order. */
 static struct span component_at(const struct callgraph *graph, uint32_t first, uint32_t methods)
 {
@@ -56,12 +46,14 @@ static void settle_cycle_member(struct callgraph *graph, uint32_t method, uint32
         cost *arc_cost = &callgraph_arc_cost(graph, graph->by_callee[caller])[measure];
 
         called += *arc_cost;
-        *arc_cost = smaller(*arc_cost, whole);
+        *arc_cost = MIN(*arc_cost, whole);
     }
     span_each (arc, graph->nodes[method].callees)
         calling += callgraph_arc_cost(graph, arc)[measure];
     /* With no cost from callers, it was already running when the profile began. */
-    *inclusive = larger(*inclusive, smaller(called ? called : calling, whole));
+    cost recorded = called ? called : calling;
+
+    *inclusive = MAX(*inclusive, MIN(recorded, whole));
 }
 
 void inclusive_from_costs(struct callgraph *graph, const struct profile *profile)
@@ -89,7 +81,7 @@ static cost host_calls(const struct callgraph *graph, const struct profile *prof
 {
     return profile->methods.at[method].file_address
                ? 0
-               : larger(0, (cost)totals->methods[method].entries - graph->nodes[method].calls);
+               : MAX(0, (cost)totals->methods[method].entries - graph->nodes[method].calls);
 }
 
 static void share_among_callers(struct callgraph *graph, const struct profile *profile,
@@ -142,13 +134,13 @@ struct frame_state {
     bool outermost; /* Its method is nowhere above it. */
 };
 
-struct method_state {
+struct method_share {
     struct share own;
     uint32_t active;
 };
 
 static void mark_outermost(const struct callgraph *graph, const struct profile *profile,
-                           struct frame_state *frames, struct method_state *methods)
+                           struct frame_state *frames, struct method_share *methods)
 {
     uint32_t at = NONE;
 
@@ -179,7 +171,7 @@ static void mark_outermost(const struct callgraph *graph, const struct profile *
 
 /* Frames record only instructions. A method's other costs, and its helpers', follow those. */
 static void find_frames_own_costs(const struct callgraph *graph, const struct profile *profile,
-                                  uint32_t measure, struct frame_state *frames, struct method_state *methods)
+                                  uint32_t measure, struct frame_state *frames, struct method_share *methods)
 {
     for (uint32_t method = 0; method < profile->methods.count; method++)
         methods[method].own = (struct share){callgraph_inclusive(graph, method)[measure], 0};
@@ -198,7 +190,7 @@ static void find_frames_own_costs(const struct callgraph *graph, const struct pr
 }
 
 static void add_up_frames(struct callgraph *graph, const struct profile *profile, uint32_t measure,
-                          struct frame_state *frames, struct method_state *methods)
+                          struct frame_state *frames, struct method_share *methods)
 {
     for (uint32_t method = 0; method < profile->methods.count; method++)
         add_up_component(graph, (struct span){method, 1}, measure);
@@ -221,7 +213,7 @@ static void add_up_frames(struct callgraph *graph, const struct profile *profile
 bool inclusive_from_frames(struct callgraph *graph, const struct profile *profile)
 {
     struct frame_state *frames = calloc(profile->frames.count + 1, sizeof *frames);
-    struct method_state *methods = calloc(profile->methods.count + 1, sizeof *methods);
+    struct method_share *methods = calloc(profile->methods.count + 1, sizeof *methods);
     bool done = frames && methods;
 
     if (done)

@@ -1,6 +1,7 @@
 /* Whether two profiles can be summed, and what describes their sum. Each rule is associative and commutative.
  */
 #include "export/profile/merge/steps.h"
+#include "export/profile/model/unit.h"
 
 struct event {
     const char *name;
@@ -18,13 +19,6 @@ static text_id text_in_sum(const struct merger *merger, text_id text)
     return merger->numbers.of[HOLDS_TEXT][text];
 }
 
-static const char *unit_name(const struct profile *profile)
-{
-    return profile->events.count ? "Callgrind events"
-           : profile->unit       ? profile_text(profile, profile->unit)
-                                 : "undeclared";
-}
-
 /* A run that ended before it declared a unit or any code fits with every unit. */
 static bool has_unit(const struct profile *profile)
 {
@@ -40,7 +34,7 @@ static bool merge_unit(const struct merger *merger)
 
     if (mixes_kinds || (has_unit(sum) && has_unit(part) && sum->unit != unit))
         return fail_input(merger->error, "different units cannot be summed: '%s' and '%s'; keep each apart",
-                          unit_name(sum), unit_name(part));
+                          unit_for_message(sum, "undeclared"), unit_for_message(part, "undeclared"));
     if (unit)
         sum->unit = unit;
     return true;
@@ -102,7 +96,7 @@ static bool match_events(const struct merger *merger, struct event *ours, struct
         sorted &= ours[i].index == i;
     }
     for (uint32_t i = 0; i < their_count; i++)
-        merger->events[theirs[i].index] = agree ? ours[i].index : i;
+        merger->measures[theirs[i].index] = agree ? ours[i].index : i;
     return agree || sorted || reorder_events(merger->sum, ours) || fail_memory(merger->error);
 }
 
@@ -120,10 +114,10 @@ static bool merge_events(struct merger *merger)
 
     struct event *events = calloc((size_t)sum->events.count + part->events.count, sizeof *events);
 
-    merger->events = calloc(part->events.count, sizeof *merger->events);
+    merger->measures = calloc(part->events.count, sizeof *merger->measures);
 
-    bool matched = events && merger->events ? match_events(merger, events, events + sum->events.count)
-                                            : fail_memory(merger->error);
+    bool matched = events && merger->measures ? match_events(merger, events, events + sum->events.count)
+                                              : fail_memory(merger->error);
 
     free(events);
     return matched;

@@ -5,6 +5,7 @@
 #include "export/profile/merge/merge.h"
 
 #include "export/profile/merge/steps.h"
+#include "export/profile/model/measure.h"
 #include "export/profile/model/shape.h"
 
 static bool same_text(const struct text *a, const struct text *b)
@@ -51,7 +52,7 @@ static uint32_t place_row(const struct merger *merger, enum table_id table, uint
 static void copy_row(const struct merger *merger, enum table_id table, uint32_t row, void *copy)
 {
     memcpy(copy, schema_row(merger->part, table, row), schemas[table].row_size);
-    for (const struct field *field = schemas[table].fields; field->size; field++)
+    for (const struct schema_field *field = schemas[table].fields; field->size; field++)
         if (field->holds <= HOLDS_TEXT)
             field_set(field, copy, field_renumbered(field, copy, &merger->numbers));
 }
@@ -179,14 +180,14 @@ static bool merge_thread(const struct merger *merger, uint32_t row)
         !profile_count_add(&known->helper_calls, thread->helper_calls))
         return fail_input(merger->error, "a count of the thread '%s' overflows 64 bits",
                           profile_text(merger->part, thread->name));
-    return merge_cells(merger, index, thread) || fail_memory(merger->error);
+    return merge_thread_counts(merger, index, thread) || fail_memory(merger->error);
 }
 
 static bool row_overflows(const struct merger *merger, enum table_id table, const void *row, const char *what)
 {
     const struct profile *sum = merger->sum;
 
-    for (const struct field *field = schemas[table].fields; field->size; field++)
+    for (const struct schema_field *field = schemas[table].fields; field->size; field++)
         if (field->holds == TABLE_METHODS && field_get(field, row) != NONE)
             return fail_input(merger->error, "a count of %s in '%s' overflows 64 bits", what,
                               profile_text(sum, sum->methods.at[field_get(field, row)].name));
@@ -197,12 +198,12 @@ static bool add_costs(const struct merger *merger, enum table_id table, const vo
 {
     const struct profile *sum = merger->sum, *part = merger->part;
 
-    for (uint32_t i = 0; i < part->events.count; i++) {
-        cost *total = &sum->costs.at[*schema_costs(table, known) + merger->events[i]];
+    for (uint32_t i = 0; i < profile_stored_measures(part); i++) {
+        cost *total = &sum->costs.at[*schema_costs(table, known) + merger->measures[i]];
 
         *total += part->costs.at[*schema_costs(table, row) + i];
         if (*total > (cost)UINT64_MAX || *total < -(cost)UINT64_MAX)
-            return row_overflows(merger, table, known, profile_text(part, part->events.at[i]));
+            return row_overflows(merger, table, known, profile_measure(part, i).name);
     }
     return true;
 }
@@ -228,7 +229,7 @@ static bool merge_summed_row(const struct merger *merger, enum table_id table, u
 
     void *known = schema_row(merger->sum, table, index);
 
-    for (const struct field *field = schema->fields + schema->key_count; field->size; field++) {
+    for (const struct schema_field *field = schema->fields + schema->key_count; field->size; field++) {
         uint64_t total = field_get(field, known);
 
         if (!profile_count_add(&total, field_get(field, &copy)))
@@ -261,7 +262,7 @@ bool series_add(struct series *series, const struct profile *part, struct error 
 
     merged = merged && merge_texts(&merger) && merge_header(&merger) && merge_tables(&merger);
     renumbering_free(&merger.numbers);
-    free(merger.events);
+    free(merger.measures);
     return merged && (!sum->out_of_memory || fail_memory(error));
 }
 

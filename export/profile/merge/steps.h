@@ -10,14 +10,15 @@ struct merger {
     struct profile *sum;
     const struct profile *part;
     struct renumbering numbers; /* From the part's to the sum's. */
-    uint32_t *events;           /* Likewise. */
+    uint32_t *measures;         /* Likewise. */
     struct error *error;
 };
 
-/* Everything outside the tables. It needs the texts' numbers, and sets `events`. */
+/* Everything outside the tables. It needs the texts' numbers, and sets `measures`. */
 bool merge_header(struct merger *merger);
 
-/* Adds the cells of one of the part's threads to the sum's thread `index`. False if memory ran out. */
-bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread);
+/* Adds the per-thread counts of one of the part's threads to the sum's thread `index`. False if memory ran
+ * out. */
+bool merge_thread_counts(const struct merger *merger, uint32_t index, const struct profile_thread *thread);
 
 #endif

@@ -1,51 +1,53 @@
 /*
- * While a series lasts, a thread's first cells are in order, so a part's are quickly found among them. The
- * others are only appended, repeats and all, and are sorted in once they are half as many.
+ * While a series lasts, a thread's first per-thread counts are in order, so a part's are quickly found among
+ * them. The others are only appended, repeats and all, and are sorted in once they are half as many.
  */
+#include "export/base/search.h"
 #include "export/base/sort.h"
 #include "export/profile/merge/steps.h"
 
 enum {
-    SPARSE = 16 /* A part with so many times fewer cells is quicker to sort in than to search for. */
+    SPARSE =
+        16 /* A part with so many times fewer per-thread counts is quicker to sort in than to search for. */
 };
 
-static uint64_t key_of(const struct profile_thread_count *cell)
+static uint64_t key_of(const struct profile_thread_count *entry)
 {
-    return (uint64_t)cell->kind << 32 | cell->index;
+    return (uint64_t)entry->kind << 32 | entry->index;
 }
 
-static uint64_t key_at(uint32_t index, const void *cells)
+static uint64_t key_at(uint32_t index, const void *entries)
 {
-    return key_of((const struct profile_thread_count *)cells + index);
+    return key_of((const struct profile_thread_count *)entries + index);
 }
 
 static uint32_t count_ordered(const struct profile_thread *thread, uint32_t known)
 {
-    const struct profile_thread_count *cells = thread->counts.at;
+    const struct profile_thread_count *entries = thread->counts.at;
 
-    while (known < thread->counts.count && (!known || key_of(&cells[known - 1]) < key_of(&cells[known])))
+    while (known < thread->counts.count && (!known || key_of(&entries[known - 1]) < key_of(&entries[known])))
         known++;
     return known;
 }
 
-/* A cell is part of a total that did not overflow, so no sum of cells can. */
-static uint32_t interleave(struct profile_thread_count *to, const struct profile_thread_count *cells,
+/* A per-thread count is part of a total that did not overflow, so no sum of per-thread counts can. */
+static uint32_t interleave(struct profile_thread_count *to, const struct profile_thread_count *entries,
                            uint32_t ordered, const uint32_t *others, uint32_t other_count)
 {
     uint32_t count = 0, next = 0;
 
     for (uint32_t i = 0; i < other_count; i++) {
-        const struct profile_thread_count *other = &cells[others[i]];
+        const struct profile_thread_count *other = &entries[others[i]];
 
-        while (next < ordered && key_of(&cells[next]) <= key_of(other))
-            to[count++] = cells[next++];
+        while (next < ordered && key_of(&entries[next]) <= key_of(other))
+            to[count++] = entries[next++];
         if (count && key_of(&to[count - 1]) == key_of(other))
             to[count - 1].count += other->count;
         else
             to[count++] = *other;
     }
     while (next < ordered)
-        to[count++] = cells[next++];
+        to[count++] = entries[next++];
     return count;
 }
 
@@ -73,52 +75,50 @@ static bool sort_in(struct profile_thread *thread, uint32_t *ordered)
     return made;
 }
 
-/* The last of the ordered cells that is not past `key`, or the first of them. */
-static uint32_t search(const struct profile_thread_count *cells, uint32_t count, uint32_t from, uint64_t key)
+/* The last of the ordered per-thread counts that is not past `key`, or the first of them. */
+static uint32_t search(const struct profile_thread_count *entries, uint32_t count, uint32_t from,
+                       uint64_t key)
 {
-    uint64_t here = key_of(&cells[from]);
+    uint64_t here = key_of(&entries[from]);
     uint32_t low = here <= key ? from : 0, high = here <= key ? count - 1 : from;
 
-    if (here <= key && key - here < high - low) /* No two cells have one key. */
+    if (here <= key && key - here < high - low) /* No two per-thread counts have one key. */
         high = low + (uint32_t)(key - here);
-    if (key_of(&cells[high]) <= key)
+    if (key_of(&entries[high]) <= key)
         return high;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-
-        *(key_of(&cells[middle]) <= key ? &low : &high) = middle;
-    }
-    return low;
+    if (high == low)
+        return low;
+    return low + search_first(i, high - low - 1, key_of(&entries[low + 1 + i]) > key);
 }
 
-/* Adds to the first `searched` cells where they match, and appends the rest. */
-static bool add_cells(const struct merger *merger, struct profile_thread *known, uint32_t searched,
-                      const struct profile_thread *thread)
+/* Adds to the first `searched` per-thread counts where they match, and appends the rest. */
+static bool add_thread_counts(const struct merger *merger, struct profile_thread *known, uint32_t searched,
+                              const struct profile_thread *thread)
 {
-    uint64_t skew = 0, place = 0; /* Between two gaps, a cell's key less its place is constant. */
+    uint64_t skew = 0, place = 0; /* Between two gaps, a per-thread count's key less its place is constant. */
 
     for (uint32_t i = 0, count = thread->counts.count; i < count; i++) {
-        struct profile_thread_count cell = thread->counts.at[i], *cells = known->counts.at;
+        struct profile_thread_count entry = thread->counts.at[i], *entries = known->counts.at;
 
-        cell.index = merger->numbers.of[count_table(cell.kind)][cell.index];
+        entry.index = merger->numbers.of[count_table(entry.kind)][entry.index];
 
-        uint64_t key = key_of(&cell);
+        uint64_t key = key_of(&entry);
 
-        if (key - skew < searched && key_of(&cells[key - skew]) == key) {
+        if (key - skew < searched && key_of(&entries[key - skew]) == key) {
             place = key - skew;
         } else if (searched) {
-            place = search(cells, searched, (uint32_t)place, key);
-            skew = key_of(&cells[place]) - place;
+            place = search(entries, searched, (uint32_t)place, key);
+            skew = key_of(&entries[place]) - place;
         }
-        if (searched && key_of(&cells[place]) == key)
-            cells[place].count += cell.count;
-        else if (!array_push(&known->counts, cell))
+        if (searched && key_of(&entries[place]) == key)
+            entries[place].count += entry.count;
+        else if (!array_push(&known->counts, entry))
             return false;
     }
     return true;
 }
 
-bool merge_cells(const struct merger *merger, uint32_t index, const struct profile_thread *thread)
+bool merge_thread_counts(const struct merger *merger, uint32_t index, const struct profile_thread *thread)
 {
     struct series *series = merger->series;
     struct profile_thread *known = &merger->sum->threads.at[index];
@@ -130,7 +130,8 @@ bool merge_cells(const struct merger *merger, uint32_t index, const struct profi
 
     uint32_t *ordered = &series->ordered_counts.at[index];
 
-    return add_cells(merger, known, *ordered / SPARSE <= thread->counts.count ? *ordered : 0, thread) &&
+    return add_thread_counts(merger, known, *ordered / SPARSE <= thread->counts.count ? *ordered : 0,
+                             thread) &&
            (known->counts.count - *ordered <= *ordered / 2 || sort_in(known, ordered));
 }
 

@@ -47,8 +47,7 @@ void index_free(struct profile_index *index)
 static char *copy_text(struct profile_index *index, const char *bytes, size_t size)
 {
     if (size >= index->spare_bytes) {
-        size_t room = size + ((size_t)SMALLEST_CHUNK_BYTES
-                              << (index->chunks.count < DOUBLINGS ? index->chunks.count : DOUBLINGS));
+        size_t room = size + ((size_t)SMALLEST_CHUNK_BYTES << MIN(index->chunks.count, DOUBLINGS));
         char *chunk = array_reserve(&index->chunks, 1) ? malloc(room) : NULL;
 
         if (!chunk)

@@ -101,11 +101,6 @@ uint32_t profile_find_frame(struct profile *profile, const struct profile_frame 
     return schema_find_or_add(profile, TABLE_FRAMES, key);
 }
 
-uint32_t profile_find_position(struct profile *profile, const struct profile_position *key)
-{
-    return schema_find_or_add(profile, TABLE_POSITIONS, key);
-}
-
 uint32_t profile_find_jump(struct profile *profile, const struct profile_jump *key)
 {
     return schema_find_or_add(profile, TABLE_JUMPS, key);

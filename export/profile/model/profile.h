@@ -20,7 +20,7 @@ enum method_kind {
     METHOD_NATIVE, /* Other native code that time samples landed in, by symbol. */
 };
 
-/* Anything that can be called. Identity: kind, module, name and tier; with `events`, also source. */
+/* Anything that can be called. Identity: kind, module, name and tier; without blocks, also source. */
 struct profile_method {
     enum method_kind kind;
     text_id module, name, tier;
@@ -103,7 +103,7 @@ struct profile_thread_count {
 /* A thread or context. Identity: `serial` if that is not 0, else the name. */
 struct profile_thread {
     text_id name;
-    bool pooled;     /* It kept its totals but not all its cells. */
+    bool pooled;     /* It kept its totals but not all its per-thread counts. */
     uint64_t serial; /* 0 except within a store, where names are not yet final or unique. */
     uint64_t block_runs, instructions, helper_calls;
     ARRAY(struct profile_thread_count) counts; /* At most one per kind and index, in any order. */
@@ -119,7 +119,7 @@ struct profile_call {
     uint64_t address; /* Of a Callgrind position; otherwise the calling block's offset, or 0. */
 
     uint64_t calls;
-    uint32_t costs; /* Inclusive: the first of events.count values in profile.costs. */
+    uint32_t costs; /* Inclusive: the first of its values in profile.costs. */
 };
 
 /* Time in generated code (`callee` is NONE), or in a helper or native code that it called. */
@@ -148,7 +148,7 @@ struct profile_position {
     uint32_t line;
     uint64_t address;
 
-    uint32_t costs; /* The first of events.count values in profile.costs. */
+    uint32_t costs; /* The first of its values in profile.costs. */
 };
 
 /* A Callgrind file's jump between two positions. */
@@ -182,7 +182,7 @@ struct profile {
     uint64_t whole; /* A random name for one process's counts between zeroings; 0 once runs are merged. */
     ARRAY(uint64_t) members; /* Once runs are merged, the `whole` of each that was not a dump. */
     ARRAY(text_id) notes;    /* Sentences that every report repeats. */
-    ARRAY(text_id) events;   /* A Callgrind file's; empty for iprof's own profiles. */
+    ARRAY(text_id) events;   /* The names of the stored measures. Read them through measure.h. */
 
     ARRAY(struct profile_method) methods;
     ARRAY(struct profile_shape) shapes;
@@ -267,7 +267,6 @@ uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape,
 uint32_t profile_find_call(struct profile *profile, const struct profile_call *key);
 uint32_t profile_find_time(struct profile *profile, const struct profile_time *key);
 uint32_t profile_find_frame(struct profile *profile, const struct profile_frame *key);
-uint32_t profile_find_position(struct profile *profile, const struct profile_position *key);
 uint32_t profile_find_jump(struct profile *profile, const struct profile_jump *key);
 uint32_t profile_find_tick(struct profile *profile, const struct profile_tick *key);
 

@@ -1,6 +1,7 @@
 #include "export/profile/model/schema.h"
 
 #include "export/profile/model/index.h"
+#include "export/profile/model/qualifier.h"
 
 #define TABLE(array) #array, offsetof(struct profile, array), sizeof(ROW)
 #define FIELD(field, holds, optional)                                  \
@@ -76,7 +77,7 @@ const struct schema schemas[TABLE_COUNT] = {
 static int key_count(const struct profile *profile, enum table_id table, const void *row)
 {
     bool last_is_no_key = table == TABLE_METHODS
-                              ? !profile->events.count
+                              ? !qualifier_identifies(profile, QUALIFIER_SOURCE)
                               : table == TABLE_THREADS && ((const struct profile_thread *)row)->serial;
 
     return schemas[table].key_count - last_is_no_key;
@@ -84,7 +85,7 @@ static int key_count(const struct profile *profile, enum table_id table, const v
 
 int schema_compare(const struct profile *profile, enum table_id table, const void *a, const void *b)
 {
-    const struct field *field = schemas[table].fields, *end = field + key_count(profile, table, a);
+    const struct schema_field *field = schemas[table].fields, *end = field + key_count(profile, table, a);
 
     for (; field < end; field++) {
         uint64_t first = field_get(field, a), second = field_get(field, b);
@@ -111,7 +112,7 @@ static uint64_t key_hash(const struct profile *profile, enum table_id table, con
 static bool is_beyond_rows(const struct profile *profile, struct finder *finder, enum table_id table,
                            const void *key)
 {
-    const struct field *fields = schemas[table].fields;
+    const struct schema_field *fields = schemas[table].fields;
     int count = key_count(profile, table, key);
 
     for (; finder->measured < schema_rows(profile, table)->count; finder->measured++) {
@@ -119,7 +120,7 @@ static bool is_beyond_rows(const struct profile *profile, struct finder *finder,
             uint64_t rank =
                 field_rank(&fields[i], field_get(&fields[i], schema_row(profile, table, finder->measured)));
 
-            finder->largest[i] = rank > finder->largest[i] ? rank : finder->largest[i];
+            finder->largest[i] = MAX(rank, finder->largest[i]);
         }
     }
     for (int i = 0; i < count; i++)
@@ -163,7 +164,7 @@ uint32_t schema_find_or_add(struct profile *profile, enum table_id table, const 
         return found;
     if (rows->count == rows->room && !array_grow(&rows->at, &rows->room, rows->count + 1UL, schema->row_size))
         return index_fail(profile);
-    if (schema->costs_offset && !array_append(&profile->costs, NULL, profile->events.count))
+    if (schema->costs_offset && !array_append(&profile->costs, NULL, profile_stored_measures(profile)))
         return index_fail(profile);
 
     void *row = memset(schema_row(profile, table, rows->count), 0, schema->row_size);

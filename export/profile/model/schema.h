@@ -33,7 +33,7 @@ enum {
     MOST_FIELDS = 9
 };
 
-struct field {
+struct schema_field {
     uint8_t offset, size;
     uint8_t holds; /* An enum table_id. */
     bool optional; /* The row that it refers to may be NONE. */
@@ -42,9 +42,9 @@ struct field {
 struct schema {
     const char *name;
     size_t array_offset, row_size;
-    uint8_t costs_offset;                 /* Of the row's `costs`, or 0 if it has none. */
-    uint8_t key_count;                    /* The key is the first fields. */
-    struct field fields[MOST_FIELDS + 1]; /* Ends with a zeroed one. */
+    uint8_t costs_offset;                        /* Of the row's `costs`, or 0 if it has none. */
+    uint8_t key_count;                           /* The key is the first fields. */
+    struct schema_field fields[MOST_FIELDS + 1]; /* Ends with a zeroed one. */
 };
 
 extern const struct schema schemas[TABLE_COUNT];
@@ -71,7 +71,7 @@ static inline uint32_t *schema_costs(enum table_id table, const void *row)
     return (uint32_t *)((char *)row + schemas[table].costs_offset);
 }
 
-static inline uint64_t field_get(const struct field *field, const void *row)
+static inline uint64_t field_get(const struct schema_field *field, const void *row)
 {
     const void *at = (const char *)row + field->offset;
 
@@ -80,7 +80,7 @@ static inline uint64_t field_get(const struct field *field, const void *row)
                               : *(const bool *)at;
 }
 
-static inline void field_set(const struct field *field, void *row, uint64_t value)
+static inline void field_set(const struct schema_field *field, void *row, uint64_t value)
 {
     void *at = (char *)row + field->offset;
 
@@ -93,7 +93,7 @@ static inline void field_set(const struct field *field, void *row, uint64_t valu
 }
 
 /* NONE becomes 0 and other values move up, so that NONE sorts first and packs well. */
-static inline uint64_t field_rank(const struct field *field, uint64_t value)
+static inline uint64_t field_rank(const struct schema_field *field, uint64_t value)
 {
     return field->optional ? (uint32_t)(value + 1) : value;
 }
@@ -107,7 +107,7 @@ struct renumbering {
 bool renumbering_start(struct renumbering *numbers, const struct profile *profile);
 void renumbering_free(struct renumbering *numbers);
 
-static inline uint64_t field_renumbered(const struct field *field, const void *row,
+static inline uint64_t field_renumbered(const struct schema_field *field, const void *row,
                                         const struct renumbering *numbers)
 {
     uint64_t value = field_get(field, row);
@@ -128,7 +128,7 @@ static inline enum table_id count_table(enum count_kind kind)
     return (enum table_id)(TABLE_BLOCKS + kind);
 }
 
-/* The count that cells of this kind and index are parts of. */
+/* The count that per-thread counts of this kind and index are parts of. */
 static inline uint64_t count_total(const struct profile *profile, enum count_kind kind, uint32_t index)
 {
     return kind == COUNT_BLOCK  ? profile->blocks.at[index].runs

@@ -115,9 +115,19 @@ static const char *check_shape(const struct profile *profile, const struct profi
     return broken ? broken : check_codes(profile, shape, zeros);
 }
 
+/* Everything that only a profile with blocks can have. The analyses count on its absence from the others. */
+static bool has_block_data(const struct profile *profile)
+{
+    array_each (method, &profile->methods)
+        if (method->kind != METHOD_GENERATED)
+            return true;
+    return profile->shapes.count || profile->times.count || profile->frames.count ||
+           profile->flags & (PROFILE_TIMED | PROFILE_STACKS);
+}
+
 static const char *check_rows(const struct profile *profile)
 {
-    if (profile->events.count ? profile->shapes.count : profile->positions.count)
+    if (profile->events.count ? has_block_data(profile) : profile->positions.count)
         return "it mixes blocks with Callgrind costs";
     array_each (method, &profile->methods)
         if (method->kind > METHOD_NATIVE)

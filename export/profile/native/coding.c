@@ -71,8 +71,8 @@ void group_put(struct sink *out, const uint64_t *values, uint32_t count)
     uint64_t least = UINT64_MAX, most = 0;
 
     for (uint32_t i = 0; i < count; i++) {
-        least = values[i] < least ? values[i] : least;
-        most = values[i] > most ? values[i] : most;
+        least = MIN(values[i], least);
+        most = MAX(values[i], most);
     }
 
     unsigned bits = most == least ? 0 : 64 - (unsigned)__builtin_clzll(most - least);

@@ -2,6 +2,7 @@
 #ifndef EXPORT_PROFILE_NATIVE_CODING_H
 #define EXPORT_PROFILE_NATIVE_CODING_H
 
+#include "export/base/array.h"
 #include "export/base/sink.h"
 
 #include <endian.h>
@@ -58,7 +59,7 @@ static inline uint64_t group_value(const struct group *group, size_t index)
 /* How many of `count` values the group that starts at `first` holds. */
 static inline uint32_t group_size(uint64_t first, uint64_t count)
 {
-    return count - first < GROUP_VALUES ? (uint32_t)(count - first) : GROUP_VALUES;
+    return (uint32_t)MIN(count - first, GROUP_VALUES);
 }
 
 #endif

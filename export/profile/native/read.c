@@ -15,38 +15,38 @@ enum {
 };
 
 /* Each step is false once the file has broken a rule or memory has run out. */
-struct reader {
+struct native_reader {
     struct profile *profile;
     struct cursor in;
     const char *broken; /* The rule, if it is more than that a value is in range. */
     struct group group; /* The last one taken. */
 };
 
-static bool obeys(struct reader *reader, const char *broken)
+static bool obeys(struct native_reader *reader, const char *broken)
 {
     reader->broken = broken;
     return !broken;
 }
 
-static bool has_memory(const struct reader *reader, bool allocated)
+static bool has_memory(const struct native_reader *reader, bool allocated)
 {
     reader->profile->out_of_memory |= !allocated;
     return !reader->profile->out_of_memory;
 }
 
 /* Asked before allocating, so that memory stays in proportion to the file. */
-static bool could_hold(const struct reader *reader, uint64_t values)
+static bool could_hold(const struct native_reader *reader, uint64_t values)
 {
     return !reader->in.failed && values < NONE &&
            values / GROUP_VALUES * LEAST_GROUP_BYTES <= (uint64_t)(reader->in.end - reader->in.at);
 }
 
-static bool take_values(struct reader *reader, uint32_t count, uint64_t most)
+static bool take_values(struct native_reader *reader, uint32_t count, uint64_t most)
 {
     return group_take(&reader->in, &reader->group, count, most);
 }
 
-static bool take_text(struct reader *reader, text_id *text)
+static bool take_text(struct native_reader *reader, text_id *text)
 {
     uint64_t number = number_take(&reader->in);
 
@@ -54,7 +54,7 @@ static bool take_text(struct reader *reader, text_id *text)
     return number < index_text_count(reader->profile);
 }
 
-static bool read_texts(struct reader *reader)
+static bool read_texts(struct native_reader *reader)
 {
     const char *previous = "";
 
@@ -70,7 +70,7 @@ static bool read_texts(struct reader *reader)
 }
 
 /* Passes `count` values, none above `most`, to `add`. */
-static bool read_list(struct reader *reader, uint64_t count, uint64_t most,
+static bool read_list(struct native_reader *reader, uint64_t count, uint64_t most,
                       bool add(struct profile *, uint64_t))
 {
     if (!could_hold(reader, count))
@@ -118,7 +118,7 @@ static bool declare_opcode(struct profile *profile, uint64_t text)
     return !profile->out_of_memory;
 }
 
-static bool read_description(struct reader *reader)
+static bool read_description(struct native_reader *reader)
 {
     struct profile *profile = reader->profile;
     struct cursor *in = &reader->in;
@@ -139,7 +139,7 @@ static bool read_description(struct reader *reader)
            read_list(reader, number_take(in), last_text, add_event);
 }
 
-static bool take_field(struct reader *reader, const struct field *field, uint32_t count)
+static bool take_field(struct native_reader *reader, const struct schema_field *field, uint32_t count)
 {
     if (field->holds > HOLDS_TEXT)
         return take_values(reader, count, field->size == 8 ? UINT64_MAX : field->size == 4 ? UINT32_MAX : 1);
@@ -151,7 +151,7 @@ static bool take_field(struct reader *reader, const struct field *field, uint32_
     return choices && take_values(reader, count, choices - 1);
 }
 
-static bool read_costs(struct reader *reader, enum table_id table, struct span rows)
+static bool read_costs(struct native_reader *reader, enum table_id table, struct span rows)
 {
     struct profile *profile = reader->profile;
     uint32_t events = profile->events.count, first = profile->costs.count;
@@ -178,7 +178,7 @@ static bool read_costs(struct reader *reader, enum table_id table, struct span r
 }
 
 /* This is most of the time that reading takes, so the usual size has its own loop. The rows start zeroed. */
-static void unpack(struct group group, struct field field, char *row, size_t row_size, uint32_t count)
+static void unpack(struct group group, struct schema_field field, char *row, size_t row_size, uint32_t count)
 {
     group.least -= field.optional;
     if (!group.bits && !group.least)
@@ -191,12 +191,12 @@ static void unpack(struct group group, struct field field, char *row, size_t row
             field_set(&field, row, group_value(&group, i));
 }
 
-static bool read_rows(struct reader *reader, enum table_id table, struct span rows)
+static bool read_rows(struct native_reader *reader, enum table_id table, struct span rows)
 {
     size_t row_size = schemas[table].row_size;
     char *first = memset(schema_row(reader->profile, table, rows.first), 0, rows.count * row_size);
 
-    for (const struct field *field = schemas[table].fields; field->size; field++) {
+    for (const struct schema_field *field = schemas[table].fields; field->size; field++) {
         if (!take_field(reader, field, rows.count))
             return false;
         unpack(reader->group, *field, first, row_size, rows.count);
@@ -204,7 +204,7 @@ static bool read_rows(struct reader *reader, enum table_id table, struct span ro
     return !schemas[table].costs_offset || read_costs(reader, table, rows);
 }
 
-static bool read_table(struct reader *reader, enum table_id table)
+static bool read_table(struct native_reader *reader, enum table_id table)
 {
     struct rows *rows = schema_rows(reader->profile, table);
     uint64_t count = number_take(&reader->in);
@@ -223,7 +223,7 @@ static bool read_table(struct reader *reader, enum table_id table)
     return true;
 }
 
-static bool read_opcodes_and_code(struct reader *reader)
+static bool read_opcodes_and_code(struct native_reader *reader)
 {
     struct profile *profile = reader->profile;
     uint64_t opcode_count, code_size;
@@ -237,12 +237,12 @@ static bool read_opcodes_and_code(struct reader *reader)
     return code && has_memory(reader, array_append(&profile->code_bytes, code, code_size));
 }
 
-static bool check_tables(struct reader *reader)
+static bool check_tables(struct native_reader *reader)
 {
     uint32_t most_blocks = 1;
 
     array_each (shape, &reader->profile->shapes) {
-        most_blocks = shape->blocks.count > most_blocks ? shape->blocks.count : most_blocks;
+        most_blocks = MAX(shape->blocks.count, most_blocks);
         if (!has_memory(reader, shape_identify(reader->profile, shape)))
             return false;
     }
@@ -254,74 +254,77 @@ static bool check_tables(struct reader *reader)
     return sound;
 }
 
-/* Counters are numbered through the blocks, exits, sites and edges in turn. */
-struct counters {
+/* The counts that threads have parts of are numbered through the blocks, exits, sites and edges in turn. */
+struct count_numbering {
     uint64_t first[COUNT_KINDS + 1];
-    uint64_t *claimed; /* By the cells read so far; NULL until there is one. */
+    uint64_t *claimed; /* By the per-thread counts read so far; NULL until there is one. */
 };
 
-/* `gaps` and reader->group hold the cells' counters and counts. Moves *next past the last counter. */
-static bool add_cells(struct reader *reader, const struct counters *counters, struct profile_thread *thread,
-                      struct group gaps, uint32_t size, uint64_t *next)
+/* `gaps` and reader->group hold the per-thread counts' numbers and values. Moves *next past the last number.
+ */
+static bool add_thread_counts(struct native_reader *reader, const struct count_numbering *numbering,
+                              struct profile_thread *thread, struct group gaps, uint32_t size, uint64_t *next)
 {
-    const struct counters all = *counters; /* Copies, which the stores below cannot alias. */
+    const struct count_numbering all = *numbering; /* Copies, which the stores below cannot alias. */
     const struct group counts = reader->group;
-    struct profile_thread_count *cells = thread->counts.at + thread->counts.count;
+    struct profile_thread_count *entries = thread->counts.at + thread->counts.count;
     enum count_kind kind = COUNT_BLOCK;
-    uint64_t counter = *next;
+    uint64_t number = *next;
 
-    for (uint32_t i = 0; i < size; i++, counter++) {
+    for (uint32_t i = 0; i < size; i++, number++) {
         uint64_t gap = group_value(&gaps, i), count = group_value(&counts, i);
 
-        if (gap >= all.first[COUNT_KINDS] - counter)
+        if (gap >= all.first[COUNT_KINDS] - number)
             return false;
-        for (counter += gap; counter >= all.first[kind + 1];)
+        for (number += gap; number >= all.first[kind + 1];)
             kind++;
 
-        uint32_t index = (uint32_t)(counter - all.first[kind]);
+        uint32_t index = (uint32_t)(number - all.first[kind]);
 
-        if (!count || count > count_total(reader->profile, kind, index) - all.claimed[counter])
+        if (!count || count > count_total(reader->profile, kind, index) - all.claimed[number])
             return obeys(reader, "its threads' counts disagree with its totals");
-        all.claimed[counter] += count;
-        cells[i] = (struct profile_thread_count){kind, index, count};
+        all.claimed[number] += count;
+        entries[i] = (struct profile_thread_count){kind, index, count};
     }
     thread->counts.count += size;
-    *next = counter;
+    *next = number;
     return true;
 }
 
-static bool read_cells(struct reader *reader, struct counters *counters, struct profile_thread *thread)
+static bool read_thread_counts(struct native_reader *reader, struct count_numbering *numbering,
+                               struct profile_thread *thread)
 {
-    uint64_t count = number_take(&reader->in), end = counters->first[COUNT_KINDS], next = 0;
+    uint64_t count = number_take(&reader->in), end = numbering->first[COUNT_KINDS], next = 0;
 
     if (!could_hold(reader, count) || !has_memory(reader, array_reserve(&thread->counts, count)))
         return false;
-    if (count && !counters->claimed)
-        counters->claimed = calloc(end + 1, sizeof *counters->claimed);
-    if (count && !has_memory(reader, counters->claimed))
+    if (count && !numbering->claimed)
+        numbering->claimed = calloc(end + 1, sizeof *numbering->claimed);
+    if (count && !has_memory(reader, numbering->claimed))
         return false;
     for (uint64_t first = 0; first < count; first += GROUP_VALUES) {
         uint32_t size = group_size(first, count);
         struct group gaps;
 
         if (!group_take(&reader->in, &gaps, size, UINT64_MAX) || !take_values(reader, size, UINT64_MAX) ||
-            !add_cells(reader, counters, thread, gaps, size, &next))
+            !add_thread_counts(reader, numbering, thread, gaps, size, &next))
             return false;
     }
     return true;
 }
 
 /* Gives the thread whatever the others left of each total. */
-static bool imply_cells(struct reader *reader, const struct counters *counters, struct profile_thread *thread)
+static bool imply_thread_counts(struct native_reader *reader, const struct count_numbering *numbering,
+                                struct profile_thread *thread)
 {
-    if (!has_memory(reader, array_reserve(&thread->counts, counters->first[COUNT_KINDS] + 1)))
+    if (!has_memory(reader, array_reserve(&thread->counts, numbering->first[COUNT_KINDS] + 1)))
         return false;
 
     const struct profile copy = *reader->profile; /* Which the stores below cannot alias. */
     struct profile_thread_count *next = thread->counts.at;
 
     for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++) {
-        const uint64_t *claimed = counters->claimed ? counters->claimed + counters->first[kind] : NULL;
+        const uint64_t *claimed = numbering->claimed ? numbering->claimed + numbering->first[kind] : NULL;
 
         for (uint32_t i = 0, count = schema_rows(reader->profile, count_table(kind))->count; i < count; i++) {
             uint64_t rest = count_total(&copy, kind, i) - (claimed ? claimed[i] : 0);
@@ -334,23 +337,23 @@ static bool imply_cells(struct reader *reader, const struct counters *counters, 
     return true;
 }
 
-static bool read_threads(struct reader *reader)
+static bool read_threads(struct native_reader *reader)
 {
     const struct profile *profile = reader->profile;
-    struct counters counters = {0};
+    struct count_numbering numbering = {0};
     uint64_t implied = number_take(&reader->in);
     bool sound = implied <= profile->threads.count;
 
     for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++)
-        counters.first[kind + 1] = counters.first[kind] + schema_rows(profile, count_table(kind))->count;
+        numbering.first[kind + 1] = numbering.first[kind] + schema_rows(profile, count_table(kind))->count;
     for (uint32_t i = 0; sound && i < profile->threads.count; i++)
-        sound = i + 1 == implied || read_cells(reader, &counters, &profile->threads.at[i]);
-    sound = sound && (!implied || imply_cells(reader, &counters, &profile->threads.at[implied - 1]));
-    free(counters.claimed);
+        sound = i + 1 == implied || read_thread_counts(reader, &numbering, &profile->threads.at[i]);
+    sound = sound && (!implied || imply_thread_counts(reader, &numbering, &profile->threads.at[implied - 1]));
+    free(numbering.claimed);
     return sound;
 }
 
-static bool read_body(struct reader *reader)
+static bool read_body(struct native_reader *reader)
 {
     if (!read_texts(reader) || !read_description(reader))
         return false;
@@ -363,7 +366,7 @@ static bool read_body(struct reader *reader)
 
 bool native_recognize(const void *bytes, size_t size)
 {
-    size_t same = 0, compared = size < WORD_BYTES ? size : WORD_BYTES;
+    size_t same = 0, compared = MIN(size, WORD_BYTES);
 
     for (size_t i = 0; i < compared; i++)
         same += ((const char *)bytes)[i] == NATIVE_MAGIC[i];
@@ -401,7 +404,8 @@ bool native_read(struct profile *profile, const void *bytes, size_t size, struct
     if (!check_envelope(file, size, error))
         return false;
 
-    struct reader reader = {profile, {file + HEADER_BYTES, file + size - WORD_BYTES, false}, NULL, {0}};
+    struct native_reader reader = {
+        profile, {file + HEADER_BYTES, file + size - WORD_BYTES, false}, NULL, {0}};
 
     if (read_body(&reader))
         return true;

@@ -2,8 +2,8 @@
 
 #include "export/base/sort.h"
 #include "export/profile/model/index.h"
-#include "export/profile/model/order.h"
 #include "export/profile/native/coding.h"
+#include "export/profile/native/order.h"
 
 #include <errno.h>
 
@@ -11,7 +11,7 @@ enum {
     AHEAD = 16 /* How many texts to fetch early. */
 };
 
-struct writer {
+struct native_writer {
     const struct profile *profile;
     struct order order;
     struct sink out;
@@ -19,26 +19,26 @@ struct writer {
     uint32_t held_count;
 };
 
-static void list_end(struct writer *writer)
+static void list_end(struct native_writer *writer)
 {
     if (writer->held_count)
         group_put(&writer->out, writer->held, writer->held_count);
     writer->held_count = 0;
 }
 
-static void list_add(struct writer *writer, uint64_t value)
+static void list_add(struct native_writer *writer, uint64_t value)
 {
     writer->held[writer->held_count++] = value;
     if (writer->held_count == GROUP_VALUES)
         list_end(writer);
 }
 
-static const void *row_in_place(const struct writer *writer, enum table_id table, uint32_t place)
+static const void *row_in_place(const struct native_writer *writer, enum table_id table, uint32_t place)
 {
     return schema_row(writer->profile, table, writer->order.rows.of[table][place]);
 }
 
-static uint32_t text_number(const struct writer *writer, text_id text)
+static uint32_t text_number(const struct native_writer *writer, text_id text)
 {
     return writer->order.numbers.of[HOLDS_TEXT][text];
 }
@@ -50,7 +50,7 @@ struct keys {
     uint32_t count; /* 0 if memory ran out. */
 };
 
-static struct keys keys_make(struct writer *writer, uint32_t count)
+static struct keys keys_make(struct native_writer *writer, uint32_t count)
 {
     uint64_t *memory = calloc(count + 1UL, sizeof(uint64_t) + sizeof(uint32_t));
 
@@ -71,14 +71,14 @@ static uint64_t key_at(uint32_t index, const void *keys)
     return ((const uint64_t *)keys)[index];
 }
 
-static void keys_sort(struct writer *writer, struct keys keys)
+static void keys_sort(struct native_writer *writer, struct keys keys)
 {
     if (!sort_indexes(keys.order, keys.count, key_at, keys.at))
         writer->out.error = ENOMEM;
 }
 
 /* Frees them too. */
-static void write_keys(struct writer *writer, struct keys keys, bool sorted)
+static void write_keys(struct native_writer *writer, struct keys keys, bool sorted)
 {
     if (sorted)
         keys_sort(writer, keys);
@@ -89,7 +89,7 @@ static void write_keys(struct writer *writer, struct keys keys, bool sorted)
     free(keys.at);
 }
 
-static void write_text_list(struct writer *writer, const text_id *texts, uint32_t count, bool sorted)
+static void write_text_list(struct native_writer *writer, const text_id *texts, uint32_t count, bool sorted)
 {
     struct keys keys = keys_make(writer, count);
 
@@ -98,7 +98,7 @@ static void write_text_list(struct writer *writer, const text_id *texts, uint32_
     write_keys(writer, keys, sorted);
 }
 
-static void write_texts(struct writer *writer)
+static void write_texts(struct native_writer *writer)
 {
     const uint32_t *order = writer->order.rows.of[HOLDS_TEXT], count = writer->order.text_count;
 
@@ -114,7 +114,7 @@ static void write_texts(struct writer *writer)
     }
 }
 
-static void write_description(struct writer *writer)
+static void write_description(struct native_writer *writer)
 {
     const struct profile *profile = writer->profile;
     struct keys members = keys_make(writer, profile->members.count);
@@ -133,7 +133,7 @@ static void write_description(struct writer *writer)
     write_text_list(writer, profile->events.at, profile->events.count, false);
 }
 
-static void write_costs(struct writer *writer, enum table_id table, struct span places)
+static void write_costs(struct native_writer *writer, enum table_id table, struct span places)
 {
     for (uint32_t event = 0; event < writer->profile->events.count; event++) {
         for (int signs = 0; signs < 2; signs++) {
@@ -148,14 +148,14 @@ static void write_costs(struct writer *writer, enum table_id table, struct span 
     }
 }
 
-static void write_rows(struct writer *writer, enum table_id table, struct span places)
+static void write_rows(struct native_writer *writer, enum table_id table, struct span places)
 {
     const void *rows[GROUP_VALUES];
 
     for (uint32_t i = 0; i < places.count; i++)
         __builtin_prefetch(rows[i] = row_in_place(writer, table, places.first + i));
-    for (const struct field *shared = schemas[table].fields; shared->size; shared++) {
-        const struct field field = *shared; /* A copy, which the stores below cannot alias. */
+    for (const struct schema_field *shared = schemas[table].fields; shared->size; shared++) {
+        const struct schema_field field = *shared; /* A copy, which the stores below cannot alias. */
 
         for (uint32_t i = 0; i < places.count; i++)
             writer->held[i] = field_rank(&field, field_renumbered(&field, rows[i], &writer->order.numbers));
@@ -165,7 +165,7 @@ static void write_rows(struct writer *writer, enum table_id table, struct span p
         write_costs(writer, table, places);
 }
 
-static void write_table(struct writer *writer, enum table_id table)
+static void write_table(struct native_writer *writer, enum table_id table)
 {
     uint32_t count = schema_rows(writer->profile, table)->count;
 
@@ -174,7 +174,7 @@ static void write_table(struct writer *writer, enum table_id table)
         write_rows(writer, table, (struct span){first, group_size(first, count)});
 }
 
-static void write_opcodes_and_code(struct writer *writer)
+static void write_opcodes_and_code(struct native_writer *writer)
 {
     const struct profile *profile = writer->profile;
 
@@ -193,8 +193,8 @@ static void write_opcodes_and_code(struct writer *writer)
     }
 }
 
-/* Whether the threads' cells of this kind add up to its totals. */
-static bool cells_are_complete(struct writer *writer, enum count_kind kind)
+/* Whether the threads' per-thread counts of this kind add up to its totals. */
+static bool thread_counts_are_complete(struct native_writer *writer, enum count_kind kind)
 {
     const struct profile *profile = writer->profile;
     uint32_t count = schema_rows(profile, count_table(kind))->count;
@@ -204,17 +204,18 @@ static bool cells_are_complete(struct writer *writer, enum count_kind kind)
     if (!sums)
         writer->out.error = ENOMEM;
     array_each (thread, &profile->threads)
-        array_each (cell, &thread->counts)
-            if (complete && cell->kind == kind)
-                complete = profile_count_add(&sums[cell->index], cell->count);
+        array_each (entry, &thread->counts)
+            if (complete && entry->kind == kind)
+                complete = profile_count_add(&sums[entry->index], entry->count);
     for (uint32_t i = 0; complete && i < count; i++)
         complete = sums[i] == count_total(profile, kind, i);
     free(sums);
     return complete;
 }
 
-/* The place of the thread with most cells, if those follow from the totals and the others'; else NONE. */
-static uint32_t find_implied_thread(struct writer *writer)
+/* The place of the thread with most per-thread counts, if those follow from the totals and the others'; else
+ * NONE. */
+static uint32_t find_implied_thread(struct native_writer *writer)
 {
     uint32_t place = NONE, most = 0;
 
@@ -227,46 +228,46 @@ static uint32_t find_implied_thread(struct writer *writer)
         }
     }
     for (enum count_kind kind = 0; place != NONE && kind < COUNT_KINDS; kind++)
-        if (!cells_are_complete(writer, kind))
+        if (!thread_counts_are_complete(writer, kind))
             place = NONE;
     return place;
 }
 
-static void write_cell_group(struct writer *writer, const struct profile_thread *thread, struct keys counters,
-                             struct span places)
+static void write_thread_count_group(struct native_writer *writer, const struct profile_thread *thread,
+                                     struct keys numbers, struct span places)
 {
     span_each (i, places)
-        list_add(writer, counters.at[counters.order[i]] - (i ? counters.at[counters.order[i - 1]] + 1 : 0));
+        list_add(writer, numbers.at[numbers.order[i]] - (i ? numbers.at[numbers.order[i - 1]] + 1 : 0));
     list_end(writer);
     span_each (i, places)
-        list_add(writer, thread->counts.at[counters.order[i]].count);
+        list_add(writer, thread->counts.at[numbers.order[i]].count);
     list_end(writer);
 }
 
-/* Counters are numbered through the blocks, exits, sites and edges in turn. */
-static void write_cells(struct writer *writer, const struct profile_thread *thread)
+/* The counts that threads have parts of are numbered through the blocks, exits, sites and edges in turn. */
+static void write_thread_counts(struct native_writer *writer, const struct profile_thread *thread)
 {
-    struct keys counters = keys_make(writer, thread->counts.count);
-    uint32_t count = counters.count;
-    uint64_t first_counter[COUNT_KINDS] = {0};
+    struct keys numbers = keys_make(writer, thread->counts.count);
+    uint32_t count = numbers.count;
+    uint64_t first_number[COUNT_KINDS] = {0};
 
     for (enum count_kind kind = 1; kind < COUNT_KINDS; kind++)
-        first_counter[kind] =
-            first_counter[kind - 1] + schema_rows(writer->profile, count_table(kind - 1))->count;
+        first_number[kind] =
+            first_number[kind - 1] + schema_rows(writer->profile, count_table(kind - 1))->count;
     for (uint32_t i = 0; i < count; i++) {
-        const struct profile_thread_count *cell = &thread->counts.at[i];
+        const struct profile_thread_count *entry = &thread->counts.at[i];
 
-        counters.at[i] =
-            first_counter[cell->kind] + writer->order.numbers.of[count_table(cell->kind)][cell->index];
+        numbers.at[i] =
+            first_number[entry->kind] + writer->order.numbers.of[count_table(entry->kind)][entry->index];
     }
-    keys_sort(writer, counters);
+    keys_sort(writer, numbers);
     number_put(&writer->out, count);
     for (uint32_t first = 0; first < count; first += group_size(first, count))
-        write_cell_group(writer, thread, counters, (struct span){first, group_size(first, count)});
-    free(counters.at);
+        write_thread_count_group(writer, thread, numbers, (struct span){first, group_size(first, count)});
+    free(numbers.at);
 }
 
-static void write_body(struct writer *writer)
+static void write_body(struct native_writer *writer)
 {
     uint32_t implied = find_implied_thread(writer);
 
@@ -278,12 +279,12 @@ static void write_body(struct writer *writer)
     number_put(&writer->out, (uint32_t)(implied + 1));
     for (uint32_t i = 0; i < writer->profile->threads.count; i++)
         if (i != implied)
-            write_cells(writer, row_in_place(writer, TABLE_THREADS, i));
+            write_thread_counts(writer, row_in_place(writer, TABLE_THREADS, i));
 }
 
 void native_write(const struct profile *profile, struct sink *out)
 {
-    struct writer writer = {.profile = profile, .out = SINK_IN_MEMORY};
+    struct native_writer writer = {.profile = profile, .out = SINK_IN_MEMORY};
     struct sink *file = &writer.out;
     char header[HEADER_BYTES] = NATIVE_MAGIC, checksum[WORD_BYTES];
 

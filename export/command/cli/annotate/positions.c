@@ -1,5 +1,6 @@
 /* A Callgrind file's function, line by line. */
 #include "export/command/cli/annotate/lines.h"
+#include "export/profile/model/measure.h"
 
 enum {
     ENTRY_POSITION,
@@ -9,7 +10,7 @@ enum {
 
 struct measured {
     const struct profile *profile;
-    uint32_t event;
+    uint32_t measure;
 };
 
 static struct figures position_figures(const void *context, const struct line_entry *entries, uint32_t count)
@@ -19,7 +20,7 @@ static struct figures position_figures(const void *context, const struct line_en
     struct figures figures = {.has_share = true};
 
     for (uint32_t n = 0; n < count && entries[n].kind == ENTRY_POSITION; n++)
-        figures.part += profile->costs.at[profile->positions.at[entries[n].index].costs + measured->event];
+        figures.part += profile->costs.at[profile->positions.at[entries[n].index].costs + measured->measure];
     figures.count = figures.part;
     figures.has_count = figures.count; /* A line can run without causing this event. */
     return figures;
@@ -48,7 +49,7 @@ static void note_calls(const struct measured *measured, struct sheet *sheet, con
         const struct profile_call *call = &profile->calls.at[entries[n].index];
 
         cli_need(array_push(&sums, (struct call_sum){call->callee, call->calls,
-                                                     profile->costs.at[call->costs + measured->event]}));
+                                                     profile->costs.at[call->costs + measured->measure]}));
     }
     array_sort(&sums, compare_sums);
     array_each (sum, &sums) {
@@ -82,11 +83,12 @@ static void position_notes(const void *context, struct sheet *sheet, const struc
     note_calls(context, sheet, entries + n, count - n);
 }
 
-void show_positions(struct sheet *sheet, uint32_t method, uint32_t event)
+void show_positions(struct sheet *sheet, uint32_t method, uint32_t measure)
 {
     const struct profile *profile = sheet->profile;
-    struct lines lines = {
-        .context = &(struct measured){profile, event}, .figures = position_figures, .notes = position_notes};
+    struct lines lines = {.context = &(struct measured){profile, measure},
+                          .figures = position_figures,
+                          .notes = position_notes};
 
     for (uint32_t n = 0; n < profile->positions.count; n++) {
         const struct profile_position *at = &profile->positions.at[n];
@@ -109,6 +111,5 @@ void show_positions(struct sheet *sheet, uint32_t method, uint32_t event)
             cli_need(
                 array_push(&lines.entries, (struct line_entry){call->source, call->line, ENTRY_CALL, n}));
     }
-    show_lines(sheet, &lines, profile_text(profile, profile->events.at[event]),
-               profile->methods.at[method].source);
+    show_lines(sheet, &lines, profile_measure(profile, measure).name, profile->methods.at[method].source);
 }

@@ -112,22 +112,6 @@ static void annotate_blocks(struct sheet *sheet, uint32_t method, enum show view
     annotation_free(&annotation);
 }
 
-static uint32_t choose_event(const struct profile *profile, const char *name)
-{
-    ARRAY(const char *) names = {0};
-
-    if (!name)
-        return 0;
-    array_each (event, &profile->events)
-        cli_need(array_push(&names, profile_text(profile, *event)));
-    cli_need(array_push(&names, NULL));
-
-    int event = cli_choice("--event", name, names.at);
-
-    array_free(&names);
-    return (uint32_t)event;
-}
-
 static void annotate_positions(struct sheet *sheet, uint32_t method, uint32_t event)
 {
     const struct profile *profile = sheet->profile;
@@ -141,7 +125,7 @@ static void annotate_positions(struct sheet *sheet, uint32_t method, uint32_t ev
     }
     begin_title(sheet, method);
     sink_printf(&sheet->terminal.out, "%s ", number_count(text, sheet->whole));
-    text_write_printable(&sheet->terminal.out, profile_text(profile, profile->events.at[event]));
+    text_write_printable(&sheet->terminal.out, profile_measure(profile, event).name);
     sink_printf(&sheet->terminal.out, " (%s of all)", percent_text(text, sheet->whole, all));
     sheet_end_row(sheet);
     show_positions(sheet, method, event);
@@ -159,9 +143,9 @@ static int run(const struct cli_arguments *arguments)
     if (graph_path)
         output_check(graph_path);
     input_load(&profile, arguments->operands + 1, arguments->operand_count - 1, false);
-    if (event && !profile.events.count)
+    if (event && profile_has_blocks(&profile))
         cli_die("--event is for Callgrind files, and this is an iprof profile");
-    if (profile.events.count && (graph_path || view == SHOW_CODE || view == SHOW_OPCODES))
+    if (!profile_has_blocks(&profile) && (graph_path || view == SHOW_CODE || view == SHOW_OPCODES))
         cli_die("a Callgrind file has no blocks or code, so only its source lines can be shown");
 
     uint32_t method = name_resolve_method(&profile, arguments->operands[0], true);
@@ -169,8 +153,9 @@ static int run(const struct cli_arguments *arguments)
                           .source_folder = cli_value(arguments, "source-dir")};
 
     input_warn(&profile);
-    if (profile.events.count)
-        annotate_positions(&sheet, method, choose_event(&profile, event));
+    if (!profile_has_blocks(&profile))
+        annotate_positions(&sheet, method,
+                           name_resolve_measure(&profile, profile_measure_count(&profile), "--event", event));
     else
         annotate_blocks(&sheet, method, view, graph_path);
     sheet_finish(&sheet);

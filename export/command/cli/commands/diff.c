@@ -6,6 +6,7 @@
 #include "export/command/cli/query/query.h"
 #include "export/command/cli/terminal/summary.h"
 #include "export/profile/merge/merge.h"
+#include "export/profile/model/unit.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -18,23 +19,18 @@ struct comparison {
 
 /* ---- The two sides ---- */
 
-static const char *unit_of(const struct profile *profile)
-{
-    return profile->events.count ? "Callgrind events"
-           : profile->unit       ? profile_text(profile, profile->unit)
-                                 : "no unit";
-}
-
 static bool is_empty(const struct profile *profile)
 {
-    return !profile->methods.count && !profile->events.count;
+    return !profile->methods.count && profile_has_blocks(profile);
 }
 
 static void check_units(const struct profile *old, const struct profile *new)
 {
-    if (strcmp(unit_of(old), unit_of(new)) != 0 && !is_empty(old) && !is_empty(new))
+    const char *old_unit = unit_for_message(old, "no unit"), *new_unit = unit_for_message(new, "no unit");
+
+    if (strcmp(old_unit, new_unit) != 0 && !is_empty(old) && !is_empty(new))
         cli_die("the profiles count different things, '%s' and '%s'; compare runs that share a unit",
-                unit_of(old), unit_of(new));
+                old_unit, new_unit);
 }
 
 static void load_two_threads(struct comparison *comparison)
@@ -113,7 +109,7 @@ static struct growth growth_of(const struct table tables[SIDES], const char *nam
 static struct growth measure_growth(struct comparison *comparison)
 {
     const struct profile *old = &comparison->subjects[SIDE_OLD].profile;
-    const char *name = old->events.count ? profile_text(old, old->events.at[0]) : "instructions";
+    const char *name = profile_measure(old, 0).name;
     struct table methods[SIDES];
 
     if (cli_value(comparison->query.arguments, "column"))

@@ -50,23 +50,6 @@ static void check_options(const struct cli_arguments *arguments, enum format for
                     formats[format]);
 }
 
-static uint32_t choose_measure(const struct export_data *data, const char *word)
-{
-    if (!word)
-        return 0;
-
-    const char **names = calloc(data->measures + 1, sizeof *names);
-
-    cli_need(names);
-    for (uint32_t measure = 0; measure < data->measures; measure++)
-        names[measure] = callgraph_measure_name(data->profile, measure);
-
-    int measure = cli_choice("for this profile, --measure", word, names);
-
-    free(names);
-    return (uint32_t)measure;
-}
-
 static void export_file(const struct cli_arguments *arguments, const struct export_data *data,
                         enum format format, const char *path)
 {
@@ -84,7 +67,7 @@ static void export_file(const struct cli_arguments *arguments, const struct expo
     output_file(&out, path);
     if (guessed)
         cli_say("each method's own cost is as recorded, but its stacks are estimates%s",
-                data->profile->events.count || data->profile->flags & PROFILE_STACKS
+                !profile_has_blocks(data->profile) || data->profile->flags & PROFILE_STACKS
                     ? ""
                     : "; IPROF_CALLS=1 records real ones");
 }
@@ -112,7 +95,8 @@ static void export_for_viewer(const struct cli_arguments *arguments, struct prof
     /* gprof demangles names itself, and could not read them with their spaces. */
     if (!export_data_open(&data, profile, format == GMON ? strdup : name_demangle, &error))
         cli_die("%s", error.text);
-    data.measure = choose_measure(&data, cli_value(arguments, "measure"));
+    data.measure = name_resolve_measure(profile, data.measures, "for this profile, --measure",
+                                        cli_value(arguments, "measure"));
     if (format == GMON)
         gprof_export(arguments, &data, path);
     else

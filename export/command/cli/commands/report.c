@@ -1,3 +1,4 @@
+#include "export/command/analysis/views.h"
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/files/output.h"
 #include "export/command/cli/names.h"
@@ -20,8 +21,8 @@ static void explain_emptiness(const struct query *query, const struct subject *s
     };
 
     if (reasons[query->by] && !subject->methods)
-        cli_say("%s",
-                subject->profile.events.count ? "a Callgrind file has no such rows" : reasons[query->by]);
+        cli_say("%s", profile_has_blocks(&subject->profile) ? reasons[query->by]
+                                                            : "a Callgrind file has no such rows");
 }
 
 static void print_table(const struct query *query, struct table *table, struct terminal *terminal)

@@ -1,10 +1,12 @@
 /* Threads read inputs side by side, and take turns to add them in the order given. */
 #include "export/command/cli/files/input.h"
 
+#include "export/base/clock.h"
 #include "export/base/lookup.h"
+#include "export/command/analysis/caveats.h"
+#include "export/command/analysis/overflow.h"
 #include "export/command/cli/cli.h"
 #include "export/command/cli/files/sources.h"
-#include "export/profile/caveats.h"
 #include "export/profile/merge/merge.h"
 #include "export/profile/totals.h"
 
@@ -16,7 +18,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -66,10 +67,7 @@ void input_skip_lines(void)
 
 static int64_t now_ms(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000L + now.tv_nsec / 1000000;
+    return (int64_t)(clock_ns(CLOCK_MONOTONIC) / NS_PER_MS);
 }
 
 static void show_progress(struct loader *loader)

@@ -1,22 +1,24 @@
 #include "export/command/cli/query/select.h"
 
-static uint64_t *count_of(struct profile *profile, const struct profile_thread_count *cell)
+#include "export/profile/model/measure.h"
+
+static uint64_t *count_of(struct profile *profile, const struct profile_thread_count *entry)
 {
-    switch (cell->kind) {
+    switch (entry->kind) {
     case COUNT_EXIT:
-        return &profile->exits.at[cell->index].taken;
+        return &profile->exits.at[entry->index].taken;
     case COUNT_SITE:
-        return &profile->sites.at[cell->index].calls;
+        return &profile->sites.at[entry->index].calls;
     case COUNT_EDGE:
-        return &profile->edges.at[cell->index].taken;
+        return &profile->edges.at[entry->index].taken;
     default:
-        return &profile->blocks.at[cell->index].runs;
+        return &profile->blocks.at[entry->index].runs;
     }
 }
 
 static void clear_costs(struct profile *profile, uint32_t first)
 {
-    for (uint32_t i = 0; i < profile->events.count; i++)
+    for (uint32_t i = 0; i < profile_stored_measures(profile); i++)
         profile->costs.at[first + i] = 0;
 }
 
@@ -43,7 +45,7 @@ static bool is_kept(const bool *kept, uint32_t index)
 
 /* ---- Threads ---- */
 
-static void count_from_cells(struct profile *profile)
+static void count_from_thread_counts(struct profile *profile)
 {
     array_each (block, &profile->blocks)
         block->runs = 0;
@@ -54,8 +56,8 @@ static void count_from_cells(struct profile *profile)
     array_each (edge, &profile->edges)
         edge->taken = 0;
     array_each (thread, &profile->threads)
-        array_each (cell, &thread->counts)
-            *count_of(profile, cell) += cell->count;
+        array_each (entry, &thread->counts)
+            *count_of(profile, entry) += entry->count;
 }
 
 void select_threads(struct profile *profile, const bool *kept)
@@ -66,7 +68,7 @@ void select_threads(struct profile *profile, const bool *kept)
             clear_totals(&profile->threads.at[i]);
         }
     }
-    count_from_cells(profile);
+    count_from_thread_counts(profile);
     array_each (call, &profile->calls)
         if (!is_kept(kept, call->thread))
             clear_call(profile, call);
@@ -124,21 +126,21 @@ static void recount_thread(struct profile *profile, struct profile_thread *threa
     uint32_t left = 0;
 
     clear_totals(thread);
-    array_each (cell, &thread->counts) {
-        if (!*count_of(profile, cell))
+    array_each (entry, &thread->counts) {
+        if (!*count_of(profile, entry))
             continue;
-        thread->counts.at[left++] = *cell;
-        if (cell->kind == COUNT_BLOCK) {
-            thread->block_runs += cell->count;
-            thread->instructions += cell->count * profile->blocks.at[cell->index].instructions;
-        } else if (cell->kind == COUNT_EXIT) {
-            skipped += cell->count * skipped_by(profile, &profile->exits.at[cell->index]);
-        } else if (cell->kind == COUNT_SITE && is_helper(profile, profile->sites.at[cell->index].callee)) {
-            thread->helper_calls += cell->count;
+        thread->counts.at[left++] = *entry;
+        if (entry->kind == COUNT_BLOCK) {
+            thread->block_runs += entry->count;
+            thread->instructions += entry->count * profile->blocks.at[entry->index].instructions;
+        } else if (entry->kind == COUNT_EXIT) {
+            skipped += entry->count * skipped_by(profile, &profile->exits.at[entry->index]);
+        } else if (entry->kind == COUNT_SITE && is_helper(profile, profile->sites.at[entry->index].callee)) {
+            thread->helper_calls += entry->count;
         }
     }
     thread->counts.count = left;
-    thread->instructions -= skipped < thread->instructions ? skipped : thread->instructions;
+    thread->instructions -= MIN(skipped, thread->instructions);
 }
 
 void select_methods(struct profile *profile, const bool *kept)

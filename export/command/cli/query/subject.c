@@ -53,7 +53,7 @@ static void choose_threads(const struct query *query, struct subject *subject)
         select_threads(&subject->profile, subject->threads);
 }
 
-/* A figure that is summed from threads' cells is too low for a thread that lost them. */
+/* A figure that is summed from threads' per-thread counts is too low for a thread that lost them. */
 static void warn_of_pooling(const struct query *query, struct subject *subject)
 {
     struct profile *profile = &subject->profile;
@@ -176,7 +176,7 @@ static void evaluate_filters(const struct query *query, struct subject *subjects
 
     for (uint32_t i = 0; i < count; i++) {
         profiles[i] = &subjects[i].profile;
-        if (profiles[i]->events.count)
+        if (!profile_has_blocks(profiles[i]))
             cli_die("a Callgrind file holds no instructions for a counter to match; leave out --counter");
     }
     if (!filters_evaluate(&query->filters, profiles, values, count, &error))

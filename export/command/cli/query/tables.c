@@ -134,7 +134,7 @@ void query_print(const struct query *query, struct table *table, struct terminal
         terminal_table(terminal, table, query->top);
         return;
     }
-    table->order.count = count < query->top ? count : query->top;
+    table->order.count = MIN(count, query->top);
     tsv_write(table, &terminal->out);
     table->order.count = count;
 }

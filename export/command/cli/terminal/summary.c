@@ -20,12 +20,11 @@ static void write_work(struct sink *out, const struct view *view)
 {
     const struct profile *profile = view->profile;
     char text[NUMBER_TEXT_BYTES];
-    cost total = 0;
+    struct measure first = profile_measure(profile, 0);
 
-    if (profile->events.count) {
-        array_each (position, &profile->positions)
-            total += profile->costs.at[position->costs];
-        sink_printf(out, "%s %s", number_count(text, total), profile_text(profile, profile->events.at[0]));
+    if (first.kind == MEASURE_STORED) {
+        sink_printf(out, "%s %s", number_count(text, totals_cost(&view->totals, profile, NONE, 0)),
+                    first.name);
         return;
     }
     write_counted(out, view->totals.all.estimate ? "~" : "", view->totals.all.instructions, "instruction");

@@ -15,7 +15,7 @@ enum {
     MOST_TEXT_COLUMNS = 24
 };
 
-struct slot {
+struct shown_column {
     const struct column *column;
     int width;
     bool dropped;
@@ -26,16 +26,11 @@ struct layout {
     const struct table *table;
     struct labeller labeller;
     uint32_t rows;
-    ARRAY(struct slot) slots;
+    ARRAY(struct shown_column) slots;
     bool shares, bars, estimates;
     int name_width;
     cost largest;
 };
-
-static int larger(int a, int b)
-{
-    return a > b ? a : b;
-}
 
 static cost magnitude(cost value)
 {
@@ -86,12 +81,15 @@ static void add_slot(struct layout *layout, const struct column *column)
     char text[NUMBER_TEXT_BYTES];
     int width = terminal_text_width(total_text(text, layout->table, column));
 
-    for (uint32_t i = 0; i < layout->rows; i++)
-        width = larger(width, terminal_text_width(cell_text(text, column, layout->table->order.at[i])));
+    for (uint32_t i = 0; i < layout->rows; i++) {
+        int cell_width = terminal_text_width(cell_text(text, column, layout->table->order.at[i]));
+
+        width = MAX(width, cell_width);
+    }
     if (column->type == COLUMN_TEXT && layout->terminal->width && width > MOST_TEXT_COLUMNS)
         width = MOST_TEXT_COLUMNS;
-    width = larger(width, terminal_text_width(heading_of(column)) + !!(column->flags & COLUMN_ESTIMATED));
-    cli_need(array_push(&layout->slots, (struct slot){column, width, false}));
+    width = MAX(width, terminal_text_width(heading_of(column)) + !!(column->flags & COLUMN_ESTIMATED));
+    cli_need(array_push(&layout->slots, (struct shown_column){column, width, false}));
 }
 
 static void add_slots(struct layout *layout)
@@ -123,15 +121,15 @@ static int numbers_width(const struct layout *layout)
 
 static bool is_crowded(const struct layout *layout)
 {
-    int width = layout->terminal->width, wish = larger(LEAST_NAME_COLUMNS, width * 3 / 10);
+    int width = layout->terminal->width, wish = MAX(LEAST_NAME_COLUMNS, width * 3 / 10);
 
-    return width && numbers_width(layout) + (layout->name_width < wish ? layout->name_width : wish) > width;
+    return width && numbers_width(layout) + MIN(layout->name_width, wish) > width;
 }
 
 static void drop_slots(struct layout *layout, unsigned mask, unsigned flags)
 {
     for (uint32_t i = layout->slots.count; i-- > 0;) {
-        struct slot *slot = &layout->slots.at[i];
+        struct shown_column *slot = &layout->slots.at[i];
 
         if (slot->column != layout->table->main && (slot->column->flags & mask) == flags &&
             is_crowded(layout))
@@ -153,11 +151,11 @@ static void measure_rows(struct layout *layout)
 
     for (uint32_t i = 0; i < layout->rows; i++) {
         uint32_t row = table->order.at[i];
+        int name_width = terminal_text_width(labeller_text(&layout->labeller, row));
         cost size = magnitude(column_number(table->main, row));
 
-        layout->name_width =
-            larger(layout->name_width, terminal_text_width(labeller_text(&layout->labeller, row)));
-        layout->largest = size > layout->largest ? size : layout->largest;
+        layout->name_width = MAX(layout->name_width, name_width);
+        layout->largest = MAX(size, layout->largest);
         layout->estimates |= column_number(table->estimate, row) != 0;
     }
 }
@@ -174,7 +172,7 @@ static void lay_out(struct layout *layout)
     layout->bars &= !is_crowded(layout);
     layout->name_width = LEAST_NAME_COLUMNS / 2;
     drop_slots(layout, 0, 0);
-    layout->name_width = width ? larger(width - numbers_width(layout), 1) : INT_MAX;
+    layout->name_width = width ? MAX(width - numbers_width(layout), 1) : INT_MAX;
 }
 
 /* ---- Printing ---- */
@@ -358,7 +356,7 @@ void terminal_table(struct terminal *terminal, const struct table *table, uint32
     struct layout layout = {.terminal = terminal,
                             .table = table,
                             .labeller = labeller_open(table, name_demangle),
-                            .rows = rows < table->order.count ? rows : table->order.count,
+                            .rows = MIN(rows, table->order.count),
                             .shares = table->main && !(table->main->flags & COLUMN_CHANGE),
                             .bars = table->main,
                             .name_width = LEAST_NAME_COLUMNS / 2};

@@ -135,7 +135,7 @@ int terminal_bar(struct terminal *terminal, double fraction, int width)
     static const char *const blocks[] = {"",       "\u258f", "\u258e", "\u258d", "\u258c",
                                          "\u258b", "\u258a", "\u2589", "\u2588"};
     int steps = terminal->unicode ? 8 : 1, used = 0;
-    int left = fraction > 0 ? (int)((fraction < 1 ? fraction : 1) * width * steps + 0.5) : 0;
+    int left = fraction > 0 ? (int)(MIN(fraction, 1) * width * steps + 0.5) : 0;
 
     for (; left > 0; left -= steps, used++)
         sink_text(&terminal->out, terminal->unicode ? blocks[left < steps ? left : steps] : "#");

@@ -6,7 +6,8 @@ static bool ends_word(char character)
     return is_blank(character) || character == '\n';
 }
 
-__attribute__((cold)) static const char *bad_word(struct reader *reader, const char *at, const char *expected)
+__attribute__((cold)) static const char *bad_word(struct callgrind_reader *reader, const char *at,
+                                                  const char *expected)
 {
     struct slice word = {at, at};
 
@@ -20,7 +21,7 @@ __attribute__((cold)) static const char *bad_word(struct reader *reader, const c
 }
 
 /* Moves `values` by each relative subposition, or sets them. Returns the next word, or NULL on failure. */
-__attribute__((always_inline)) static inline const char *read_subpositions(struct reader *reader,
+__attribute__((always_inline)) static inline const char *read_subpositions(struct callgrind_reader *reader,
                                                                            const char *at, uint64_t *values)
 {
     for (uint32_t column = 0; column < reader->subpositions; column++) {
@@ -36,16 +37,17 @@ __attribute__((always_inline)) static inline const char *read_subpositions(struc
     return at;
 }
 
-static inline struct place place_at(const struct reader *reader, text_id source, const uint64_t *values)
+static inline struct callgrind_place place_at(const struct callgrind_reader *reader, text_id source,
+                                              const uint64_t *values)
 {
     uint64_t line = reader->line_column == NONE ? 0 : values[reader->line_column];
 
-    return (struct place){source, line <= UINT32_MAX ? (uint32_t)line : 0,
-                          reader->address_column == NONE ? 0 : values[reader->address_column]};
+    return (struct callgrind_place){source, line <= UINT32_MAX ? (uint32_t)line : 0,
+                                    reader->address_column == NONE ? 0 : values[reader->address_column]};
 }
 
-__attribute__((always_inline)) static inline const char *read_costs(struct reader *reader, const char *at,
-                                                                    cost *costs, uint32_t *count)
+__attribute__((always_inline)) static inline const char *
+read_costs(struct callgrind_reader *reader, const char *at, cost *costs, uint32_t *count)
 {
     uint32_t event = 0, events = reader->profile->events.count;
 
@@ -68,13 +70,14 @@ __attribute__((always_inline)) static inline const char *read_costs(struct reade
     return at + 1;
 }
 
-const char *body_costs(struct reader *reader, const char *at, cost *costs, uint32_t *count)
+const char *body_costs(struct callgrind_reader *reader, const char *at, cost *costs, uint32_t *count)
 {
     return read_costs(reader, skip_blanks(at), costs, count);
 }
 
 /* Completes the call or jump that the line before began. */
-static bool keep_transfer(struct reader *reader, struct place from, const cost *costs, uint32_t count)
+static bool keep_transfer(struct callgrind_reader *reader, struct callgrind_place from, const cost *costs,
+                          uint32_t count)
 {
     struct transfer transfer = reader->transfer;
 
@@ -93,13 +96,14 @@ static bool keep_transfer(struct reader *reader, struct place from, const cost *
     return array_push(&reader->transfers, transfer) || fail_memory(reader->error);
 }
 
-static bool add_self_costs(struct reader *reader, struct place place, const cost *costs, uint32_t count)
+static bool add_self_costs(struct callgrind_reader *reader, struct callgrind_place place, const cost *costs,
+                           uint32_t count)
 {
     struct profile *profile = reader->profile;
     struct visit *visit = &reader->visits.at[reader->visit];
     uint32_t position = !reader->by_function ? positions_find(reader, visit, place)
                         : visit->run.count   ? visit->run.first
-                                             : positions_find(reader, visit, (struct place){0});
+                                             : positions_find(reader, visit, (struct callgrind_place){0});
 
     if (position == NONE)
         return fail_memory(reader->error);
@@ -110,7 +114,7 @@ static bool add_self_costs(struct reader *reader, struct place place, const cost
     return true;
 }
 
-const char *body_cost_line(struct reader *reader, const char *at)
+const char *body_cost_line(struct callgrind_reader *reader, const char *at)
 {
     cost costs[MOST_EVENTS];
     uint32_t count = 0;
@@ -119,7 +123,7 @@ const char *body_cost_line(struct reader *reader, const char *at)
         !(at = read_costs(reader, at, costs, &count)) || (reader->visit == NONE && !functions_enter(reader)))
         return NULL;
 
-    struct place place = place_at(reader, reader->source, reader->subposition);
+    struct callgrind_place place = place_at(reader, reader->source, reader->subposition);
     bool inclusive = reader->transfer.kind == TRANSFER_CALL;
 
     reader->has_costs = true;
@@ -129,7 +133,7 @@ const char *body_cost_line(struct reader *reader, const char *at)
     return inclusive || !count || add_self_costs(reader, place, costs, count) ? at : NULL;
 }
 
-static const char *read_count(struct reader *reader, const char *at, uint64_t *count)
+static const char *read_count(struct callgrind_reader *reader, const char *at, uint64_t *count)
 {
     const char *end = scan_number(at, count);
 
@@ -138,7 +142,7 @@ static const char *read_count(struct reader *reader, const char *at, uint64_t *c
 }
 
 /* The target's position is of no use to us, and producers disagree on its form. */
-static bool read_call(struct reader *reader, struct slice value)
+static bool read_call(struct callgrind_reader *reader, struct slice value)
 {
     if (reader->callee.name.text == NONE)
         return reader_fail(reader, "'calls=' needs a 'cfn=' line before it");
@@ -148,7 +152,7 @@ static bool read_call(struct reader *reader, struct slice value)
 }
 
 /* The specification has "jcnd=executed taken", and Valgrind writes "jcnd=taken/executed". */
-static bool read_jump(struct reader *reader, struct slice value, bool conditional)
+static bool read_jump(struct callgrind_reader *reader, struct slice value, bool conditional)
 {
     struct transfer *jump = &reader->transfer;
     uint64_t target[MOST_SUBPOSITIONS];
@@ -168,9 +172,9 @@ static bool read_jump(struct reader *reader, struct slice value, bool conditiona
     return true;
 }
 
-static bool read_text(struct reader *reader, enum name_kind kind, struct slice value, text_id *text)
+static bool read_text(struct callgrind_reader *reader, enum name_kind kind, struct slice value, text_id *text)
 {
-    struct name name;
+    struct callgrind_name name;
 
     if (!functions_read_name(reader, kind, value, &name))
         return false;
@@ -179,7 +183,7 @@ static bool read_text(struct reader *reader, enum name_kind kind, struct slice v
 }
 
 /* cob= and cfi= hold for one callee, and come on either side of its cfn=. */
-static struct function *next_callee(struct reader *reader)
+static struct callgrind_function *next_callee(struct callgrind_reader *reader)
 {
     if (reader->callee_was_used)
         reader->callee.object = reader->callee.file = NONE;
@@ -187,7 +191,7 @@ static struct function *next_callee(struct reader *reader)
     return &reader->callee;
 }
 
-static bool read_function(struct reader *reader, struct slice value)
+static bool read_function(struct callgrind_reader *reader, struct slice value)
 {
     if (reader->source_is_new) /* Some producers write fi= for fl=. */
         reader->function.file = reader->source;
@@ -197,7 +201,7 @@ static bool read_function(struct reader *reader, struct slice value)
     return functions_read_name(reader, NAME_FUNCTION, value, &reader->function.name);
 }
 
-static bool read_source(struct reader *reader, struct slice value, bool inlined)
+static bool read_source(struct callgrind_reader *reader, struct slice value, bool inlined)
 {
     if (!read_text(reader, NAME_FILE, value, &reader->source))
         return false;
@@ -209,7 +213,7 @@ static bool read_source(struct reader *reader, struct slice value, bool inlined)
     return true;
 }
 
-bool body_line(struct reader *reader, struct slice key, struct slice value)
+bool body_line(struct callgrind_reader *reader, struct slice key, struct slice value)
 {
     if (reader->transfer.kind == TRANSFER_CALL && !slice_is(key, "fi") && !slice_is(key, "fe"))
         return reader_fail(reader, "the line after 'calls=' must give the call's position and costs");
@@ -236,6 +240,6 @@ bool body_line(struct reader *reader, struct slice key, struct slice value)
         return read_text(reader, NAME_OBJECT, value, &reader->function.object);
     }
     if (slice_is(key, "frfn")) /* From --separate-callers with --mangle-names=no. It may define an id. */
-        return functions_read_name(reader, NAME_FUNCTION, value, &(struct name){0});
+        return functions_read_name(reader, NAME_FUNCTION, value, &(struct callgrind_name){0});
     return slice_is(key, "rec") || reader_fail(reader, "'%.*s=' is not in the Callgrind format", QUOTED(key));
 }

@@ -14,7 +14,7 @@ enum {
 };
 
 /* NULL if it is not there, or if it is to be added and memory ran out. */
-static struct known_name *find(struct reader *reader, uint64_t high, uint64_t low, bool add)
+static struct known_name *find(struct callgrind_reader *reader, uint64_t high, uint64_t low, bool add)
 {
     struct known_name key = {.key = {high, low}, .index = NONE};
     uint64_t hash = hash_bytes(key.key, sizeof key.key, 0);
@@ -30,14 +30,14 @@ static struct known_name *find(struct reader *reader, uint64_t high, uint64_t lo
     return &reader->names.at[reader->names.count - 1];
 }
 
-static struct known_name *find_function(struct reader *reader, text_id object, text_id file, text_id name,
-                                        bool add)
+static struct known_name *find_function(struct callgrind_reader *reader, text_id object, text_id file,
+                                        text_id name, bool add)
 {
     return find(reader, (uint64_t)name << 32 | KEY_FUNCTION, (uint64_t)object << 32 | file, add);
 }
 
 /* NULL if memory ran out. */
-static struct name *find_id(struct reader *reader, enum name_kind kind, uint64_t id)
+static struct callgrind_name *find_id(struct callgrind_reader *reader, enum name_kind kind, uint64_t id)
 {
     uint32_t count = reader->small_ids[kind].count;
 
@@ -69,7 +69,8 @@ static struct slice depth_mark(struct slice name)
     return (struct slice){name.end, name.end};
 }
 
-static bool intern_name(struct reader *reader, enum name_kind kind, struct slice text, struct name *name)
+static bool intern_name(struct callgrind_reader *reader, enum name_kind kind, struct slice text,
+                        struct callgrind_name *name)
 {
     size_t size = (size_t)(text.end - text.at);
     struct slice mark = kind == NAME_FUNCTION ? depth_mark(text) : (struct slice){text.end, text.end};
@@ -77,7 +78,7 @@ static bool intern_name(struct reader *reader, enum name_kind kind, struct slice
     if (memchr(text.at, 0, size))
         return reader_fail(reader,
                            "a name holds a zero byte, so the file is damaged; copy or record it again");
-    *name = (struct name){.defined = true, .nested = mark.at < mark.end};
+    *name = (struct callgrind_name){.defined = true, .nested = mark.at < mark.end};
     if (kind != NAME_FUNCTION && slice_is(text, "???"))
         return true;
     if (mark.end == text.end) {
@@ -96,7 +97,8 @@ static bool intern_name(struct reader *reader, enum name_kind kind, struct slice
     return true;
 }
 
-bool functions_read_name(struct reader *reader, enum name_kind kind, struct slice value, struct name *name)
+bool functions_read_name(struct callgrind_reader *reader, enum name_kind kind, struct slice value,
+                         struct callgrind_name *name)
 {
     uint64_t id;
     const char *close = *value.at == '(' ? scan_number(value.at + 1, &id) : NULL;
@@ -105,7 +107,7 @@ bool functions_read_name(struct reader *reader, enum name_kind kind, struct slic
         return intern_name(reader, kind, value, name);
 
     bool defines = close + 1 < value.end;
-    struct name *known = find_id(reader, kind, id);
+    struct callgrind_name *known = find_id(reader, kind, id);
 
     if (!known)
         return fail_memory(reader->error);
@@ -117,7 +119,7 @@ bool functions_read_name(struct reader *reader, enum name_kind kind, struct slic
            reader_fail(reader, "no earlier line gives the name that (%" PRIu64 ") stands for", id);
 }
 
-static uint32_t add_method(struct reader *reader, text_id object, text_id file, text_id name)
+static uint32_t add_method(struct callgrind_reader *reader, text_id object, text_id file, text_id name)
 {
     struct profile *profile = reader->profile;
 
@@ -126,7 +128,7 @@ static uint32_t add_method(struct reader *reader, text_id object, text_id file, 
                      .module = object, .source = file, .name = name ? name : profile_intern(profile, "???")});
 }
 
-static uint32_t define_method(struct reader *reader, const struct function *function)
+static uint32_t define_method(struct callgrind_reader *reader, const struct callgrind_function *function)
 {
     struct known_name *known =
         find_function(reader, function->object, function->file, function->name.text, true);
@@ -142,7 +144,7 @@ static uint32_t define_method(struct reader *reader, const struct function *func
     return method;
 }
 
-static uint32_t find_visit(struct reader *reader, uint32_t thread, uint32_t method)
+static uint32_t find_visit(struct callgrind_reader *reader, uint32_t thread, uint32_t method)
 {
     struct known_name *known = thread == NONE || method == NONE
                                    ? NULL
@@ -154,7 +156,7 @@ static uint32_t find_visit(struct reader *reader, uint32_t thread, uint32_t meth
     return known ? known->index : NONE;
 }
 
-bool functions_enter(struct reader *reader)
+bool functions_enter(struct callgrind_reader *reader)
 {
     if (reader->thread == NONE)
         reader->thread = profile_add_thread(
@@ -168,11 +170,11 @@ bool functions_enter(struct reader *reader)
  * A target's object and file default to the caller's. Many producers leave them out even when they differ,
  * so where that names no function, the first one of that name will do.
  */
-static uint32_t target_method(struct reader *reader, const struct transfer *transfer)
+static uint32_t target_method(struct callgrind_reader *reader, const struct transfer *transfer)
 {
     uint32_t caller = reader->visits.at[transfer->visit].method;
     const struct profile_method *from = &reader->profile->methods.at[caller];
-    const struct function *target = &transfer->target;
+    const struct callgrind_function *target = &transfer->target;
     text_id object = target->object == NONE ? from->module : target->object;
     text_id file = target->file == NONE ? transfer->from.source : target->file;
     bool jump = transfer->kind == TRANSFER_JUMP;
@@ -195,15 +197,15 @@ static uint32_t target_method(struct reader *reader, const struct transfer *tran
     return add_method(reader, object, file, target->name.text);
 }
 
-static bool too_large(struct reader *reader)
+static bool too_large(struct callgrind_reader *reader)
 {
     return fail_input(reader->error, "its costs or counts add up to more than 2^64");
 }
 
-static bool add_call(struct reader *reader, const struct transfer *transfer, uint32_t callee)
+static bool add_call(struct callgrind_reader *reader, const struct transfer *transfer, uint32_t callee)
 {
     struct profile *profile = reader->profile;
-    struct place from = reader->by_function ? (struct place){0} : transfer->from;
+    struct callgrind_place from = reader->by_function ? (struct callgrind_place){0} : transfer->from;
     struct visit visit = reader->visits.at[transfer->visit];
     uint32_t index =
         profile_find_call(profile, &(struct profile_call){visit.thread, visit.method, callee, from.source,
@@ -219,7 +221,7 @@ static bool add_call(struct reader *reader, const struct transfer *transfer, uin
     return profile_count_add(&call->calls, transfer->count) || too_large(reader);
 }
 
-static uint32_t find_jump(struct reader *reader, const struct transfer *transfer, uint32_t target)
+static uint32_t find_jump(struct callgrind_reader *reader, const struct transfer *transfer, uint32_t target)
 {
     uint32_t visit = find_visit(reader, reader->visits.at[transfer->visit].thread, target);
     struct profile_jump key = {0};
@@ -231,7 +233,7 @@ static uint32_t find_jump(struct reader *reader, const struct transfer *transfer
     return profile_find_jump(reader->profile, &key);
 }
 
-static bool add_jump(struct reader *reader, const struct transfer *transfer, uint32_t target)
+static bool add_jump(struct callgrind_reader *reader, const struct transfer *transfer, uint32_t target)
 {
     uint32_t index = find_jump(reader, transfer, target);
 
@@ -265,7 +267,7 @@ static bool costs_fit(const struct profile *profile)
     return true;
 }
 
-bool functions_finish(struct reader *reader)
+bool functions_finish(struct callgrind_reader *reader)
 {
     reader->rows_are_final = true;
     array_each (transfer, &reader->transfers) {

@@ -23,13 +23,13 @@ static struct slice take_word(struct slice *value)
     return word;
 }
 
-static text_id intern(struct reader *reader, struct slice text)
+static text_id intern(struct callgrind_reader *reader, struct slice text)
 {
     return profile_intern_bytes(reader->profile, text.at, strnlen(text.at, (size_t)(text.end - text.at)));
 }
 
 /* `summary:` is often wrong, but `totals:` is the sum of the self costs, so it shows up a damaged file. */
-static bool end_part(struct reader *reader)
+static bool end_part(struct callgrind_reader *reader)
 {
     const struct profile *profile = reader->profile;
 
@@ -51,7 +51,7 @@ static bool end_part(struct reader *reader)
     return true;
 }
 
-static bool read_events(struct reader *reader, struct slice value)
+static bool read_events(struct callgrind_reader *reader, struct slice value)
 {
     struct profile *profile = reader->profile;
     bool first = !profile->events.count, same = true;
@@ -79,7 +79,7 @@ static bool read_events(struct reader *reader, struct slice value)
            reader_fail(reader, "this part's events differ from the first part's; put them in separate files");
 }
 
-static bool read_positions(struct reader *reader, struct slice value)
+static bool read_positions(struct callgrind_reader *reader, struct slice value)
 {
     reader->subpositions = 0;
     reader->address_column = reader->line_column = NONE;
@@ -98,7 +98,7 @@ static bool read_positions(struct reader *reader, struct slice value)
     return reader->subpositions || reader_fail(reader, "'positions:' names no position");
 }
 
-static bool read_totals(struct reader *reader, struct slice value)
+static bool read_totals(struct callgrind_reader *reader, struct slice value)
 {
     cost costs[MOST_EVENTS];
     uint32_t count;
@@ -109,11 +109,11 @@ static bool read_totals(struct reader *reader, struct slice value)
         return false;
     for (uint32_t event = 0; event < count; event++)
         reader->claimed[event] += costs[event];
-    reader->claimed_count = count > reader->claimed_count ? count : reader->claimed_count;
+    reader->claimed_count = MAX(count, reader->claimed_count);
     return true;
 }
 
-static bool read_version(struct reader *reader, struct slice value)
+static bool read_version(struct callgrind_reader *reader, struct slice value)
 {
     uint64_t major;
 
@@ -125,7 +125,7 @@ static bool read_version(struct reader *reader, struct slice value)
     return true;
 }
 
-static void read_command(struct reader *reader, struct slice value)
+static void read_command(struct callgrind_reader *reader, struct slice value)
 {
     struct slice program = take_word(&value);
     const char *slash = memrchr(program.at, '/', (size_t)(program.end - program.at));
@@ -135,7 +135,7 @@ static void read_command(struct reader *reader, struct slice value)
             intern(reader, (struct slice){slash ? slash + 1 : program.at, program.end});
 }
 
-static void read_description(struct reader *reader, struct slice value)
+static void read_description(struct callgrind_reader *reader, struct slice value)
 {
     bool incomplete = take_prefix(&value, CALLGRIND_INCOMPLETE);
 
@@ -146,7 +146,7 @@ static void read_description(struct reader *reader, struct slice value)
         reader->describes_caches |= take_prefix(&value, "I1 cache:");
 }
 
-static void read_thread(struct reader *reader, struct slice value)
+static void read_thread(struct callgrind_reader *reader, struct slice value)
 {
     char name[80];
 
@@ -155,7 +155,7 @@ static void read_thread(struct reader *reader, struct slice value)
     reader->thread = reader->visit = NONE;
 }
 
-bool header_line(struct reader *reader, struct slice key, struct slice value)
+bool header_line(struct callgrind_reader *reader, struct slice key, struct slice value)
 {
     bool new_part = slice_is(key, "version") || slice_is(key, "creator") || slice_is(key, "part") ||
                     slice_is(key, "thread") || slice_is(key, "events");
@@ -183,7 +183,7 @@ bool header_line(struct reader *reader, struct slice key, struct slice value)
     return true;
 }
 
-bool header_finish(struct reader *reader)
+bool header_finish(struct callgrind_reader *reader)
 {
     bool cachegrind = reader->describes_caches && !reader->versioned;
 

@@ -4,13 +4,14 @@
  * A function's lines mostly come all together and nearly in order. So its rows are kept as one sorted run
  * at the end of the array for as long as that is cheap, and only the stragglers are hashed.
  */
+#include "export/base/search.h"
 #include "export/command/interchange/callgrind/reader.h"
 
 enum {
     MOST_ROWS_SHIFTED = 256
 };
 
-static int compare(const struct profile_position *row, struct place place)
+static int compare(const struct profile_position *row, struct callgrind_place place)
 {
     return row->address != place.address ? COMPARE(row->address, place.address)
            : row->line != place.line     ? COMPARE(row->line, place.line)
@@ -18,21 +19,13 @@ static int compare(const struct profile_position *row, struct place place)
 }
 
 /* The first row of the run that is not before `place`. */
-static uint32_t search(const struct profile_position *rows, struct span run, struct place place)
+static uint32_t search(const struct profile_position *rows, struct span run, struct callgrind_place place)
 {
-    while (run.count) {
-        uint32_t half = run.count / 2;
-
-        if (compare(&rows[run.first + half], place) < 0)
-            run = (struct span){run.first + half + 1, run.count - half - 1};
-        else
-            run.count = half;
-    }
-    return run.first;
+    return run.first + search_first(i, run.count, compare(&rows[run.first + i], place) >= 0);
 }
 
 static inline uint32_t insert(struct profile *profile, uint32_t index, const struct visit *visit,
-                              struct place place)
+                              struct callgrind_place place)
 {
     uint32_t costs = profile->costs.count, later = profile->positions.count - index;
 
@@ -51,7 +44,8 @@ static inline uint32_t insert(struct profile *profile, uint32_t index, const str
     return index;
 }
 
-static uint32_t find_straggler(struct reader *reader, const struct visit *visit, struct place place)
+static uint32_t find_straggler(struct callgrind_reader *reader, const struct visit *visit,
+                               struct callgrind_place place)
 {
     struct profile *profile = reader->profile;
     uint64_t key[] = {place.address, (uint64_t)place.source << 32 | place.line,
@@ -68,8 +62,8 @@ static uint32_t find_straggler(struct reader *reader, const struct visit *visit,
     return index != NONE && lookup_add(&reader->stragglers, hash, index) ? index : NONE;
 }
 
-__attribute__((noinline)) static uint32_t find_out_of_order(struct reader *reader, struct visit *visit,
-                                                            struct place place)
+__attribute__((noinline)) static uint32_t find_out_of_order(struct callgrind_reader *reader,
+                                                            struct visit *visit, struct callgrind_place place)
 {
     struct profile *profile = reader->profile;
 
@@ -87,7 +81,7 @@ __attribute__((noinline)) static uint32_t find_out_of_order(struct reader *reade
     return insert(profile, index, visit, place);
 }
 
-uint32_t positions_find(struct reader *reader, struct visit *visit, struct place place)
+uint32_t positions_find(struct callgrind_reader *reader, struct visit *visit, struct callgrind_place place)
 {
     struct profile *profile = reader->profile;
     uint32_t end = visit->run.first + visit->run.count;

@@ -17,7 +17,7 @@ enum {
     ANY_EXPANSION_MIB = 64
 };
 
-void reader_complain(struct reader *reader, const char *format, ...)
+void reader_complain(struct callgrind_reader *reader, const char *format, ...)
 {
     char problem[512];
     va_list arguments;
@@ -28,7 +28,7 @@ void reader_complain(struct reader *reader, const char *format, ...)
     error_format(reader->error, 0, "line %" PRIu64 ": %s", reader->line_number, problem);
 }
 
-static bool not_callgrind(struct reader *reader)
+static bool not_callgrind(struct callgrind_reader *reader)
 {
     return fail_input(reader->error,
                       "not a profile: give a profile.iprof, a run's folder, or a Callgrind file "
@@ -40,7 +40,7 @@ static bool is_key_character(char character)
     return ((character | ' ') >= 'a' && (character | ' ') <= 'z') || character == '_' || is_digit(character);
 }
 
-static bool keyed_line(struct reader *reader, struct slice line)
+static bool keyed_line(struct callgrind_reader *reader, struct slice line)
 {
     struct slice key = {line.at, line.at};
 
@@ -68,7 +68,7 @@ static bool keyed_line(struct reader *reader, struct slice line)
 }
 
 /* `end` follows a newline. */
-static bool read_lines(struct reader *reader, const char *at, const char *end)
+static bool read_lines(struct callgrind_reader *reader, const char *at, const char *end)
 {
     if (!reader->line_number)
         at += file_mark_length(at, (size_t)(end - at));
@@ -89,7 +89,7 @@ static bool read_lines(struct reader *reader, const char *at, const char *end)
 }
 
 /* Reads the whole lines among `size` bytes, and keeps the start of an unfinished one in `rest`. */
-static bool read_chunk(struct reader *reader, struct sink *rest, const char *at, size_t size)
+static bool read_chunk(struct callgrind_reader *reader, struct sink *rest, const char *at, size_t size)
 {
     const char *end = at + size, *first = size ? memchr(at, '\n', size) : NULL;
 
@@ -115,12 +115,13 @@ static bool read_chunk(struct reader *reader, struct sink *rest, const char *at,
     return true;
 }
 
-static bool inflate_all(struct reader *reader, struct sink *rest, z_stream *stream, char *chunk, size_t size)
+static bool inflate_all(struct callgrind_reader *reader, struct sink *rest, z_stream *stream, char *chunk,
+                        size_t size)
 {
     const Bytef *start = stream->next_in, *end = start + size;
 
     for (uint64_t expanded = 0;;) {
-        stream->avail_in = (uInt)(end - stream->next_in < CHUNK_BYTES ? end - stream->next_in : CHUNK_BYTES);
+        stream->avail_in = (uInt)MIN(end - stream->next_in, CHUNK_BYTES);
         stream->next_out = (Bytef *)chunk;
         stream->avail_out = CHUNK_BYTES;
 
@@ -146,7 +147,7 @@ static bool inflate_all(struct reader *reader, struct sink *rest, z_stream *stre
     }
 }
 
-static bool read_gzip(struct reader *reader, struct sink *rest, const void *bytes, size_t size)
+static bool read_gzip(struct callgrind_reader *reader, struct sink *rest, const void *bytes, size_t size)
 {
     z_stream stream = {.next_in = bytes};
     char *chunk = malloc(CHUNK_BYTES);
@@ -159,7 +160,7 @@ static bool read_gzip(struct reader *reader, struct sink *rest, const void *byte
     return done;
 }
 
-static bool read_all(struct reader *reader, struct sink *rest, const void *bytes, size_t size)
+static bool read_all(struct callgrind_reader *reader, struct sink *rest, const void *bytes, size_t size)
 {
     bool gzipped = size >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0;
 
@@ -178,7 +179,7 @@ static bool read_file(struct profile *profile, const void *bytes, size_t size, b
                       struct error *error)
 {
     struct sink rest = SINK_IN_MEMORY;
-    struct reader reader = {
+    struct callgrind_reader reader = {
         .profile = profile,
         .error = error,
         .by_function = by_function,

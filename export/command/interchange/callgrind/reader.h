@@ -25,21 +25,21 @@ enum name_kind {
     NAME_KINDS
 };
 
-struct name {
+struct callgrind_name {
     text_id text;
     bool defined;
     bool nested; /* It was written f'2: an activation within another of the same function. */
 };
 
 /* A function as the file names it. Where a call or jump leaves out the object or file, that is NONE. */
-struct function {
+struct callgrind_function {
     text_id object, file;
-    struct name name;
+    struct callgrind_name name;
 };
 
-#define NO_FUNCTION ((struct function){NONE, NONE, {.text = NONE}})
+#define NO_FUNCTION ((struct callgrind_function){NONE, NONE, {.text = NONE}})
 
-struct place {
+struct callgrind_place {
     text_id source;
     uint32_t line;
     uint64_t address;
@@ -59,19 +59,19 @@ struct transfer {
         TRANSFER_JUMP
     } kind;
     uint32_t visit;
-    struct function target;
-    struct place from, to;
+    struct callgrind_function target;
+    struct callgrind_place from, to;
     uint64_t count, taken;
     uint32_t costs; /* A call's, in reader.call_costs. */
 };
 
 struct known_name {
     uint64_t key[2];
-    struct name name;
+    struct callgrind_name name;
     uint32_t index; /* Of a method or a visit. */
 };
 
-struct reader {
+struct callgrind_reader {
     struct profile *profile;
     struct error *error;
     bool by_function; /* Lines, addresses and jumps are checked but not kept. */
@@ -89,14 +89,14 @@ struct reader {
     cost claimed[MOST_EVENTS], sums[MOST_EVENTS];
 
     /* What the next cost line refers to. */
-    struct function function, callee, jump_target;
+    struct callgrind_function function, callee, jump_target;
     text_id source;
     bool source_is_new, callee_was_used;
     uint32_t thread, visit; /* NONE until a cost line needs them. */
     uint64_t subposition[MOST_SUBPOSITIONS];
     struct transfer transfer;
 
-    ARRAY(struct name) small_ids[NAME_KINDS];
+    ARRAY(struct callgrind_name) small_ids[NAME_KINDS];
     ARRAY(struct known_name) names;
     struct lookup name_lookup, stragglers;
     ARRAY(struct visit) visits;
@@ -106,32 +106,34 @@ struct reader {
 };
 
 /* Sets the error, with the line's number. */
-void reader_complain(struct reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void reader_complain(struct callgrind_reader *reader, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 #define reader_fail(reader, ...) (reader_complain(reader, __VA_ARGS__), false)
 
 /* How much of a slice to quote in a message, with "%.*s". */
 #define QUOTED(slice) (int)((slice).end - (slice).at < 60 ? (slice).end - (slice).at : 60), (slice).at
 
-bool header_line(struct reader *reader, struct slice key, struct slice value);
-bool header_finish(struct reader *reader);
+bool header_line(struct callgrind_reader *reader, struct slice key, struct slice value);
+bool header_finish(struct callgrind_reader *reader);
 
-bool body_line(struct reader *reader, struct slice key, struct slice value);
+bool body_line(struct callgrind_reader *reader, struct slice key, struct slice value);
 
 /* Each takes what follows on a line and returns the next line, or NULL on failure. */
-const char *body_cost_line(struct reader *reader, const char *at);
-const char *body_costs(struct reader *reader, const char *at, cost *costs, uint32_t *count);
+const char *body_cost_line(struct callgrind_reader *reader, const char *at);
+const char *body_costs(struct callgrind_reader *reader, const char *at, cost *costs, uint32_t *count);
 
 /* Reads "(1) name", "(1)" or "name". */
-bool functions_read_name(struct reader *reader, enum name_kind kind, struct slice value, struct name *name);
+bool functions_read_name(struct callgrind_reader *reader, enum name_kind kind, struct slice value,
+                         struct callgrind_name *name);
 
 /* Sets reader->thread and reader->visit. */
-bool functions_enter(struct reader *reader);
+bool functions_enter(struct callgrind_reader *reader);
 
 /* Adds the calls and jumps to the profile. */
-bool functions_finish(struct reader *reader);
+bool functions_finish(struct callgrind_reader *reader);
 
 /* Finds or adds the row, whose index holds until the next call. NONE if memory ran out. */
-uint32_t positions_find(struct reader *reader, struct visit *visit, struct place place);
+uint32_t positions_find(struct callgrind_reader *reader, struct visit *visit, struct callgrind_place place);
 
 static inline bool is_blank(char character)
 {

@@ -7,6 +7,7 @@
 #include "export/base/text.h"
 #include "export/command/interchange/writers.h"
 #include "export/profile/callgraph/share.h"
+#include "export/profile/model/qualifier.h"
 #include "export/profile/model/unit.h"
 
 #include <iprof/iprof.h>
@@ -16,14 +17,14 @@ enum text_kind {
     SOURCE = 2
 };
 
-struct location {
+struct callgrind_location {
     uint32_t method;
     text_id source;
     uint32_t line;
     uint64_t address;
 };
 
-struct writer {
+struct callgrind_writer {
     const struct export_data *data;
     const struct profile *profile;
     struct sink *out;
@@ -35,7 +36,7 @@ struct writer {
     uint64_t *calls_written; /* By arc. */
 };
 
-static void begin_name(struct writer *writer, const char *key, uint32_t id)
+static void begin_name(struct callgrind_writer *writer, const char *key, uint32_t id)
 {
     sink_text(writer->out, key);
     sink_text(writer->out, "=(");
@@ -43,7 +44,7 @@ static void begin_name(struct writer *writer, const char *key, uint32_t id)
     sink_char(writer->out, ')');
 }
 
-static void end_name(struct writer *writer, const char *spelling)
+static void end_name(struct callgrind_writer *writer, const char *spelling)
 {
     if (spelling) {
         sink_text(writer->out, *spelling == ' ' ? " \\040" : " "); /* Readers skip leading spaces. */
@@ -52,7 +53,7 @@ static void end_name(struct writer *writer, const char *spelling)
     sink_char(writer->out, '\n');
 }
 
-static void write_text(struct writer *writer, const char *key, enum text_kind kind, text_id text)
+static void write_text(struct callgrind_writer *writer, const char *key, enum text_kind kind, text_id text)
 {
     while (text >= writer->texts_named.count && array_push(&writer->texts_named, 0))
         continue;
@@ -67,20 +68,22 @@ static void write_text(struct writer *writer, const char *key, enum text_kind ki
     writer->texts_named.at[text] |= (uint8_t)kind;
 }
 
-static void write_function(struct writer *writer, const char *key, uint32_t method)
+static void write_function(struct callgrind_writer *writer, const char *key, uint32_t method)
 {
     const struct profile *profile = writer->profile;
 
-    /* A Callgrind file's functions differ by object and file already. */
-    const char *name = profile->events.count ? profile_text(profile, profile->methods.at[method].name)
-                                             : writer->data->labels[method];
+    /* The format knows a function by object, file and name. Where the profile does too, the name is enough.
+     */
+    const char *name = qualifier_identifies(profile, QUALIFIER_SOURCE)
+                           ? profile_text(profile, profile->methods.at[method].name)
+                           : writer->data->labels[method];
 
     begin_name(writer, key, method);
     end_name(writer, writer->method_named[method] ? NULL : name);
     writer->method_named[method] = true;
 }
 
-static void go_to(struct writer *writer, struct location place)
+static void go_to(struct callgrind_writer *writer, struct callgrind_location place)
 {
     const struct profile_method *method = &writer->profile->methods.at[place.method];
 
@@ -111,7 +114,7 @@ static void write_address(struct sink *out, uint64_t address)
 }
 
 /* Leaves out trailing zeros. */
-static void write_line(struct writer *writer, struct location place, const cost *costs)
+static void write_line(struct callgrind_writer *writer, struct callgrind_location place, const cost *costs)
 {
     uint32_t count = costs ? writer->data->measures : 0;
 
@@ -127,14 +130,14 @@ static void write_line(struct writer *writer, struct location place, const cost 
     sink_char(writer->out, '\n');
 }
 
-static void write_self(struct writer *writer, struct location place, const cost *costs)
+static void write_self(struct callgrind_writer *writer, struct callgrind_location place, const cost *costs)
 {
     go_to(writer, place);
     write_line(writer, place, costs);
 }
 
-static void write_call(struct writer *writer, struct location from, uint32_t callee, uint64_t calls,
-                       const cost *costs)
+static void write_call(struct callgrind_writer *writer, struct callgrind_location from, uint32_t callee,
+                       uint64_t calls, const cost *costs)
 {
     const struct profile_method *method = &writer->profile->methods.at[callee];
 
@@ -145,12 +148,12 @@ static void write_call(struct writer *writer, struct location from, uint32_t cal
     sink_text(writer->out, "calls=");
     sink_u64(writer->out, calls);
     sink_char(writer->out, ' ');
-    write_line(writer, (struct location){.address = method->file_address}, NULL);
+    write_line(writer, (struct callgrind_location){.address = method->file_address}, NULL);
     write_line(writer, from, costs);
 }
 
-static void write_jump(struct writer *writer, struct location from, struct location to, uint64_t executed,
-                       uint64_t taken)
+static void write_jump(struct callgrind_writer *writer, struct callgrind_location from,
+                       struct callgrind_location to, uint64_t executed, uint64_t taken)
 {
     go_to(writer, from);
     if (to.source != from.source)
@@ -168,37 +171,37 @@ static void write_jump(struct writer *writer, struct location from, struct locat
     write_line(writer, from, NULL);
 }
 
-/* ---- A profile that came from Callgrind files ---- */
+/* ---- Positions, whose costs are written as they are stored ---- */
 
-static struct location place_of_position(const struct profile_position *position)
+static struct callgrind_location place_of_position(const struct profile_position *position)
 {
-    return (struct location){position->method, position->source, position->line, position->address};
+    return (struct callgrind_location){position->method, position->source, position->line, position->address};
 }
 
-static void write_positions(struct writer *writer)
+static void write_positions(struct callgrind_writer *writer)
 {
     const struct profile *profile = writer->profile;
 
     array_each (position, &profile->positions)
         write_self(writer, place_of_position(position), &profile->costs.at[position->costs]);
     array_each (call, &profile->calls)
-        write_call(writer, (struct location){call->caller, call->source, call->line, call->address},
+        write_call(writer, (struct callgrind_location){call->caller, call->source, call->line, call->address},
                    call->callee, call->calls, &profile->costs.at[call->costs]);
     array_each (jump, &profile->jumps)
         write_jump(writer, place_of_position(&profile->positions.at[jump->from]),
                    place_of_position(&profile->positions.at[jump->to]), jump->executed, jump->taken);
 }
 
-/* ---- One of iprof's own ---- */
+/* ---- Blocks, whose costs come from their counts and the call graph ---- */
 
-static struct location place_in(const struct profile *profile, uint32_t method, text_id source, uint32_t line,
-                                uint64_t offset)
+static struct callgrind_location place_in(const struct profile *profile, uint32_t method, text_id source,
+                                          uint32_t line, uint64_t offset)
 {
-    return (struct location){method, source ? source : profile->methods.at[method].source, line,
-                             profile->methods.at[method].file_address + offset};
+    return (struct callgrind_location){method, source ? source : profile->methods.at[method].source, line,
+                                       profile->methods.at[method].file_address + offset};
 }
 
-static struct location place_of_block(const struct profile *profile, uint32_t index)
+static struct callgrind_location place_of_block(const struct profile *profile, uint32_t index)
 {
     const struct profile_block *block = &profile->blocks.at[index];
 
@@ -208,7 +211,8 @@ static struct location place_of_block(const struct profile *profile, uint32_t in
 
 /* Some of an arc's calls, with their share of its cost. None of 0 calls: callgrind_annotate would count it as
  * self cost. */
-static void write_part_of_arc(struct writer *writer, struct location from, uint32_t callee, uint64_t calls)
+static void write_part_of_arc(struct callgrind_writer *writer, struct callgrind_location from,
+                              uint32_t callee, uint64_t calls)
 {
     if (!calls)
         return;
@@ -216,10 +220,10 @@ static void write_part_of_arc(struct writer *writer, struct location from, uint3
     const struct callgraph *graph = &writer->data->graph;
     uint32_t arc = callgraph_find_arc(graph, from.method, callee);
     uint64_t before = writer->calls_written[arc];
-    cost costs[NATIVE_MEASURES];
+    cost costs[BLOCK_MEASURES];
 
     writer->calls_written[arc] += calls;
-    for (uint32_t measure = 0; measure < NATIVE_MEASURES; measure++) {
+    for (uint32_t measure = 0; measure < BLOCK_MEASURES; measure++) {
         struct share whole = {callgraph_arc_cost(graph, arc)[measure], graph->arcs.at[arc].calls},
                      again = whole;
 
@@ -228,23 +232,24 @@ static void write_part_of_arc(struct writer *writer, struct location from, uint3
     write_call(writer, from, callee, calls, costs);
 }
 
-static void write_counted_call(struct writer *writer, struct location from, uint32_t callee, uint64_t calls)
+static void write_counted_call(struct callgrind_writer *writer, struct callgrind_location from,
+                               uint32_t callee, uint64_t calls)
 {
     if (calls && writer->profile->methods.at[callee].kind == METHOD_HELPER)
-        write_self(writer, from, (cost[NATIVE_MEASURES]){[MEASURE_HELPER_CALLS] = calls});
+        write_self(writer, from, (cost[BLOCK_MEASURES]){[MEASURE_HELPER_CALLS] = calls});
     write_part_of_arc(writer, from, callee, calls);
 }
 
-static void write_shape(struct writer *writer, const struct profile_shape *shape)
+static void write_shape(struct callgrind_writer *writer, const struct profile_shape *shape)
 {
     const struct profile *profile = writer->profile;
 
     span_each (block, shape->blocks)
         if (profile->blocks.at[block].runs)
             write_self(writer, place_of_block(profile, block),
-                       (cost[NATIVE_MEASURES]){[MEASURE_INSTRUCTIONS] =
-                                                   writer->data->totals.block_instructions[block],
-                                               [MEASURE_BLOCK_RUNS] = profile->blocks.at[block].runs});
+                       (cost[BLOCK_MEASURES]){[MEASURE_INSTRUCTIONS] =
+                                                  writer->data->totals.block_instructions[block],
+                                              [MEASURE_BLOCK_RUNS] = profile->blocks.at[block].runs});
     span_each (index, shape->sites) {
         const struct profile_site *site = &profile->sites.at[index];
 
@@ -259,7 +264,7 @@ static void write_shape(struct writer *writer, const struct profile_shape *shape
     }
 }
 
-static void write_time(struct writer *writer, const struct profile_time *time)
+static void write_time(struct callgrind_writer *writer, const struct profile_time *time)
 {
     uint32_t method = time->callee != NONE ? time->callee : time->method;
     bool in_block = time->callee == NONE && time->block != NONE;
@@ -269,10 +274,10 @@ static void write_time(struct writer *writer, const struct profile_time *time)
             writer,
             in_block ? place_of_block(writer->profile, time->block)
                      : place_in(writer->profile, method, 0, 0, 0),
-            (cost[NATIVE_MEASURES]){[MEASURE_CPU_NS] = time->cpu_ns, [MEASURE_SAMPLES] = time->samples});
+            (cost[BLOCK_MEASURES]){[MEASURE_CPU_NS] = time->cpu_ns, [MEASURE_SAMPLES] = time->samples});
 }
 
-static void write_blocks(struct writer *writer)
+static void write_blocks(struct callgrind_writer *writer)
 {
     const struct profile *profile = writer->profile;
     const struct callgraph *graph = &writer->data->graph;
@@ -326,7 +331,7 @@ static void write_header(const struct export_data *data, bool addresses, struct 
     sink_text(out, "# callgrind format\nversion: 1\ncreator: iprof " IPROF_VERSION "\n");
     if (profile->program)
         write_field(out, "cmd: ", profile_text(profile, profile->program));
-    if (*unit_for_heading(profile) && !profile->events.count)
+    if (*unit_for_heading(profile))
         write_field(out, "desc: Instructions: ", unit_for_heading(profile));
     array_each (caveat, &data->caveats.lines)
         write_field(out,
@@ -341,7 +346,7 @@ static void write_header(const struct export_data *data, bool addresses, struct 
     sink_text(out, addresses ? "positions: instr line\nevents:" : "positions: line\nevents:");
     for (uint32_t measure = 0; measure < data->measures; measure++) {
         sink_char(out, ' ');
-        label_write(out, callgraph_measure_name(profile, measure), ' ', '_');
+        label_write(out, profile_measure(profile, measure).name, ' ', '_');
     }
     sink_char(out, '\n');
     write_totals(data, "summary:", out);
@@ -350,7 +355,7 @@ static void write_header(const struct export_data *data, bool addresses, struct 
 bool callgrind_write(const struct export_data *data, struct sink *out, struct error *error)
 {
     const struct profile *profile = data->profile;
-    struct writer writer = {
+    struct callgrind_writer writer = {
         .data = data,
         .profile = profile,
         .out = out,
@@ -363,7 +368,7 @@ bool callgrind_write(const struct export_data *data, struct sink *out, struct er
 
     if (allocated) {
         write_header(data, writer.addresses, out);
-        (profile->events.count ? write_positions : write_blocks)(&writer);
+        (profile_has_blocks(profile) ? write_blocks : write_positions)(&writer);
         write_totals(data, "\ntotals:", out);
     }
     array_free(&writer.texts_named);

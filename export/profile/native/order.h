@@ -1,6 +1,6 @@
 /* An order for a profile's texts and rows that depends only on its content. */
-#ifndef EXPORT_PROFILE_MODEL_ORDER_H
-#define EXPORT_PROFILE_MODEL_ORDER_H
+#ifndef EXPORT_PROFILE_NATIVE_ORDER_H
+#define EXPORT_PROFILE_NATIVE_ORDER_H
 
 #include "export/profile/model/schema.h"
 

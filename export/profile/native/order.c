@@ -1,4 +1,4 @@
-#include "export/profile/model/order.h"
+#include "export/profile/native/order.h"
 
 #include "export/base/sort.h"
 #include "export/profile/model/index.h"
@@ -23,7 +23,7 @@ static void mark_texts(uint32_t *used, const struct profile *profile)
         span_each (i, block->opcodes)
             used[profile->opcodes.at[i]] = true;
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
-        for (const struct field *field = schemas[table].fields; field->size; field++)
+        for (const struct schema_field *field = schemas[table].fields; field->size; field++)
             if (field->holds == HOLDS_TEXT)
                 for (uint32_t i = 0; i < schema_rows(profile, table)->count; i++)
                     used[field_get(field, schema_row(profile, table, i))] = true;
@@ -52,16 +52,16 @@ static bool order_texts(struct order *order, const struct profile *profile)
     return true;
 }
 
-struct sorter {
+struct row_sorter {
     const struct profile *profile;
     struct order *order;
     enum table_id table;
-    const struct field *field;
+    const struct schema_field *field;
 };
 
 static uint64_t field_of(uint32_t row, const void *context)
 {
-    const struct sorter *sorter = context;
+    const struct row_sorter *sorter = context;
 
     return field_rank(sorter->field,
                       field_renumbered(sorter->field, schema_row(sorter->profile, sorter->table, row),
@@ -69,7 +69,7 @@ static uint64_t field_of(uint32_t row, const void *context)
 }
 
 /* This reads rows in the order of memory, which is far quicker than a half-sorted order. */
-static bool field_varies(const struct sorter *sorter)
+static bool field_varies(const struct row_sorter *sorter)
 {
     const struct rows *rows = schema_rows(sorter->profile, sorter->table);
     size_t row_size = schemas[sorter->table].row_size;
@@ -80,7 +80,8 @@ static bool field_varies(const struct sorter *sorter)
     return false;
 }
 
-static bool sort_by_fields(struct sorter *sorter, struct span places, const struct field *fields, int count)
+static bool sort_by_fields(struct row_sorter *sorter, struct span places, const struct schema_field *fields,
+                           int count)
 {
     uint32_t *rows = sorter->order->rows.of[sorter->table] + places.first;
     bool whole_table = places.count == schema_rows(sorter->profile, sorter->table)->count;
@@ -93,12 +94,12 @@ static bool sort_by_fields(struct sorter *sorter, struct span places, const stru
     return true;
 }
 
-static bool sort_by_key(struct sorter *sorter, struct span places)
+static bool sort_by_key(struct row_sorter *sorter, struct span places)
 {
     return sort_by_fields(sorter, places, schemas[sorter->table].fields, schemas[sorter->table].key_count);
 }
 
-static void number_rows(const struct sorter *sorter, struct span places)
+static void number_rows(const struct row_sorter *sorter, struct span places)
 {
     span_each (i, places)
         sorter->order->numbers.of[sorter->table][sorter->order->rows.of[sorter->table][i]] = i;
@@ -121,9 +122,9 @@ static uint64_t method_of(uint32_t shape, const void *shapes)
     return ((const struct profile_shape *)shapes)[shape].method;
 }
 
-static bool sort_by_digest(struct sorter *sorter)
+static bool sort_by_digest(struct row_sorter *sorter)
 {
-    static const struct field digest[] = {
+    static const struct schema_field digest[] = {
         {offsetof(struct profile_shape, digest.high), 8, HOLDS_NUMBER, false},
         {offsetof(struct profile_shape, digest.low), 8, HOLDS_NUMBER, false}};
     const struct profile *profile = sorter->profile;
@@ -142,7 +143,7 @@ static uint64_t depth_of(uint32_t frame, const void *depths)
 }
 
 /* A frame's key holds its parent's place, so frames are placed one depth at a time. */
-static bool order_frames(struct sorter *sorter)
+static bool order_frames(struct row_sorter *sorter)
 {
     const struct profile_frame *frames = sorter->profile->frames.at;
     uint32_t count = sorter->profile->frames.count, *rows = sorter->order->rows.of[TABLE_FRAMES];
@@ -160,7 +161,7 @@ static bool order_frames(struct sorter *sorter)
     return true;
 }
 
-static void order_by_shape(const struct sorter *sorter, enum table_id table)
+static void order_by_shape(const struct row_sorter *sorter, enum table_id table)
 {
     const struct profile *profile = sorter->profile;
     struct order *order = sorter->order;
@@ -178,7 +179,7 @@ static void order_by_shape(const struct sorter *sorter, enum table_id table)
     }
 }
 
-static bool order_table(struct sorter *sorter)
+static bool order_table(struct row_sorter *sorter)
 {
     enum table_id table = sorter->table;
     struct span all = {0, schema_rows(sorter->profile, table)->count};
@@ -205,7 +206,7 @@ bool order_compute(struct order *order, const struct profile *profile)
                 order_texts(order, profile);
 
     for (enum table_id table = 0; made && table < TABLE_COUNT; table++)
-        made = order_table(&(struct sorter){profile, order, table, NULL});
+        made = order_table(&(struct row_sorter){profile, order, table, NULL});
     return made;
 }
 

@@ -1,4 +1,4 @@
-#include "export/profile/caveats.h"
+#include "export/command/analysis/caveats.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* What a reader of a profile's figures must know: lost counts, estimates and so on. */
-#ifndef EXPORT_PROFILE_CAVEATS_H
-#define EXPORT_PROFILE_CAVEATS_H
+#ifndef EXPORT_COMMAND_ANALYSIS_CAVEATS_H
+#define EXPORT_COMMAND_ANALYSIS_CAVEATS_H
 
 #include "export/profile/model/profile.h"
 
