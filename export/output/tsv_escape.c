@@ -51,16 +51,13 @@ static bool is_numeric_word(const char *word, size_t length, bool after_digit)
     return false;
 }
 
-static bool is_digit(uint32_t point)
+/*
+ * Gnumeric reads the digits of any script as a number. Those other than ASCII's and the full-width ones lie
+ * among the letters of the scripts from Arabic to Ol Chiki, so anything there is taken for a digit.
+ */
+static bool may_be_digit(uint32_t point)
 {
-    static const uint32_t zeros[] = {'0',   0x660,  0x6f0,  0x7c0,  0xe50, 0xed0,
-                                     0xf20, 0x1040, 0x17e0, 0x1810, 0xff10};
-    bool indic = point >= 0x966 && point <= 0xdef && (point - 0x966) % 0x80 < 10;
-
-    for (size_t i = 0; i < COUNT_OF(zeros); i++)
-        if (point - zeros[i] < 10)
-            return true;
-    return indic;
+    return point - '0' < 10 || point - 0xff10 < 10 || (point >= 0x660 && point < 0x1c5a);
 }
 
 static bool is_numeric_sign(uint32_t point)
@@ -74,6 +71,7 @@ static bool is_numeric_sign(uint32_t point)
     return point < 0x80 && strchr(" .,:/+-%$()'", (int)point);
 }
 
+/* Whether the text has a digit, and nothing that could not be part of a number, a date or a time. */
 static bool reads_as_number(const char *text)
 {
     bool digits = false;
@@ -84,11 +82,13 @@ static bool reads_as_number(const char *text)
         if ((length = word_length(text))) {
             if (!is_numeric_word(text, length, digits))
                 return false;
-        } else if (!(length = text_decode(text, &point)) || !(is_digit(point) || is_numeric_sign(point))) {
-            return false;
-        } else {
-            digits |= is_digit(point);
+            continue;
         }
+        length = text_decode(text, &point);
+        if (length && may_be_digit(point))
+            digits = true;
+        else if (!length || !is_numeric_sign(point))
+            return false;
     }
     return digits;
 }

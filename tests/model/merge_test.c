@@ -29,6 +29,8 @@ static void build_run(struct profile *profile, uint64_t seed, bool callgrind)
 {
     (callgrind ? random_callgrind_profile : random_profile)(profile, seed, 5 + (uint32_t)seed % 60);
     profile->flags = random_below(&seed, 64) | (random_below(&seed, 4) ? PROFILE_STACKS : 0);
+    if (callgrind)
+        profile->flags &= ~(uint32_t)(PROFILE_TIMED | PROFILE_STACKS);
     profile->program =
         random_below(&seed, 3) ? profile_intern(profile, random_below(&seed, 5) ? "vm" : "jit") : 0;
     profile->label = random_below(&seed, 5) ? profile_intern(profile, "warm") : 0;
@@ -124,10 +126,11 @@ static uint64_t weigh(const struct profile *profile)
         sum += edge->taken * (block_weight(profile, edge->to) + 2);
     array_each (thread, &profile->threads) {
         sum += thread->instructions * weight(profile, thread->name, 0);
-        array_each (entry, &thread->counts)
-            sum += entry->count *
-                   weight(profile, thread->name,
-                          entry->kind == COUNT_BLOCK ? block_weight(profile, entry->index) : entry->kind);
+        array_each (per_thread, &thread->counts)
+            sum += per_thread->count * weight(profile, thread->name,
+                                              per_thread->kind == COUNT_BLOCK
+                                                  ? block_weight(profile, per_thread->index)
+                                                  : per_thread->kind);
     }
     array_each (call, &profile->calls)
         sum += call->calls *

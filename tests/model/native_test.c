@@ -73,10 +73,11 @@ static uint64_t fingerprint(const struct profile *profile)
     }
     array_each (thread, &profile->threads) {
         sum += named(profile, thread->name, thread->instructions + thread->pooled);
-        array_each (entry, &thread->counts)
-            sum += entry->count *
-                   named(profile, thread->name,
-                         entry->kind == COUNT_BLOCK ? profile->blocks.at[entry->index].line : entry->kind);
+        array_each (per_thread, &thread->counts)
+            sum += per_thread->count * named(profile, thread->name,
+                                             per_thread->kind == COUNT_BLOCK
+                                                 ? profile->blocks.at[per_thread->index].line
+                                                 : per_thread->kind);
     }
     array_each (call, &profile->calls)
         sum += of_method(profile, call->caller, of_method(profile, call->callee, call->calls));

@@ -51,7 +51,7 @@ static void add_code(struct profile *profile, uint64_t *seed, uint32_t block, ui
 }
 
 /* `form` decides what a shape's identity covers, and `seed` the rest. */
-static void add_block(struct profile *profile, uint64_t *seed, uint64_t *form, uint32_t entry)
+static void add_block(struct profile *profile, uint64_t *seed, uint64_t *form, uint32_t per_thread)
 {
     static const char *const opcodes[] = {"load", "store", "add", "branch", "call"};
     uint32_t index = profile->blocks.count, size = 1 + random_below(form, 9);
@@ -60,7 +60,7 @@ static void add_block(struct profile *profile, uint64_t *seed, uint64_t *form, u
         .instructions = size, .offset = NONE, .line = random_below(form, 50), .runs = runs};
 
     if (random_below(form, 4))
-        block.offset = 10 * (index - entry);
+        block.offset = 10 * (index - per_thread);
     if (!random_below(form, 8))
         block.source = profile_intern(profile, "inlined.h");
     block.opcodes = (struct span){profile->opcodes.count, random_below(form, 2) ? size : 0};
@@ -75,7 +75,7 @@ static void add_block(struct profile *profile, uint64_t *seed, uint64_t *form, u
         must(array_push(
             &profile->sites,
             (struct profile_site){index, add_helper(profile, random_below(form, 4)), NONE, runs / 2}));
-    if (index > entry && random_below(form, 2))
+    if (index > per_thread && random_below(form, 2))
         must(array_push(&profile->edges, (struct profile_edge){index - 1, index, runs / 4}));
     for (uint32_t pieces = random_below(form, 3); pieces; pieces--)
         add_code(profile, seed, index, 1 + random_below(form, 6));
@@ -96,20 +96,21 @@ static void add_shape(struct profile *profile, uint64_t *seed, uint32_t number)
 }
 
 static void add_thread_count(struct profile *profile, struct profile_thread *thread,
-                             struct profile_thread_count entry)
+                             struct profile_thread_count per_thread)
 {
-    if (entry.kind == COUNT_BLOCK) {
-        thread->block_runs += entry.count;
-        thread->instructions += entry.count * profile->blocks.at[entry.index].instructions;
-    } else if (entry.kind == COUNT_EXIT) {
-        const struct profile_exit *exit = &profile->exits.at[entry.index];
+    if (per_thread.kind == COUNT_BLOCK) {
+        thread->block_runs += per_thread.count;
+        thread->instructions += per_thread.count * profile->blocks.at[per_thread.index].instructions;
+    } else if (per_thread.kind == COUNT_EXIT) {
+        const struct profile_exit *exit = &profile->exits.at[per_thread.index];
 
-        thread->instructions -= entry.count * (profile->blocks.at[exit->block].instructions - exit->executed);
-    } else if (entry.kind == COUNT_SITE) {
-        thread->helper_calls += entry.count;
+        thread->instructions -=
+            per_thread.count * (profile->blocks.at[exit->block].instructions - exit->executed);
+    } else if (per_thread.kind == COUNT_SITE) {
+        thread->helper_calls += per_thread.count;
     }
-    if (entry.count && !thread->pooled)
-        must(array_push(&thread->counts, entry));
+    if (per_thread.count && !thread->pooled)
+        must(array_push(&thread->counts, per_thread));
 }
 
 /* Two threads, picked by the block, share each of its counts evenly. */

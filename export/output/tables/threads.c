@@ -1,24 +1,25 @@
 /* The table with a row for each thread or context. */
 #include "export/output/tables/view_parts.h"
 
-static uint32_t block_of(const struct profile *profile, const struct profile_thread_count *entry)
+static uint32_t block_of(const struct profile *profile, const struct profile_thread_count *per_thread)
 {
-    switch (entry->kind) {
+    switch (per_thread->kind) {
     case COUNT_EXIT:
-        return profile->exits.at[entry->index].block;
+        return profile->exits.at[per_thread->index].block;
     case COUNT_SITE:
-        return profile->sites.at[entry->index].block;
+        return profile->sites.at[per_thread->index].block;
     case COUNT_EDGE:
-        return profile->edges.at[entry->index].from;
+        return profile->edges.at[per_thread->index].from;
     default:
-        return entry->index;
+        return per_thread->index;
     }
 }
 
 static bool ran_an_estimate(const struct profile *profile, const struct profile_thread *thread)
 {
-    array_each (entry, &thread->counts)
-        if (profile->shapes.at[profile->blocks.at[block_of(profile, entry)].shape].flags & SHAPE_ESTIMATE)
+    array_each (per_thread, &thread->counts)
+        if (profile->shapes.at[profile->blocks.at[block_of(profile, per_thread)].shape].flags &
+            SHAPE_ESTIMATE)
             return true;
     return thread->pooled;
 }

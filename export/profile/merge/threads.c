@@ -11,43 +11,43 @@ enum {
         16 /* A part with so many times fewer per-thread counts is quicker to sort in than to search for. */
 };
 
-static uint64_t key_of(const struct profile_thread_count *entry)
+static uint64_t key_of(const struct profile_thread_count *per_thread)
 {
-    return (uint64_t)entry->kind << 32 | entry->index;
+    return (uint64_t)per_thread->kind << 32 | per_thread->index;
 }
 
-static uint64_t key_at(uint32_t index, const void *entries)
+static uint64_t key_at(uint32_t index, const void *list)
 {
-    return key_of((const struct profile_thread_count *)entries + index);
+    return key_of((const struct profile_thread_count *)list + index);
 }
 
 static uint32_t count_ordered(const struct profile_thread *thread, uint32_t known)
 {
-    const struct profile_thread_count *entries = thread->counts.at;
+    const struct profile_thread_count *list = thread->counts.at;
 
-    while (known < thread->counts.count && (!known || key_of(&entries[known - 1]) < key_of(&entries[known])))
+    while (known < thread->counts.count && (!known || key_of(&list[known - 1]) < key_of(&list[known])))
         known++;
     return known;
 }
 
 /* A per-thread count is part of a total that did not overflow, so no sum of per-thread counts can. */
-static uint32_t interleave(struct profile_thread_count *to, const struct profile_thread_count *entries,
+static uint32_t interleave(struct profile_thread_count *to, const struct profile_thread_count *list,
                            uint32_t ordered, const uint32_t *others, uint32_t other_count)
 {
     uint32_t count = 0, next = 0;
 
     for (uint32_t i = 0; i < other_count; i++) {
-        const struct profile_thread_count *other = &entries[others[i]];
+        const struct profile_thread_count *other = &list[others[i]];
 
-        while (next < ordered && key_of(&entries[next]) <= key_of(other))
-            to[count++] = entries[next++];
+        while (next < ordered && key_of(&list[next]) <= key_of(other))
+            to[count++] = list[next++];
         if (count && key_of(&to[count - 1]) == key_of(other))
             to[count - 1].count += other->count;
         else
             to[count++] = *other;
     }
     while (next < ordered)
-        to[count++] = entries[next++];
+        to[count++] = list[next++];
     return count;
 }
 
@@ -76,19 +76,18 @@ static bool sort_in(struct profile_thread *thread, uint32_t *ordered)
 }
 
 /* The last of the ordered per-thread counts that is not past `key`, or the first of them. */
-static uint32_t search(const struct profile_thread_count *entries, uint32_t count, uint32_t from,
-                       uint64_t key)
+static uint32_t search(const struct profile_thread_count *list, uint32_t count, uint32_t from, uint64_t key)
 {
-    uint64_t here = key_of(&entries[from]);
+    uint64_t here = key_of(&list[from]);
     uint32_t low = here <= key ? from : 0, high = here <= key ? count - 1 : from;
 
     if (here <= key && key - here < high - low) /* No two per-thread counts have one key. */
         high = low + (uint32_t)(key - here);
-    if (key_of(&entries[high]) <= key)
+    if (key_of(&list[high]) <= key)
         return high;
     if (high == low)
         return low;
-    return low + search_first(i, high - low - 1, key_of(&entries[low + 1 + i]) > key);
+    return low + search_first(i, high - low - 1, key_of(&list[low + 1 + i]) > key);
 }
 
 /* Adds to the first `searched` per-thread counts where they match, and appends the rest. */
@@ -98,21 +97,21 @@ static bool add_thread_counts(const struct merger *merger, struct profile_thread
     uint64_t skew = 0, place = 0; /* Between two gaps, a per-thread count's key less its place is constant. */
 
     for (uint32_t i = 0, count = thread->counts.count; i < count; i++) {
-        struct profile_thread_count entry = thread->counts.at[i], *entries = known->counts.at;
+        struct profile_thread_count per_thread = thread->counts.at[i], *list = known->counts.at;
 
-        entry.index = merger->numbers.of[count_table(entry.kind)][entry.index];
+        per_thread.index = merger->numbers.of[count_table(per_thread.kind)][per_thread.index];
 
-        uint64_t key = key_of(&entry);
+        uint64_t key = key_of(&per_thread);
 
-        if (key - skew < searched && key_of(&entries[key - skew]) == key) {
+        if (key - skew < searched && key_of(&list[key - skew]) == key) {
             place = key - skew;
         } else if (searched) {
-            place = search(entries, searched, (uint32_t)place, key);
-            skew = key_of(&entries[place]) - place;
+            place = search(list, searched, (uint32_t)place, key);
+            skew = key_of(&list[place]) - place;
         }
-        if (searched && key_of(&entries[place]) == key)
-            entries[place].count += entry.count;
-        else if (!array_push(&known->counts, entry))
+        if (searched && key_of(&list[place]) == key)
+            list[place].count += per_thread.count;
+        else if (!array_push(&known->counts, per_thread))
             return false;
     }
     return true;

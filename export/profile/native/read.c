@@ -267,7 +267,7 @@ static bool add_thread_counts(struct native_reader *reader, const struct count_n
 {
     const struct count_numbering all = *numbering; /* Copies, which the stores below cannot alias. */
     const struct group counts = reader->group;
-    struct profile_thread_count *entries = thread->counts.at + thread->counts.count;
+    struct profile_thread_count *list = thread->counts.at + thread->counts.count;
     enum count_kind kind = COUNT_BLOCK;
     uint64_t number = *next;
 
@@ -284,7 +284,7 @@ static bool add_thread_counts(struct native_reader *reader, const struct count_n
         if (!count || count > count_total(reader->profile, kind, index) - all.claimed[number])
             return obeys(reader, "its threads' counts disagree with its totals");
         all.claimed[number] += count;
-        entries[i] = (struct profile_thread_count){kind, index, count};
+        list[i] = (struct profile_thread_count){kind, index, count};
     }
     thread->counts.count += size;
     *next = number;

@@ -204,9 +204,9 @@ static bool thread_counts_are_complete(struct native_writer *writer, enum count_
     if (!sums)
         writer->out.error = ENOMEM;
     array_each (thread, &profile->threads)
-        array_each (entry, &thread->counts)
-            if (complete && entry->kind == kind)
-                complete = profile_count_add(&sums[entry->index], entry->count);
+        array_each (per_thread, &thread->counts)
+            if (complete && per_thread->kind == kind)
+                complete = profile_count_add(&sums[per_thread->index], per_thread->count);
     for (uint32_t i = 0; complete && i < count; i++)
         complete = sums[i] == count_total(profile, kind, i);
     free(sums);
@@ -255,10 +255,10 @@ static void write_thread_counts(struct native_writer *writer, const struct profi
         first_number[kind] =
             first_number[kind - 1] + schema_rows(writer->profile, count_table(kind - 1))->count;
     for (uint32_t i = 0; i < count; i++) {
-        const struct profile_thread_count *entry = &thread->counts.at[i];
+        const struct profile_thread_count *per_thread = &thread->counts.at[i];
 
-        numbers.at[i] =
-            first_number[entry->kind] + writer->order.numbers.of[count_table(entry->kind)][entry->index];
+        numbers.at[i] = first_number[per_thread->kind] +
+                        writer->order.numbers.of[count_table(per_thread->kind)][per_thread->index];
     }
     keys_sort(writer, numbers);
     number_put(&writer->out, count);

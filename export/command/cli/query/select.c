@@ -2,17 +2,17 @@
 
 #include "export/profile/model/measure.h"
 
-static uint64_t *count_of(struct profile *profile, const struct profile_thread_count *entry)
+static uint64_t *count_of(struct profile *profile, const struct profile_thread_count *per_thread)
 {
-    switch (entry->kind) {
+    switch (per_thread->kind) {
     case COUNT_EXIT:
-        return &profile->exits.at[entry->index].taken;
+        return &profile->exits.at[per_thread->index].taken;
     case COUNT_SITE:
-        return &profile->sites.at[entry->index].calls;
+        return &profile->sites.at[per_thread->index].calls;
     case COUNT_EDGE:
-        return &profile->edges.at[entry->index].taken;
+        return &profile->edges.at[per_thread->index].taken;
     default:
-        return &profile->blocks.at[entry->index].runs;
+        return &profile->blocks.at[per_thread->index].runs;
     }
 }
 
@@ -56,8 +56,8 @@ static void count_from_thread_counts(struct profile *profile)
     array_each (edge, &profile->edges)
         edge->taken = 0;
     array_each (thread, &profile->threads)
-        array_each (entry, &thread->counts)
-            *count_of(profile, entry) += entry->count;
+        array_each (per_thread, &thread->counts)
+            *count_of(profile, per_thread) += per_thread->count;
 }
 
 void select_threads(struct profile *profile, const bool *kept)
@@ -126,17 +126,18 @@ static void recount_thread(struct profile *profile, struct profile_thread *threa
     uint32_t left = 0;
 
     clear_totals(thread);
-    array_each (entry, &thread->counts) {
-        if (!*count_of(profile, entry))
+    array_each (per_thread, &thread->counts) {
+        if (!*count_of(profile, per_thread))
             continue;
-        thread->counts.at[left++] = *entry;
-        if (entry->kind == COUNT_BLOCK) {
-            thread->block_runs += entry->count;
-            thread->instructions += entry->count * profile->blocks.at[entry->index].instructions;
-        } else if (entry->kind == COUNT_EXIT) {
-            skipped += entry->count * skipped_by(profile, &profile->exits.at[entry->index]);
-        } else if (entry->kind == COUNT_SITE && is_helper(profile, profile->sites.at[entry->index].callee)) {
-            thread->helper_calls += entry->count;
+        thread->counts.at[left++] = *per_thread;
+        if (per_thread->kind == COUNT_BLOCK) {
+            thread->block_runs += per_thread->count;
+            thread->instructions += per_thread->count * profile->blocks.at[per_thread->index].instructions;
+        } else if (per_thread->kind == COUNT_EXIT) {
+            skipped += per_thread->count * skipped_by(profile, &profile->exits.at[per_thread->index]);
+        } else if (per_thread->kind == COUNT_SITE &&
+                   is_helper(profile, profile->sites.at[per_thread->index].callee)) {
+            thread->helper_calls += per_thread->count;
         }
     }
     thread->counts.count = left;
