@@ -4,8 +4,8 @@ PPROF_SCHEMA := $(shell find export/command -name pprof.proto)
 PPROF_CODE   := $(BUILD)/generated/pprof.pb-c
 
 COMMAND_OBJECTS := $(call objects,$(call sources,export/command))
-COMMAND_NEEDS   := capstone libelf libprotobuf-c zlib
-COMMAND_LIBS    := -lz -lelf -lprotobuf-c -liberty $(shell $(PKG_CONFIG) --libs capstone 2>/dev/null) $(LIBRARY_LIBS) -lm
+COMMAND_NEEDS   := capstone libprotobuf-c zlib
+COMMAND_LIBS    := -lz -lprotobuf-c -liberty $(shell $(PKG_CONFIG) --libs capstone 2>/dev/null) $(LIBRARY_LIBS) -lm
 COMMAND_LACKS   := $(strip $(foreach name,$(COMMAND_NEEDS),$(if $(call have,$(name)),,$(name))) \
                        $(if $(wildcard $(shell $(CC) -print-file-name=libiberty.a)),,libiberty) \
                        $(if $(shell command -v protoc-c),,protoc-c))

@@ -39,13 +39,13 @@ $(LLI): $(call adapter_objects,llvm/lli) $(BASE_ARCHIVE) $(LLVM_LIBRARY)
 # What the QEMU and Unicorn adapters share
 
 GUEST_OBJECTS := $(call adapter_objects,guest)
-GUEST_LIBS    := $(ADAPTER_LIBS) -lelf -z nodelete
+GUEST_LIBS    := $(ADAPTER_LIBS) -z nodelete
 
 # libiprof-qemu.so, a plugin
 
 QEMU_PLUGIN := $(BUILD)/lib/libiprof-qemu.so
 
-ifeq ($(call have,libseccomp libelf),yes)
+ifeq ($(call have,libseccomp),yes)
 ADAPTERS += qemu
 PRODUCTS += $(QEMU_PLUGIN)
 endif
@@ -58,7 +58,7 @@ $(QEMU_PLUGIN): $(call adapter_objects,qemu) $(GUEST_OBJECTS) $(BASE_ARCHIVE) $(
 UNICORN_LIBRARY := $(BUILD)/lib/libiprof-unicorn.so
 USE_UNICORN      = -liprof-unicorn $(USE_LIBRARY) -lunicorn
 
-ifeq ($(call have,unicorn capstone libelf),yes)
+ifeq ($(call have,unicorn capstone),yes)
 ADAPTERS += unicorn
 PRODUCTS += $(UNICORN_LIBRARY)
 endif

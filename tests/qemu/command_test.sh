@@ -52,3 +52,10 @@ named=$(total $METHODS instructions module "$(realpath twins)")
 aarch64-linux-gnu-strip twins
 iprof run -q --qemu -- ./twins
 same $(($(cells $METHODS instructions method '[twins]') + $(cells $METHODS instructions method '[twins plt]'))) "$named"
+
+# Static functions stay apart even when their source files share a name.
+mkdir other
+cp two.c other/one.c
+aarch64-linux-gnu-gcc main.c one.c other/one.c -o namesakes
+iprof run -q --qemu -- ./namesakes
+same "$(cells $METHODS entries method 'init (one.c) #2')" 2

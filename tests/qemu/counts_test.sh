@@ -25,6 +25,10 @@ for isa in "${ISAS[@]}"; do
     contains "$(iprof annotate spin)" "$([ "$isa" = x86_64 ] && echo dec || echo subs)"
     [ "$isa" != x86_64 ] || same "$(method straddle)" "1 4"
 
+    # With arcs off, a new thread's first block takes the shortest callback.
+    profile --arcs off -- "$GUESTS/$isa/guest" threads
+    exact
+
     # Without the oracle, whose atomic adds would keep the threads apart.
     iprof run -q --qemu -- "$GUESTS/$isa/guest" threads
     same "$(method spin)" "4000 $((4000 * 2001))"

@@ -68,7 +68,20 @@ contains "$(iprof report --by class --per-method --name main shop)" "33.2%"
 refused "already has a column 'entries'" iprof report -c 'entries: mnemonic=add' shop
 refused "already has a column 'runs'" iprof report -c 'runs: mnemonic=add' -o out shop
 
+# Two exits leave after the same instruction.
+fixture guards 'thread|t' 'method|f' 'block|2|10' 'opcodes|guard|add' 'exit|1|3' 'exit|1|4'
+same "$(tsv --by opcode guards | rows opcode instructions)" "guard,10 add,3"
+
+# A spreadsheet would run or convert a name that starts with one of these.
+for first in = + - @ '#' "'" ' '; do
+    rm -rf formula
+    fixture formula 'thread|t' "method|${first}f" 'block|1|1'
+    same "$(tsv formula | rows method)" "$(printf '\\%03of' "'$first")"
+done
+
 # Estimates and lost detail are never silent.
+fixture guessed 'thread|t' 'method|f|||1' 'block|1|5'
+same "$(iprof export --format folded -o - guessed)" "[estimated];f 5"
 shop rough 's/^method\tparse$/&\t\t\t1/; s/^thread\tworker-10$/&\tpooled/'
 for by in method block helper time; do
     same "$(tsv --by $by --name parse rough | rows estimate)" 1
