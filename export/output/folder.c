@@ -1,3 +1,4 @@
+/* Creates a run's folder and writes its files, and removes it again if any of them fails. */
 #include "export/output/folder.h"
 
 #include "export/output/tsv.h"

@@ -11,8 +11,7 @@ bool folder_write(const struct profile *profile, const char *path, struct error 
 /* Removes a folder that folder_write() made or began. */
 void folder_remove(const char *path);
 
-/* ---- The same in steps, for folders with other contents. The first failure is kept for the last step. ----
- */
+/* The same in steps, for folders with other contents. folder_close() reports the first failure. */
 
 struct folder {
     const char *path;

@@ -16,7 +16,7 @@ static void chart_main(struct folder *folder, const char *file, const char *what
     plot_bars(&folder->plot, &(struct chart){file, title, table, &table->main, 1});
 }
 
-/* Sorts the table by each of the user's counters in turn. */
+/* Draws a chart for each column that --counter added, sorting the table by each in turn. */
 static void chart_extras(struct folder *folder, const struct view *view, const char *rows, const char *what,
                          struct table *table)
 {

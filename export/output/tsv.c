@@ -1,6 +1,6 @@
 /*
- * Sorted rows lie scattered in memory. So a batch of them is gathered a column at a time, which lets the
- * processor wait for many cells at once, and only then written a row at a time.
+ * Writes a table as a TSV file. Sorted rows lie scattered in memory, so a batch of them is first gathered a
+ * column at a time, which lets the processor fetch many cells at once, and then written a row at a time.
  */
 #include "export/output/tsv.h"
 

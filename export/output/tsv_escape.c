@@ -1,3 +1,4 @@
+/* Escapes the bytes of a name that would break a row, or that a spreadsheet would evaluate or convert. */
 #include "export/output/tsv_escape.h"
 
 #include "export/base/array.h"

@@ -1,3 +1,4 @@
+/* Adds up a profile's counts by block, by method and overall, and detects overflow. */
 #include "export/profile/totals.h"
 
 static bool overflows(const struct profile *profile, uint32_t method, struct error *error)
@@ -21,7 +22,10 @@ static bool is_hotter(const struct profile *profile, uint32_t block, uint32_t ri
     return profile_shape_order(&profile->shapes.at[a->shape], &profile->shapes.at[b->shape]) < 0;
 }
 
-/* One thread's share of a profile may hold an exit without the entry before it, so this stops at zero. */
+/*
+ * Subtracts the instructions that the exit skipped. One thread's part of a profile may have an exit without
+ * the block's entry before it, so the result stops at zero.
+ */
 static void take_exit(uint64_t *instructions, const struct profile_block *block,
                       const struct profile_exit *exit)
 {

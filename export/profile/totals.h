@@ -1,4 +1,4 @@
-/* What follows from a profile's counts. */
+/* The totals that are derived from a profile's counts, such as the instructions that each method executed. */
 #ifndef EXPORT_PROFILE_TOTALS_H
 #define EXPORT_PROFILE_TOTALS_H
 

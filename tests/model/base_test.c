@@ -1,3 +1,4 @@
+/* Tests the containers and other utilities in export/base/. */
 #include "export/base/lookup.h"
 #include "export/base/sort.h"
 #include "export/output/tsv_escape.h"

@@ -1,3 +1,4 @@
+/* Tests that merging keeps every count, ignores order and grouping, and refuses what cannot be summed. */
 #include "export/profile/merge/merge.h"
 #include "export/profile/native/native.h"
 #include "tests/support/profiles.h"

@@ -1,3 +1,4 @@
+/* Tests how a profile is built, and the totals that follow from it. */
 #include "export/command/analysis/overflow.h"
 #include "export/profile/totals.h"
 #include "tests/support/profiles.h"

@@ -1,3 +1,4 @@
+/* Tests that profile.iprof reads back what was written, and that a damaged one is refused. */
 #include "export/command/analysis/overflow.h"
 #include "export/profile/native/coding.h"
 #include "export/profile/native/native.h"

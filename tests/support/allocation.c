@@ -1,3 +1,4 @@
+/* Makes allocations fail on request, for the tests of running out of memory. */
 #include "tests/support/allocation.h"
 
 #include <errno.h>

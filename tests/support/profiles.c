@@ -1,3 +1,4 @@
+/* Builds random profiles for tests, and compares and saves profiles. */
 #include "tests/support/profiles.h"
 
 #include "export/profile/model/schema.h"

@@ -1,3 +1,4 @@
+/* Turns a profile's flags and notes into the warnings that reports and exported files repeat. */
 #include "export/command/analysis/caveats.h"
 
 #include <stdarg.h>

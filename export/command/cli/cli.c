@@ -1,3 +1,4 @@
+/* Parses a subcommand's options, prints its help, and reports errors. */
 #include "export/command/cli/cli.h"
 
 #include "export/base/text.h"

@@ -1,3 +1,4 @@
+/* Chooses the executable for a gmon file, writes the files that gprof needs, and prints its command line. */
 #include "export/command/cli/gprof.h"
 
 #include "export/base/text.h"

@@ -1,3 +1,4 @@
+/* The iprof command's entry point, which picks the subcommand. */
 #include "export/command/cli/cli.h"
 
 #include <iprof/iprof.h>

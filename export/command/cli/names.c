@@ -1,3 +1,4 @@
+/* Demangles methods' names, and finds the method or measure that the user typed. */
 #include "export/command/cli/names.h"
 
 #include "export/base/text.h"

@@ -1,4 +1,7 @@
+/* Parses a percentage, and compares a ratio with it in exact integer arithmetic. */
 #include "export/command/cli/percent.h"
+
+#include <ctype.h>
 
 #define DIGITS "0123456789"
 
@@ -23,11 +26,6 @@ const char *percent_option(const struct cli_arguments *arguments, const char *na
     return value;
 }
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 /* Long division, a digit at a time. */
 int percent_compare(cost part, cost whole, const char *percent)
 {
@@ -39,9 +37,9 @@ int percent_compare(cost part, cost whole, const char *percent)
     cost divisor = whole > 0 ? whole : 1, quotient = 100 * part / divisor, rest = 100 * part % divisor,
          limit = 0;
 
-    while (is_digit(*percent))
+    while (isdigit((unsigned char)*percent))
         limit = 10 * limit + (*percent++ - '0');
-    for (percent += *percent == '.'; quotient == limit && is_digit(*percent); percent++) {
+    for (percent += *percent == '.'; quotient == limit && isdigit((unsigned char)*percent); percent++) {
         quotient = 10 * rest / divisor;
         rest = 10 * rest % divisor;
         limit = *percent - '0';

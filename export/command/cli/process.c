@@ -1,3 +1,4 @@
+/* Opens the store of the process that a PID operand names, for `iprof ctl` and `iprof top`. */
 #include "export/command/cli/process.h"
 
 #include "export/command/cli/cli.h"

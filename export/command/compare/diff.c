@@ -1,3 +1,4 @@
+/* Builds the table of differences from the rows that join.c has paired. */
 #include "export/command/compare/diff.h"
 
 #include "export/output/tables/label.h"

@@ -1,3 +1,7 @@
+/*
+ * Pairs the rows of two tables by hashing each row's key columns and sorting the hashes. Rows that stay
+ * unpaired ("lone") are tried again with only the file names of their paths, and then with no paths.
+ */
 #include "export/command/compare/join.h"
 
 #include "export/base/sort.h"
@@ -39,8 +43,7 @@ static struct digest digest_text(const struct table_join *join, const struct col
     return hash_digest(text, strlen(text));
 }
 
-/* Folds one key column into the digests of a side's lone rows. It goes in the order of memory, not of rank.
- */
+/* Hashes one key column into the digest of each of a side's lone rows, in memory order for speed. */
 static bool add_key(struct table_join *join, enum side side, const struct column *column)
 {
     struct digest *keys = join->keys + first_index(join, side);
@@ -86,7 +89,10 @@ static bool digest_keys(struct table_join *join)
     return true;
 }
 
-/* Old rows first, and each side's hottest first, which is how rows with equal keys then pair up. */
+/*
+ * Lists the unpaired rows: the old side's first, and each side's hottest first. Rows with equal keys are
+ * later paired in that order.
+ */
 static uint32_t list_lone_rows(struct table_join *join)
 {
     uint32_t count = 0;
@@ -102,7 +108,7 @@ static uint32_t list_lone_rows(struct table_join *join)
     return count;
 }
 
-/* Enough bits to bring equal keys together with few strangers among them. */
+/* The sort key: 32 bits of the digest, which brings equal keys together with few others among them. */
 static uint64_t short_key(uint32_t index, const void *keys)
 {
     return (uint32_t)((const struct digest *)keys)[index].low;

@@ -1,3 +1,4 @@
+/* Escapes text and picks colours for Graphviz files. */
 #include "export/command/interchange/dot.h"
 
 #include "export/base/text.h"

@@ -1,3 +1,4 @@
+/* Works out the totals, call graph, labels and warnings that all the exporters share. */
 #include "export/command/interchange/export_data.h"
 
 static bool list_caveats(struct export_data *data)

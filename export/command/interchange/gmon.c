@@ -1,3 +1,7 @@
+/*
+ * Writes gmon.out. gprof charges costs by address, so each method gets a range of addresses (its slot), and
+ * its own cost is spread over the histogram's bins in that range.
+ */
 #include "export/command/interchange/gmon.h"
 
 #include <inttypes.h>
@@ -250,12 +254,9 @@ static void write_arc(struct gmon_writer *writer, uint64_t from, uint64_t to, ui
 /* The entries that no arc explains, so that gprof's `calls` column is a method's entries. */
 static uint64_t host_calls(const struct gmon_writer *writer, uint32_t method)
 {
-    uint64_t entries = writer->data->totals.methods[method].entries,
-             calls = writer->data->graph.nodes[method].calls;
+    const struct export_data *data = writer->data;
 
-    return entries > calls && !writer->data->profile->methods.at[method].file_address && !writer->gmon->guest
-               ? entries - calls
-               : 0;
+    return writer->gmon->guest ? 0 : callgraph_host_calls(&data->graph, data->profile, &data->totals, method);
 }
 
 static bool write_arcs(struct gmon_writer *writer, struct error *error)

@@ -27,7 +27,7 @@ static int costliest_first(const void *left, const void *right)
                                   : COMPARE(a->index, b->index);
 }
 
-/* A helper runs no counted instructions, and an arc within a cycle has no cost: their calls stand in. */
+/* Ranks by inclusive cost. A helper or an arc within a cycle has none, so its calls are used instead. */
 static struct ranked_item rank_item(cost inclusive, uint64_t calls, uint32_t index)
 {
     return (struct ranked_item){inclusive < 0 ? -inclusive : inclusive ? inclusive : calls, calls, index};

@@ -1,3 +1,4 @@
+/* Gives each method a unique label, by adding one qualifier after another to those that share a label. */
 #include "export/command/interchange/labels.h"
 
 #include "export/base/text.h"

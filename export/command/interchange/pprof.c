@@ -1,5 +1,7 @@
-/* pprof's gzipped protocol buffer. Concatenated messages merge, so each piece is packed as a Profile of its
- * own. */
+/*
+ * Writes pprof's gzipped protocol buffer. A reader merges concatenated messages, so each piece is packed as a
+ * Profile message of its own, and the whole is never in memory.
+ */
 #include "export/base/text.h"
 #include "export/command/interchange/stacks.h"
 #include "export/command/interchange/writers.h"
@@ -190,9 +192,11 @@ static bool write_stacks(const struct export_data *data, const struct stacks *st
 bool pprof_write(const struct export_data *data, struct sink *out, bool *estimate, struct error *error)
 {
     struct stacks stacks;
-    bool done = (stacks_build(&stacks, data->profile, &data->graph, data->measure) || fail_memory(error)) &&
-                values_fit(data, &stacks, error) && (write_stacks(data, &stacks, out) || fail_memory(error));
+    bool done = stacks_build(&stacks, data->profile, &data->graph, data->measure) || fail_memory(error);
 
+    done = done && values_fit(data, &stacks, error);
+    if (done && !write_stacks(data, &stacks, out))
+        done = fail_memory(error);
     *estimate = stacks.estimate;
     stacks_free(&stacks);
     return done;

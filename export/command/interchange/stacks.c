@@ -1,3 +1,8 @@
+/*
+ * Builds the tree of call stacks. Recorded stacks are copied. Otherwise methods are placed callers first:
+ * each gets a stack under each of its callers' stacks, with a weight that says how much of the method's cost
+ * belongs there.
+ */
 #include "export/command/interchange/stacks.h"
 
 #include "export/base/lookup.h"
@@ -9,7 +14,7 @@ enum {
     DEEPEST_GUESS = 200
 };
 
-/* One of a method's stacks, and how much of the method it stands for. */
+/* One of a method's stacks, with a weight that says how much of the method's cost belongs to it. */
 struct weighted_stack {
     uint32_t stack, method;
     uint64_t weight;
@@ -26,7 +31,7 @@ struct stack_builder {
     const struct profile *profile;
     const struct callgraph *graph;
     uint32_t guide; /* The measure that weights are in. */
-    cost least;     /* The weight that earns a stack of its own. */
+    cost least;     /* The least weight that gets a stack of its own. */
     ARRAY(struct weighted_stack) contexts;
     ARRAY(uint32_t) queue;
     struct method_stacks *methods;
@@ -48,12 +53,15 @@ static void add_context(struct stack_builder *builder, uint32_t parent, uint32_t
 {
     struct stacks *stacks = builder->stacks;
     struct stack stack = {parent, method, parent == NONE ? 1 : stacks->all.at[parent].depth + 1, 0};
+    struct weighted_stack weighted = {stacks->all.count, method, as_weight(weight)};
+    bool has_room = array_reserve(&builder->contexts, 1) && array_reserve(&stacks->all, 1);
 
-    builder->out_of_memory |=
-        !(array_reserve(&builder->contexts, 1) &&
-          array_append(&stacks->costs, NULL, builder->graph->measures) && array_push(&stacks->all, stack) &&
-          array_push(&builder->contexts,
-                     (struct weighted_stack){stacks->all.count - 1, method, as_weight(weight)}));
+    if (!has_room || !array_append(&stacks->costs, NULL, builder->graph->measures)) {
+        builder->out_of_memory = true;
+        return;
+    }
+    stacks->all.at[stacks->all.count++] = stack;
+    builder->contexts.at[builder->contexts.count++] = weighted;
 }
 
 static struct span contexts_since(const struct stack_builder *builder, uint32_t first)
@@ -105,7 +113,10 @@ static void settle(struct stack_builder *builder, uint32_t method, struct span c
     share_costs(builder, contexts, callgraph_self(builder->graph, method));
 }
 
-/* Hangs the callee under each of the caller's stacks that is due enough of `weight`. */
+/*
+ * Adds a stack for the arc's callee under each of the caller's stacks whose share of `weight` is large
+ * enough. The rest goes under the heaviest.
+ */
 static struct span draw_arc(struct stack_builder *builder, uint32_t index, cost weight)
 {
     const struct callgraph_arc *arc = &builder->graph->arcs.at[index];
@@ -283,7 +294,7 @@ static int by_inclusive_cost(const void *left, const void *right, void *context)
     return order ? order : COMPARE(a, b);
 }
 
-/* A cycle is cut open so that its dearer members lie above its cheaper ones. */
+/* A tree cannot hold a cycle, so its costlier members are placed as callers of its cheaper ones. */
 static void place_component(struct stack_builder *builder, uint32_t *members, uint32_t count)
 {
     qsort_r(members, count, sizeof *members, by_inclusive_cost, builder);

@@ -1,5 +1,4 @@
-/* Writers for other tools' formats. Each takes a sink in memory, and leaves its failure for the caller to
- * find. */
+/* Writers for other tools' formats. Each writes to a sink in memory, whose error the caller must check. */
 #ifndef EXPORT_COMMAND_INTERCHANGE_WRITERS_H
 #define EXPORT_COMMAND_INTERCHANGE_WRITERS_H
 
@@ -11,7 +10,7 @@ bool callgrind_write(const struct export_data *data, struct sink *out, struct er
 bool folded_write(const struct export_data *data, struct sink *out, bool *estimate, struct error *error);
 bool pprof_write(const struct export_data *data, struct sink *out, bool *estimate, struct error *error);
 
-/* Draws the `most` dearest methods. */
+/* Draws the `most` methods with the highest inclusive costs. */
 bool dot_write(const struct export_data *data, uint64_t most, struct sink *out, struct error *error);
 
 #endif

@@ -1,3 +1,4 @@
+/* Writes what all charts have in common: the script's preamble, their headings, and the data file's cells. */
 #include "export/output/charts/frame.h"
 
 #include "export/base/text.h"

@@ -227,7 +227,10 @@ static int compare_places(const void *left, const void *right, void *context)
     return COMPARE(a->line, b->line);
 }
 
-/* Of the positions that threads have at one place, the first holds their sum and the rest are hidden. */
+/*
+ * Several threads can have a position at the same place. The first one's row holds their sum, and the others'
+ * rows are hidden.
+ */
 static void view_positions(const struct view *view, struct table *table)
 {
     const struct profile *profile = view->profile;

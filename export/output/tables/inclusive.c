@@ -47,7 +47,8 @@ void view_add_inclusive(const struct view *view, const struct callgraph *graph, 
         for (uint32_t method = 0; method < view->profile->methods.count; method++)
             column_add(column, method, callgraph_inclusive(graph, method)[measure]);
         for (uint32_t row = view->profile->methods.count; row < table->row_count; row++)
-            column_add(column, row, column_number(own, row)); /* It is no method's, so it calls nothing. */
+            /* This row is not a method, so it has no callees. */
+            column_add(column, row, column_number(own, row));
         column->total = graph->total[measure];
     }
     view_list_estimated_columns(table);

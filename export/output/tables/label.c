@@ -1,3 +1,4 @@
+/* Joins a row's key columns into the label that terminals and charts show. */
 #include "export/output/tables/label.h"
 
 #include <inttypes.h>
@@ -43,7 +44,7 @@ struct column *column_enclose(struct column *column, const char *before, const c
     return column;
 }
 
-/* A module such as "java/util" is no path. */
+/* A qualifier is a path only if it starts with '/' or '.', since a module can be named "java/util". */
 bool column_holds_path(const struct column *column, const char *text)
 {
     return column->flags & COLUMN_PATH &&

@@ -1,3 +1,4 @@
+/* Formats counts, durations and percentages for people. */
 #include "export/output/tables/numbers.h"
 
 #include <inttypes.h>

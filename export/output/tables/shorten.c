@@ -1,3 +1,4 @@
+/* Shortens a long name by emptying its brackets and then cutting out part of its middle. */
 #include "export/output/tables/shorten.h"
 
 #include "export/base/text.h"

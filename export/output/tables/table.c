@@ -1,3 +1,4 @@
+/* A table's memory, and the sorting, filtering and summing of its rows. */
 #include "export/output/tables/table.h"
 
 #include "export/base/sort.h"

@@ -73,7 +73,7 @@ struct column {
     union cell *cells;
     uint8_t *marks;
     const uint32_t *group_of; /* NULL: a cell for each row. Otherwise row r shows cell group_of[r]. */
-    cost total;               /* What shares are shares of. Hiding rows leaves it alone. */
+    cost total;               /* The 100% that shares are of. Hiding rows does not change it. */
     bool overflow;
 };
 

@@ -1,3 +1,4 @@
+/* Puts methods and shapes in a fixed order, and adds the columns that several tables share. */
 #include "export/base/sort.h"
 #include "export/output/tables/view_parts.h"
 

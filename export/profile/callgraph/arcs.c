@@ -1,4 +1,4 @@
-/* One arc for each caller and callee, from every kind of row that shows a call. */
+/* Finds the call graph's arcs, one for each caller and callee, from sites, calls, time samples and stacks. */
 #include "export/base/search.h"
 #include "export/profile/callgraph/steps.h"
 
@@ -102,7 +102,10 @@ uint32_t callgraph_find_arc(const struct callgraph *graph, uint32_t caller, uint
     return found < callees.count && arcs[found].callee == callee ? callees.first + found : NONE;
 }
 
-/* For methods that no site or hook counts calls to, the call stacks know. False if a count overflows. */
+/*
+ * If no site or hook counted any call to a method, takes its calls from the call stacks. False if a count
+ * overflows.
+ */
 static bool count_calls_from_frames(struct callgraph *graph, const struct profile *profile)
 {
     bool overflow = false;

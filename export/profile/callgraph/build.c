@@ -1,4 +1,4 @@
-/* A graph's own and recorded costs, and the order of the steps that build it. */
+/* Builds a call graph: finds its arcs and cycles, copies in the known costs, and derives inclusive ones. */
 #include "export/profile/callgraph/steps.h"
 
 static void add_time(cost *sums, const struct profile_time *time)
@@ -35,7 +35,10 @@ static void take_known_costs(struct callgraph *graph, const struct profile *prof
     }
 }
 
-/* Files disagree with themselves, and time is sampled. Negative costs, such as freed memory, cap nothing. */
+/*
+ * Sums each measure, and limits inclusive costs to that sum. They could pass it because an input file can be
+ * inconsistent and time is sampled. Negative costs, such as freed memory, do not lower the limit.
+ */
 static void add_up_and_cap(struct callgraph *graph, uint32_t methods)
 {
     for (uint32_t measure = 0; measure < graph->measures; measure++) {
@@ -70,7 +73,10 @@ static bool find_costs(struct callgraph *graph, const struct profile *profile, c
     if (profile_has_call_costs(profile)) {
         inclusive_from_costs(graph, profile);
     } else if (profile->flags & PROFILE_STACKS) {
-        /* Once a context has no room for more stacks, it charges them to their callers. */
+        /*
+         * A thread that runs out of room for stacks charges new ones to their callers, so an incomplete
+         * profile's inclusive instructions are estimates too.
+         */
         graph->estimates = profile->flags & PROFILE_INCOMPLETE ? ~0U : ~(1U << MEASURE_INSTRUCTIONS);
         if (!inclusive_from_frames(graph, profile))
             return false;

@@ -26,7 +26,7 @@ struct callgraph_node {
 
 struct callgraph {
     uint32_t measures;
-    uint32_t estimates;                 /* Use callgraph_is_estimate(). */
+    uint32_t estimates;                 /* A bit for each measure; see callgraph_is_estimate(). */
     struct callgraph_node *nodes;       /* By method. */
     ARRAY(struct callgraph_arc) arcs;   /* Sorted by caller, then callee. */
     uint32_t *by_callee;                /* Indexes of arcs, sorted by callee, then caller. */
@@ -60,6 +60,18 @@ static inline bool callgraph_recurses(const struct callgraph *graph, const struc
 static inline bool callgraph_is_generated(const struct profile *profile, uint32_t method)
 {
     return profile->methods.at[method].kind == METHOD_GENERATED;
+}
+
+/*
+ * How often the host called the method: its entries, less the calls that arcs account for. This is 0 for a
+ * simulated function, since a simulator sees every call, and its first block may be the head of a loop.
+ */
+static inline uint64_t callgraph_host_calls(const struct callgraph *graph, const struct profile *profile,
+                                            const struct totals *totals, uint32_t method)
+{
+    uint64_t entries = totals->methods[method].entries, calls = graph->nodes[method].calls;
+
+    return entries > calls && !profile->methods.at[method].file_address ? entries - calls : 0;
 }
 
 /* Each of these gives one cost per measure. */

@@ -1,12 +1,12 @@
-/* Tarjan's strongly connected components, with the recursion kept in an array. */
+/* Finds cycles of calls with Tarjan's algorithm for strongly connected components, without recursion. */
 #include "export/profile/callgraph/steps.h"
 
 struct cycle_visit {
     uint32_t number; /* From 1 in order of arrival; NONE once its component is complete. */
-    uint32_t lowest; /* The lowest number that it reaches. */
+    uint32_t lowest; /* The lowest `number` that can be reached from it. */
     uint32_t arcs_done;
     uint32_t parent;  /* Where the search came from. */
-    uint32_t beneath; /* On the stack of methods whose component is still open. */
+    uint32_t beneath; /* The next method on the stack of those whose component is not complete. */
 };
 
 struct cycle_search {

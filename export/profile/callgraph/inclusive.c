@@ -1,4 +1,6 @@
-/* Three ways to an inclusive cost: from call stacks, from the recorded costs of calls, and from call counts.
+/*
+ * Derives inclusive costs in one of three ways: from the recorded costs of calls, from call counts, or from
+ * call stacks. A "component" is a cycle of methods that call each other, or one method that is in none.
  */
 #include "export/profile/callgraph/share.h"
 #include "export/profile/callgraph/steps.h"
@@ -34,8 +36,9 @@ static cost add_up_component(struct callgraph *graph, struct span component, uin
 /* ---- From recorded costs ---- */
 
 /*
- * The calls to a method add up to its inclusive cost when only outermost activations carry one, which is
- * how the reader leaves Valgrind's files. Where nested ones do too, the whole cycle's cost is the limit.
+ * Sets the inclusive cost of a method in a cycle. The costs of the calls to it add up to that if only its
+ * outermost activations have one, which is how the Callgrind reader leaves Valgrind's files. If nested
+ * activations have costs too, the sum is too high, so it is limited to `whole`, the cycle's cost.
  */
 static void settle_cycle_member(struct callgraph *graph, uint32_t method, uint32_t measure, cost whole)
 {
@@ -72,18 +75,6 @@ void inclusive_from_costs(struct callgraph *graph, const struct profile *profile
 
 /* ---- From call counts ---- */
 
-/*
- * The entries that no arc explains: the host called it. A simulator sees every call, and there a function
- * may well begin with the head of a loop.
- */
-static cost host_calls(const struct callgraph *graph, const struct profile *profile,
-                       const struct totals *totals, uint32_t method)
-{
-    return profile->methods.at[method].file_address
-               ? 0
-               : MAX(0, (cost)totals->methods[method].entries - graph->nodes[method].calls);
-}
-
 static void share_among_callers(struct callgraph *graph, const struct profile *profile,
                                 const struct totals *totals, struct span component, uint32_t measure)
 {
@@ -93,7 +84,7 @@ static void share_among_callers(struct callgraph *graph, const struct profile *p
     if (!whole || !callgraph_is_generated(profile, graph->order[component.first]))
         return;
     span_each (member, component) {
-        share.weight += host_calls(graph, profile, totals, graph->order[member]);
+        share.weight += callgraph_host_calls(graph, profile, totals, graph->order[member]);
         span_each (caller, graph->nodes[graph->order[member]].callers)
             if (!callgraph_recurses(graph, &graph->arcs.at[graph->by_callee[caller]]))
                 share.weight += graph->arcs.at[graph->by_callee[caller]].calls;
@@ -101,7 +92,8 @@ static void share_among_callers(struct callgraph *graph, const struct profile *p
     span_each (member, component) {
         uint32_t method = graph->order[member];
         cost *inclusive = &callgraph_inclusive(graph, method)[measure];
-        cost entering = share.weight ? share_take(&share, host_calls(graph, profile, totals, method)) : 0;
+        cost entering =
+            share.weight ? share_take(&share, callgraph_host_calls(graph, profile, totals, method)) : 0;
 
         span_each (caller, graph->nodes[method].callers) {
             uint32_t arc = graph->by_callee[caller];
@@ -110,7 +102,10 @@ static void share_among_callers(struct callgraph *graph, const struct profile *p
                 entering += callgraph_arc_cost(graph, arc)[measure] =
                     share_take(&share, graph->arcs.at[arc].calls);
         }
-        /* All of what entered the cycle through this method, and its own part of the rest. */
+        /*
+         * The method gets all the cost that entered the cycle through it, and a share of the rest in
+         * proportion to its own cost.
+         */
         *inclusive = entering + share_take(&(struct share){*inclusive, whole}, whole - entering);
     }
 }
@@ -131,7 +126,7 @@ struct frame_state {
     cost subtree;
     uint32_t child, sibling;
     uint32_t arc;   /* From its parent, or NONE. */
-    bool outermost; /* Its method is nowhere above it. */
+    bool outermost; /* No ancestor of this frame is in the same method. */
 };
 
 struct method_share {
@@ -169,7 +164,10 @@ static void mark_outermost(const struct callgraph *graph, const struct profile *
     }
 }
 
-/* Frames record only instructions. A method's other costs, and its helpers', follow those. */
+/*
+ * Frames record only instructions. So a method's costs in other measures, its helpers' included, are split
+ * among its frames in proportion to their instructions.
+ */
 static void find_frames_own_costs(const struct callgraph *graph, const struct profile *profile,
                                   uint32_t measure, struct frame_state *frames, struct method_share *methods)
 {

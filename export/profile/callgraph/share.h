@@ -4,7 +4,7 @@
 
 #include "export/profile/model/profile.h"
 
-/* What is left to hand out, and the weight of those still to receive it. */
+/* The amount that is not yet handed out, and the total weight of those that have not yet had their part. */
 struct share {
     cost amount, weight;
 };

@@ -1,4 +1,6 @@
-/* Whether two profiles can be summed, and what describes their sum. Each rule is associative and commutative.
+/*
+ * Checks that two profiles can be summed, and merges what describes them: unit, measures, flags and notes.
+ * Each rule is associative and commutative, so the order of the inputs does not matter.
  */
 #include "export/profile/merge/steps.h"
 #include "export/profile/model/unit.h"
@@ -75,7 +77,10 @@ static bool reorder_events(struct profile *sum, const struct event *sorted)
     return true;
 }
 
-/* Lists that agree keep their order. Otherwise the sum's is sorted, so that neither input decides. */
+/*
+ * Maps the part's measures to the sum's. If both list them in the same order, that is kept. Otherwise the
+ * sum's are sorted by name, so that the result does not depend on which input came first.
+ */
 static bool match_events(const struct merger *merger, struct event *ours, struct event *theirs)
 {
     uint32_t our_count = merger->sum->events.count, their_count = merger->part->events.count;
@@ -128,7 +133,7 @@ static bool add_member(struct profile *sum, const struct profile *run)
     return !run->whole || run->flags & PROFILE_DUMP || array_push(&sum->members, run->whole);
 }
 
-/* For two profiles that both hold something. */
+/* Merges the run ids, labels and flags of two profiles, neither of which is empty. */
 static bool combine(const struct merger *merger)
 {
     const uint32_t only_if_all = PROFILE_STACKS | PROFILE_DUMP;

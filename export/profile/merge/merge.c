@@ -1,6 +1,6 @@
 /*
- * Runs of one program list nearly the same things in the same order, so every search here first tries the
- * row after the last one found.
+ * Adds one profile (the part) to another (the sum), a table at a time. Runs of one program list nearly the
+ * same things in the same order, so every search first tries the row after the last one found.
  */
 #include "export/profile/merge/merge.h"
 
@@ -30,7 +30,10 @@ static bool merge_texts(const struct merger *merger)
     return !sum->out_of_memory || fail_memory(merger->error);
 }
 
-/* The sum's row after the one that the part's previous row went to, if it has this key. */
+/*
+ * Tries the row of the sum that follows the one matched last. Returns it if it has this key, and otherwise
+ * NONE.
+ */
 static uint32_t guess_row(const struct merger *merger, enum table_id table, uint32_t row, const void *key)
 {
     uint32_t guess = row ? merger->numbers.of[table][row - 1] + 1 : 0;
@@ -83,7 +86,7 @@ static void number_rows(const struct merger *merger, enum table_id table, struct
         numbers[i] = first + i;
 }
 
-/* Points `span`, which is the part's, at copies in the sum. */
+/* Copies the part's rows in `span` to the end of the sum's table, and points `span` at the copies. */
 static bool copy_rows(const struct merger *merger, enum table_id table, struct span *span)
 {
     struct rows *rows = schema_rows(merger->sum, table);

@@ -13,7 +13,7 @@ bool profile_merge(struct profile *sum, const struct profile *part, struct error
 /* The same for many parts, in time that does not grow with the sum. Start with only `sum` set. */
 struct series {
     struct profile *sum;            /* Not to be used until the series has ended. */
-    ARRAY(uint32_t) ordered_counts; /* By thread: how many of its first per-thread counts are in order. */
+    ARRAY(uint32_t) ordered_counts; /* By thread: the length of the sorted start of its `counts`. */
 };
 
 bool series_add(struct series *series, const struct profile *part, struct error *error);

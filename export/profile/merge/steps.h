@@ -9,16 +9,15 @@ struct merger {
     struct series *series;
     struct profile *sum;
     const struct profile *part;
-    struct renumbering numbers; /* From the part's to the sum's. */
-    uint32_t *measures;         /* Likewise. */
+    struct renumbering numbers; /* Maps the part's texts and rows to the sum's. */
+    uint32_t *measures;         /* Maps the part's stored measures to the sum's. */
     struct error *error;
 };
 
-/* Everything outside the tables. It needs the texts' numbers, and sets `measures`. */
+/* Merges everything outside the tables. The texts must be mapped already. Sets `measures`. */
 bool merge_header(struct merger *merger);
 
-/* Adds the per-thread counts of one of the part's threads to the sum's thread `index`. False if memory ran
- * out. */
+/* Adds the `counts` of one of the part's threads to the sum's thread `index`. False if memory ran out. */
 bool merge_thread_counts(const struct merger *merger, uint32_t index, const struct profile_thread *thread);
 
 #endif

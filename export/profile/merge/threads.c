@@ -1,6 +1,7 @@
 /*
- * While a series lasts, a thread's first per-thread counts are in order, so a part's are quickly found among
- * them. The others are only appended, repeats and all, and are sorted in once they are half as many.
+ * Merges threads' own counts. While a series of merges lasts, each thread's list in the sum begins with a
+ * sorted stretch, in which a part's counts are quickly found. Counts that are not found there are appended,
+ * even if they repeat, and are sorted in once they are half as many as the sorted ones.
  */
 #include "export/base/search.h"
 #include "export/base/sort.h"
@@ -8,7 +9,10 @@
 
 enum {
     SPARSE =
-        16 /* A part with so many times fewer per-thread counts is quicker to sort in than to search for. */
+        /*
+         * A part whose list is this many times shorter is quicker to append and sort in than to search for.
+         */
+        16
 };
 
 static uint64_t key_of(const struct profile_thread_count *per_thread)
@@ -30,7 +34,10 @@ static uint32_t count_ordered(const struct profile_thread *thread, uint32_t know
     return known;
 }
 
-/* A per-thread count is part of a total that did not overflow, so no sum of per-thread counts can. */
+/*
+ * Merges the sorted start of `list` with the `others` into `to`, adding up counts that have the same key. No
+ * sum can overflow, since each is part of a total that did not.
+ */
 static uint32_t interleave(struct profile_thread_count *to, const struct profile_thread_count *list,
                            uint32_t ordered, const uint32_t *others, uint32_t other_count)
 {
@@ -75,13 +82,13 @@ static bool sort_in(struct profile_thread *thread, uint32_t *ordered)
     return made;
 }
 
-/* The last of the ordered per-thread counts that is not past `key`, or the first of them. */
+/* The last of the `count` sorted items whose key is not above `key`, or 0. The search starts from `from`. */
 static uint32_t search(const struct profile_thread_count *list, uint32_t count, uint32_t from, uint64_t key)
 {
     uint64_t here = key_of(&list[from]);
     uint32_t low = here <= key ? from : 0, high = here <= key ? count - 1 : from;
 
-    if (here <= key && key - here < high - low) /* No two per-thread counts have one key. */
+    if (here <= key && key - here < high - low) /* Keys are distinct, which bounds the distance. */
         high = low + (uint32_t)(key - here);
     if (key_of(&list[high]) <= key)
         return high;
@@ -94,7 +101,8 @@ static uint32_t search(const struct profile_thread_count *list, uint32_t count, 
 static bool add_thread_counts(const struct merger *merger, struct profile_thread *known, uint32_t searched,
                               const struct profile_thread *thread)
 {
-    uint64_t skew = 0, place = 0; /* Between two gaps, a per-thread count's key less its place is constant. */
+    /* Consecutive keys have consecutive places, so key - skew predicts the next place. */
+    uint64_t skew = 0, place = 0;
 
     for (uint32_t i = 0, count = thread->counts.count; i < count; i++) {
         struct profile_thread_count per_thread = thread->counts.at[i], *list = known->counts.at;
@@ -128,10 +136,11 @@ bool merge_thread_counts(const struct merger *merger, uint32_t index, const stru
             return false;
 
     uint32_t *ordered = &series->ordered_counts.at[index];
+    uint32_t searched = *ordered / SPARSE <= thread->counts.count ? *ordered : 0;
 
-    return add_thread_counts(merger, known, *ordered / SPARSE <= thread->counts.count ? *ordered : 0,
-                             thread) &&
-           (known->counts.count - *ordered <= *ordered / 2 || sort_in(known, ordered));
+    if (!add_thread_counts(merger, known, searched, thread))
+        return false;
+    return known->counts.count - *ordered <= *ordered / 2 || sort_in(known, ordered);
 }
 
 bool series_end(struct series *series)

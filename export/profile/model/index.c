@@ -1,3 +1,4 @@
+/* Interns a profile's texts: each distinct string is stored once, and is known by its text_id. */
 #include "export/profile/model/index.h"
 
 #include "export/base/sort.h"

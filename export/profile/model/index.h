@@ -9,15 +9,18 @@ struct text {
     const char *bytes;
     uint64_t hash;
     uint32_t size;
-    bool declared, noted; /* As an opcode; as a note. */
+    bool declared, noted; /* It is in profile.declared_opcodes; it is in profile.notes. */
 };
 
-/* Rows enter their lookup on the first search, so a profile that is only read never pays for one. */
+/*
+ * A hash table over one array's rows. They are added only when it is searched, so a profile that is only read
+ * never pays for one.
+ */
 struct finder {
     struct lookup lookup;
     uint32_t entered;
     uint32_t measured;             /* Rows that `largest` covers. */
-    uint64_t largest[MOST_FIELDS]; /* Of each field of the key. */
+    uint64_t largest[MOST_FIELDS]; /* The largest value so far of each field of the key. */
 };
 
 struct profile_index {
@@ -44,7 +47,10 @@ text_id index_add_text(struct profile *profile, const char *bytes, size_t size);
 void index_note(struct profile *profile, text_id text);
 text_id index_declare_opcode(struct profile *profile, text_id text);
 
-/* Gives a known method the source, tags and address of `method`, where those are chosen. */
+/*
+ * Merges the source, tags and address of `method` into the method at `index`, in a way that does not depend
+ * on which came first.
+ */
 void index_describe_method(struct profile *profile, uint32_t index, const struct profile_method *method);
 
 static inline uint32_t index_text_count(const struct profile *profile)
@@ -52,7 +58,7 @@ static inline uint32_t index_text_count(const struct profile *profile)
     return profile->index ? profile->index->texts.count : 1;
 }
 
-/* Of the text's content. */
+/* The hash of the text's bytes, which is the same in every profile. */
 static inline uint64_t index_text_hash(const struct profile *profile, text_id text)
 {
     return text ? profile->index->texts.at[text].hash : 0;

@@ -1,3 +1,4 @@
+/* Frees a profile, and finds or adds its notes, methods, threads and other rows. */
 #include "export/profile/model/profile.h"
 
 #include "export/profile/model/index.h"

@@ -29,7 +29,7 @@ struct profile_method {
 };
 
 enum shape_flag {
-    SHAPE_ESTIMATE = 1,    /* Planned counters moved while they were read. */
+    SHAPE_ESTIMATE = 1,    /* Its counts were derived from counters that changed while being read. */
     SHAPE_CODE_VARIES = 2, /* The compilations' machine code differed, and one copy stands for all. */
     SHAPE_FRAGMENT = 4, /* It starts in mid-method, so its first block is no entry. Part of its identity. */
 };
@@ -103,7 +103,7 @@ struct profile_thread_count {
 /* A thread or context. Identity: `serial` if that is not 0, else the name. */
 struct profile_thread {
     text_id name;
-    bool pooled;     /* It kept its totals but not all its per-thread counts. */
+    bool pooled;     /* Its totals are exact, but some of its `counts` were pooled with other threads'. */
     uint64_t serial; /* 0 except within a store, where names are not yet final or unique. */
     uint64_t block_runs, instructions, helper_calls;
     ARRAY(struct profile_thread_count) counts; /* At most one per kind and index, in any order. */
@@ -178,8 +178,12 @@ enum profile_flag {
 struct profile {
     text_id program, unit, label;
     uint32_t flags;
-    uint64_t runs;  /* How many were summed. */
-    uint64_t whole; /* A random name for one process's counts between zeroings; 0 once runs are merged. */
+    uint64_t runs; /* How many were summed. */
+    /*
+     * A random id for one process's counts between two zeroings, by which a run that is among the inputs
+     * twice is recognized. 0 once runs are merged.
+     */
+    uint64_t whole;
     ARRAY(uint64_t) members; /* Once runs are merged, the `whole` of each that was not a dump. */
     ARRAY(text_id) notes;    /* Sentences that every report repeats. */
     ARRAY(text_id) events;   /* The names of the stored measures. Read them through measure.h. */

@@ -1,3 +1,4 @@
+/* Describes the fields of each of the profile's arrays, and uses that to compare, find and add rows. */
 #include "export/profile/model/schema.h"
 
 #include "export/profile/model/index.h"
@@ -108,7 +109,10 @@ static uint64_t key_hash(const struct profile *profile, enum table_id table, con
     return hash_bytes(words, count * sizeof *words, 0);
 }
 
-/* A new row usually refers to a newer text or row than any before it, and then needs no search. */
+/*
+ * Whether some field of the key is larger than in any row, so that no search is needed. That is usual for a
+ * new row, which tends to refer to a text or row that was just added.
+ */
 static bool is_beyond_rows(const struct profile *profile, struct finder *finder, enum table_id table,
                            const void *key)
 {

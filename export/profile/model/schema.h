@@ -98,7 +98,7 @@ static inline uint64_t field_rank(const struct schema_field *field, uint64_t val
     return field->optional ? (uint32_t)(value + 1) : value;
 }
 
-/* Where each text, and each row of each table, went. */
+/* For each table, and for the texts: a map from old indexes to new ones. */
 struct renumbering {
     uint32_t *of[HOLDS_TEXT + 1];
 };
@@ -128,13 +128,13 @@ static inline enum table_id count_table(enum count_kind kind)
     return (enum table_id)(TABLE_BLOCKS + kind);
 }
 
-/* The count that per-thread counts of this kind and index are parts of. */
-static inline uint64_t count_total(const struct profile *profile, enum count_kind kind, uint32_t index)
+/* The total, over all threads, of the count with this kind and index. */
+static inline uint64_t *count_total(const struct profile *profile, enum count_kind kind, uint32_t index)
 {
-    return kind == COUNT_BLOCK  ? profile->blocks.at[index].runs
-           : kind == COUNT_EXIT ? profile->exits.at[index].taken
-           : kind == COUNT_SITE ? profile->sites.at[index].calls
-                                : profile->edges.at[index].taken;
+    return kind == COUNT_BLOCK  ? &profile->blocks.at[index].runs
+           : kind == COUNT_EXIT ? &profile->exits.at[index].taken
+           : kind == COUNT_SITE ? &profile->sites.at[index].calls
+                                : &profile->edges.at[index].taken;
 }
 
 /* Orders two rows by their keys. */

@@ -1,3 +1,4 @@
+/* Identifies a shape by a digest of its structure, and adds up compilations that have the same one. */
 #include "export/profile/model/shape.h"
 
 #include "export/profile/model/index.h"
@@ -98,7 +99,10 @@ bool shape_identify(struct profile *profile, struct profile_shape *shape)
     return true;
 }
 
-/* XXH3 can be made to collide on purpose, so whatever memory safety rests on is compared directly. */
+/*
+ * Two different shapes can be crafted to have one digest, so the sizes and indexes that memory safety depends
+ * on are also compared directly.
+ */
 static bool rows_line_up(const struct profile *sum, const struct profile_shape *known,
                          const struct profile *part, const struct profile_shape *shape)
 {
@@ -115,7 +119,10 @@ static bool rows_line_up(const struct profile *sum, const struct profile_shape *
     return same;
 }
 
-/* Keeps the copy whose bytes, and then offsets, sort first. */
+/*
+ * A shape holds one copy of machine code. This keeps whichever has the lower bytes, and then the lower
+ * offsets, so that the order of merging does not matter.
+ */
 static void choose_code(struct profile *sum, struct profile_shape *known, const struct profile *part,
                         const struct profile_shape *shape)
 {

@@ -1,3 +1,4 @@
+/* Makes threads' names unique, by adding "#2", "#3" and so on to those that repeat. */
 #include "export/base/sink.h"
 #include "export/base/sort.h"
 #include "export/profile/model/index.h"
@@ -26,7 +27,10 @@ static uint64_t serial_of(uint32_t thread, const void *threads)
     return ((const struct profile_thread *)threads)[thread].serial;
 }
 
-/* Whoever had a name first keeps it, even one such as "vm#2", so those are settled before any is made up. */
+/*
+ * The first thread to have a name keeps it, even a name such as "vm#2". So all of those are recorded before
+ * any new name is made up.
+ */
 static void rename_repeats(struct profile *profile, uint32_t *rows, uint32_t *last, uint32_t known)
 {
     uint32_t count = profile->threads.count, repeats = 0;

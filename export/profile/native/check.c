@@ -1,3 +1,4 @@
+/* Checks that the rows read from a profile.iprof agree with each other, so that other code can trust them. */
 #include "export/profile/native/check.h"
 
 #include "export/profile/model/schema.h"
@@ -56,7 +57,7 @@ static bool is_within(uint32_t block, const struct profile_shape *shape)
     return block - shape->blocks.first < shape->blocks.count;
 }
 
-/* `taken` has a zero for each of the shape's blocks, and is left so. */
+/* `taken` is scratch space with a zero for each of the shape's blocks. It is zeroed again on success. */
 static const char *check_exits(const struct profile *profile, const struct profile_shape *shape,
                                uint64_t *taken)
 {
@@ -77,7 +78,7 @@ static const char *check_exits(const struct profile *profile, const struct profi
     return NULL;
 }
 
-/* `seen` is like check_exits()'s `taken`. */
+/* `seen` is scratch space, like `taken` in check_exits(). */
 static const char *check_codes(const struct profile *profile, const struct profile_shape *shape,
                                uint64_t *seen)
 {

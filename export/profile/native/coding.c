@@ -1,3 +1,4 @@
+/* Encodes and decodes variable-length numbers, and groups of bit-packed values. */
 #include "export/profile/native/coding.h"
 
 enum {

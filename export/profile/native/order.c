@@ -1,3 +1,4 @@
+/* Sorts texts and rows into the order of profile.iprof, so that equal profiles give equal files. */
 #include "export/profile/native/order.h"
 
 #include "export/base/sort.h"
@@ -68,7 +69,10 @@ static uint64_t field_of(uint32_t row, const void *context)
                                        &sorter->order->numbers));
 }
 
-/* This reads rows in the order of memory, which is far quicker than a half-sorted order. */
+/*
+ * Whether sorting by this field could change anything. This reads rows in memory order, which is far quicker
+ * than the sort.
+ */
 static bool field_varies(const struct row_sorter *sorter)
 {
     const struct rows *rows = schema_rows(sorter->profile, sorter->table);
@@ -147,7 +151,7 @@ static bool order_frames(struct row_sorter *sorter)
 {
     const struct profile_frame *frames = sorter->profile->frames.at;
     uint32_t count = sorter->profile->frames.count, *rows = sorter->order->rows.of[TABLE_FRAMES];
-    uint32_t *depths = sorter->order->numbers.of[TABLE_FRAMES]; /* Each until its frame has a number. */
+    uint32_t *depths = sorter->order->numbers.of[TABLE_FRAMES]; /* Borrowed until each frame is numbered. */
 
     for (uint32_t i = 0; i < count; i++)
         depths[i] = frames[i].parent == NONE ? 0 : depths[frames[i].parent] + 1;

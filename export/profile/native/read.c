@@ -1,3 +1,4 @@
+/* Reads profile.iprof. The file may be damaged or hostile, so every size and index is checked. */
 #include "export/profile/model/index.h"
 #include "export/profile/model/shape.h"
 #include "export/profile/native/check.h"
@@ -18,8 +19,8 @@ enum {
 struct native_reader {
     struct profile *profile;
     struct cursor in;
-    const char *broken; /* The rule, if it is more than that a value is in range. */
-    struct group group; /* The last one taken. */
+    const char *broken; /* The rule that the file broke; NULL for a value that is out of range. */
+    struct group group; /* The group of values that was read last. */
 };
 
 static bool obeys(struct native_reader *reader, const char *broken)
@@ -34,7 +35,10 @@ static bool has_memory(const struct native_reader *reader, bool allocated)
     return !reader->profile->out_of_memory;
 }
 
-/* Asked before allocating, so that memory stays in proportion to the file. */
+/*
+ * Whether the rest of the file is long enough for so many values. It is asked before allocating, so that a
+ * small file cannot claim a lot of memory.
+ */
 static bool could_hold(const struct native_reader *reader, uint64_t values)
 {
     return !reader->in.failed && values < NONE &&
@@ -133,10 +137,15 @@ static bool read_description(struct native_reader *reader)
     profile->flags = (uint32_t)flags;
     profile->runs = number_take(in);
     profile->whole = number_take(in);
-    return !(flags & ~(uint64_t)KNOWN_FLAGS) && read_list(reader, number_take(in), UINT64_MAX, add_member) &&
-           read_list(reader, number_take(in), last_text, add_note) &&
-           read_list(reader, number_take(in), last_text, declare_opcode) &&
-           read_list(reader, number_take(in), last_text, add_event);
+    if (flags & ~(uint64_t)KNOWN_FLAGS || !read_list(reader, number_take(in), UINT64_MAX, add_member))
+        return false;
+
+    bool (*const text_lists[])(struct profile *, uint64_t) = {add_note, declare_opcode, add_event};
+
+    for (size_t i = 0; i < COUNT_OF(text_lists); i++)
+        if (!read_list(reader, number_take(in), last_text, text_lists[i]))
+            return false;
+    return true;
 }
 
 static bool take_field(struct native_reader *reader, const struct schema_field *field, uint32_t count)
@@ -257,10 +266,12 @@ static bool check_tables(struct native_reader *reader)
 /* The counts that threads have parts of are numbered through the blocks, exits, sites and edges in turn. */
 struct count_numbering {
     uint64_t first[COUNT_KINDS + 1];
-    uint64_t *claimed; /* By the per-thread counts read so far; NULL until there is one. */
+    uint64_t *claimed; /* How much of each total the threads read so far have; NULL at first. */
 };
 
-/* `gaps` and reader->group hold the per-thread counts' numbers and values. Moves *next past the last number.
+/*
+ * Adds `size` counts to the thread. `gaps` says how many numbers are skipped before each, and reader->group
+ * has their values. Moves *next past the last one's number.
  */
 static bool add_thread_counts(struct native_reader *reader, const struct count_numbering *numbering,
                               struct profile_thread *thread, struct group gaps, uint32_t size, uint64_t *next)
@@ -281,7 +292,7 @@ static bool add_thread_counts(struct native_reader *reader, const struct count_n
 
         uint32_t index = (uint32_t)(number - all.first[kind]);
 
-        if (!count || count > count_total(reader->profile, kind, index) - all.claimed[number])
+        if (!count || count > *count_total(reader->profile, kind, index) - all.claimed[number])
             return obeys(reader, "its threads' counts disagree with its totals");
         all.claimed[number] += count;
         list[i] = (struct profile_thread_count){kind, index, count};
@@ -313,7 +324,7 @@ static bool read_thread_counts(struct native_reader *reader, struct count_number
     return true;
 }
 
-/* Gives the thread whatever the others left of each total. */
+/* The file leaves out one thread's counts. They are what the other threads leave of each total. */
 static bool imply_thread_counts(struct native_reader *reader, const struct count_numbering *numbering,
                                 struct profile_thread *thread)
 {
@@ -327,7 +338,7 @@ static bool imply_thread_counts(struct native_reader *reader, const struct count
         const uint64_t *claimed = numbering->claimed ? numbering->claimed + numbering->first[kind] : NULL;
 
         for (uint32_t i = 0, count = schema_rows(reader->profile, count_table(kind))->count; i < count; i++) {
-            uint64_t rest = count_total(&copy, kind, i) - (claimed ? claimed[i] : 0);
+            uint64_t rest = *count_total(&copy, kind, i) - (claimed ? claimed[i] : 0);
 
             *next = (struct profile_thread_count){kind, i, rest};
             next += rest != 0;
@@ -360,8 +371,9 @@ static bool read_body(struct native_reader *reader)
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
         if (!read_table(reader, table))
             return false;
-    return read_opcodes_and_code(reader) && check_tables(reader) && read_threads(reader) &&
-           !reader->in.failed && reader->in.at == reader->in.end;
+    if (!read_opcodes_and_code(reader) || !check_tables(reader) || !read_threads(reader))
+        return false;
+    return !reader->in.failed && reader->in.at == reader->in.end;
 }
 
 bool native_recognize(const void *bytes, size_t size)

@@ -1,3 +1,4 @@
+/* Writes profile.iprof, with its texts and rows in the order that order.c gives. */
 #include "export/profile/native/native.h"
 
 #include "export/base/sort.h"
@@ -77,7 +78,7 @@ static void keys_sort(struct native_writer *writer, struct keys keys)
         writer->out.error = ENOMEM;
 }
 
-/* Frees them too. */
+/* Writes the number of keys and then the keys, and frees them. */
 static void write_keys(struct native_writer *writer, struct keys keys, bool sorted)
 {
     if (sorted)
@@ -208,13 +209,15 @@ static bool thread_counts_are_complete(struct native_writer *writer, enum count_
             if (complete && per_thread->kind == kind)
                 complete = profile_count_add(&sums[per_thread->index], per_thread->count);
     for (uint32_t i = 0; complete && i < count; i++)
-        complete = sums[i] == count_total(profile, kind, i);
+        complete = sums[i] == *count_total(profile, kind, i);
     free(sums);
     return complete;
 }
 
-/* The place of the thread with most per-thread counts, if those follow from the totals and the others'; else
- * NONE. */
+/*
+ * The thread whose counts the file can leave out, as its place in the file's order: the one with the most,
+ * provided that the threads add up to the totals. NONE otherwise.
+ */
 static uint32_t find_implied_thread(struct native_writer *writer)
 {
     uint32_t place = NONE, most = 0;

@@ -1,4 +1,4 @@
-/* `iprof ctl`: steers a running process through its store. The process takes no part. */
+/* `iprof ctl`: controls a running process by writing to its store. The process itself runs no code for it. */
 #include "export/base/text.h"
 #include "export/command/cli/cli.h"
 #include "export/command/cli/files/input.h"
@@ -56,9 +56,14 @@ static void become_owner(const struct store *store)
 {
     struct stat status;
 
-    if (geteuid() == 0 && (fstat(store->fd, &status) != 0 ||
-                           (status.st_uid != 0 && (setgroups(0, NULL) != 0 || setgid(status.st_gid) != 0 ||
-                                                   setuid(status.st_uid) != 0))))
+    if (geteuid() != 0)
+        return;
+
+    bool known = fstat(store->fd, &status) == 0;
+
+    if (known && status.st_uid == 0)
+        return;
+    if (!known || setgroups(0, NULL) != 0 || setgid(status.st_gid) != 0 || setuid(status.st_uid) != 0)
         cli_die("cannot act as the process's user: %s", strerror(errno));
 }
 

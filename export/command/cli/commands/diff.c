@@ -1,3 +1,4 @@
+/* `iprof diff`: compares two profiles row by row, and can fail if a total grew by more than a limit. */
 #include "export/command/compare/diff.h"
 
 #include "export/command/cli/files/input.h"
@@ -83,7 +84,7 @@ static void make_sides(struct comparison *comparison, enum rows by, struct table
     }
 }
 
-/* ---- The gate ---- */
+/* ---- The limit that --fail-above sets ---- */
 
 struct growth {
     const char *what;

@@ -1,3 +1,4 @@
+/* `iprof export`: writes a profile in another tool's format. */
 #include "export/command/cli/cli.h"
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/files/output.h"
@@ -72,7 +73,9 @@ static void export_file(const struct cli_arguments *arguments, const struct expo
                     : "; IPROF_CALLS=1 records real ones");
 }
 
-/* Other tools charge every cost to a function, so time that no sample placed needs one for the total to hold.
+/*
+ * Other tools charge every cost to a function. So time that was sampled in no known function is given to one
+ * named "[native]", which keeps the total right.
  */
 static void name_unplaced_time(struct profile *profile)
 {

@@ -1,3 +1,4 @@
+/* `iprof merge`: sums profiles into a new run's folder. */
 #include "export/command/cli/cli.h"
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/files/output.h"
@@ -5,7 +6,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* Even the sum of one run must be known for a sum, should it be put beside that run. */
+/*
+ * Marks the result as a sum even if it holds one run, so that it is not counted again if it is later found in
+ * a folder beside that run.
+ */
 static void mark_as_sum(struct profile *sum)
 {
     if (!sum->whole || sum->flags & PROFILE_DUMP)

@@ -1,3 +1,4 @@
+/* `iprof report`: prints one of a profile's tables, and can also write a folder of tables and charts. */
 #include "export/command/analysis/views.h"
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/files/output.h"
@@ -122,7 +123,7 @@ static void add_mix(struct folder *folder, struct subject *subject)
     table_free(&table);
 }
 
-/* Whatever can be refused is refused before there is a folder to leave behind. */
+/* Does the work that can fail and exit before the folder is begun, so that no partial one is left behind. */
 static void check_folder(const struct query *query, struct subject *subject)
 {
     static const enum rows with_filters[] = {BY_METHOD, BY_BLOCK, BY_THREAD};

@@ -1,4 +1,7 @@
-/* Threads read inputs side by side, and take turns to add them in the order given. */
+/*
+ * Reads and sums the inputs. Several threads parse inputs in parallel, and take turns to add them to the sum
+ * in the order given.
+ */
 #include "export/command/cli/files/input.h"
 
 #include "export/base/clock.h"
@@ -28,7 +31,10 @@ enum {
     LARGEST_HEAP_BLOCK = 32 << 20
 };
 
-/* A dump, or a sum that lay in a folder of runs: the other inputs decide whether it counts. */
+/*
+ * A dump, or a sum found in a folder of runs. It is added last, and only if the other inputs do not hold its
+ * counts already.
+ */
 struct postponed {
     const struct source *source;
     uint32_t member_count;
@@ -43,8 +49,8 @@ struct loader {
     ARRAY(uint64_t) wholes; /* Of the runs in the sum. */
     struct lookup whole_lookup;
 
-    atomic_uint next; /* To be read. */
-    uint32_t turn;    /* To be added. Whoever has that input owns all of the above. */
+    atomic_uint next; /* The next input to read. */
+    uint32_t turn;    /* The next input to add. The thread that read it may use the fields above. */
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
 
@@ -100,7 +106,7 @@ static void add_whole(struct loader *loader, uint64_t whole)
                  lookup_add(&loader->whole_lookup, whole >> 1, loader->wholes.count - 1));
 }
 
-/* Leaves `part` to be freed. */
+/* Adds `part` to the sum. The caller still frees `part`. */
 static void add(struct loader *loader, const struct source *source, struct profile *part)
 {
     struct error error;

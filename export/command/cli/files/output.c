@@ -1,3 +1,4 @@
+/* Writes a file or folder under a temporary name (its draft), and renames it once it is complete. */
 #include "export/command/cli/files/output.h"
 
 #include "export/command/cli/cli.h"

@@ -1,4 +1,4 @@
-/* From a source's bytes to a profile, in whichever format they are. */
+/* Reads one input, and passes its bytes to the reader for whichever format they are in. */
 #include "export/base/file.h"
 #include "export/command/cli/files/sources.h"
 #include "export/command/interchange/callgrind/callgrind.h"

@@ -1,3 +1,4 @@
+/* Expands PROFILE operands (files, folders of runs, PIDs and lists on stdin) into the inputs to read. */
 #include "export/command/cli/files/sources.h"
 
 #include "export/base/file.h"
@@ -59,7 +60,7 @@ static void add_file(struct sources *sources, const char *path, const struct sta
         sources_refuse(sources, path, "is not a file or a pipe, so it is not a profile");
 }
 
-/* False if the folder is not a run's. One that has lost its profile.iprof is, and is bad. */
+/* Returns whether the folder is a run's. One that has tables but no profile.iprof is, and is refused. */
 static bool add_run(struct sources *sources, const char *folder, bool found)
 {
     char *path = join(folder, PROFILE_FILE_NAME), *table = join(folder, "methods.tsv");
@@ -233,7 +234,9 @@ static int compare_files(const void *first, const void *second)
                                   : COMPARE(a, b);
 }
 
-/* A file that is named twice counts twice, but not one that a folder or a `latest` link only leads to again.
+/*
+ * A file that the user names twice counts twice. One that is only reached again through a folder or a
+ * `latest` link is dropped.
  */
 static void drop_repeats(struct sources *sources)
 {

@@ -20,7 +20,7 @@ struct source {
 struct sources {
     ARRAY(struct source) list;
     bool skip_bad, skip_lines;
-    bool awaited; /* The keepers. */
+    bool awaited; /* It has already waited for keepers to finish writing profiles. */
 };
 
 /* Fills the list, with the latest run if there are no operands. */

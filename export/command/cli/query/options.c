@@ -1,4 +1,4 @@
-/* From the command line to a query. */
+/* Parses and checks the options that `iprof report` and `iprof diff` share. */
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/files/output.h"
 #include "export/command/cli/percent.h"

@@ -62,7 +62,7 @@ struct query {
     struct filters filters;
 };
 
-/* A profile, and what follows from it. */
+/* A profile that is being queried, with everything that has been worked out from it. */
 struct subject {
     struct profile profile;
     const char *thread_option; /* Another option that works as --thread does, or NULL. */

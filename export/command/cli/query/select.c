@@ -1,20 +1,8 @@
+/* Applies --thread, --name and --module by setting to zero the counts that they leave out. */
 #include "export/command/cli/query/select.h"
 
 #include "export/profile/model/measure.h"
-
-static uint64_t *count_of(struct profile *profile, const struct profile_thread_count *per_thread)
-{
-    switch (per_thread->kind) {
-    case COUNT_EXIT:
-        return &profile->exits.at[per_thread->index].taken;
-    case COUNT_SITE:
-        return &profile->sites.at[per_thread->index].calls;
-    case COUNT_EDGE:
-        return &profile->edges.at[per_thread->index].taken;
-    default:
-        return &profile->blocks.at[per_thread->index].runs;
-    }
-}
+#include "export/profile/model/schema.h"
 
 static void clear_costs(struct profile *profile, uint32_t first)
 {
@@ -47,17 +35,12 @@ static bool is_kept(const bool *kept, uint32_t index)
 
 static void count_from_thread_counts(struct profile *profile)
 {
-    array_each (block, &profile->blocks)
-        block->runs = 0;
-    array_each (exit, &profile->exits)
-        exit->taken = 0;
-    array_each (site, &profile->sites)
-        site->calls = 0;
-    array_each (edge, &profile->edges)
-        edge->taken = 0;
+    for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++)
+        for (uint32_t i = 0; i < schema_rows(profile, count_table(kind))->count; i++)
+            *count_total(profile, kind, i) = 0;
     array_each (thread, &profile->threads)
         array_each (per_thread, &thread->counts)
-            *count_of(profile, per_thread) += per_thread->count;
+            *count_total(profile, per_thread->kind, per_thread->index) += per_thread->count;
 }
 
 void select_threads(struct profile *profile, const bool *kept)
@@ -127,7 +110,7 @@ static void recount_thread(struct profile *profile, struct profile_thread *threa
 
     clear_totals(thread);
     array_each (per_thread, &thread->counts) {
-        if (!*count_of(profile, per_thread))
+        if (!*count_total(profile, per_thread->kind, per_thread->index))
             continue;
         thread->counts.at[left++] = *per_thread;
         if (per_thread->kind == COUNT_BLOCK) {

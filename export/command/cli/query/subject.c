@@ -1,4 +1,4 @@
-/* From a loaded profile to one that a query can be answered from. */
+/* Prepares a loaded profile for a query: selects threads and methods, and works out what the tables need. */
 #include "export/command/cli/names.h"
 #include "export/command/cli/query/query.h"
 #include "export/command/cli/query/select.h"
@@ -58,10 +58,11 @@ static void warn_of_pooling(const struct query *query, struct subject *subject)
 {
     struct profile *profile = &subject->profile;
     bool by_thread = query->by == BY_THREAD || query->output;
+    bool shows_chosen_threads = subject->threads && (query->by != BY_THREAD || query->output);
+    bool recounts_threads = by_thread && (subject->methods || query->filters.list.count);
     uint32_t pooled = 0, example = 0;
 
-    if (!(subject->threads && (query->by != BY_THREAD || query->output)) &&
-        !(by_thread && (subject->methods || query->filters.list.count)))
+    if (!shows_chosen_threads && !recounts_threads)
         return;
     for (uint32_t i = 0; i < profile->threads.count; i++)
         if (profile->threads.at[i].pooled && (!subject->threads || subject->threads[i]) && !pooled++)

@@ -1,3 +1,4 @@
+/* Prints a report's title line, and the short report that ends `iprof run`. */
 #include "export/command/cli/terminal/summary.h"
 
 #include "export/command/cli/cli.h"

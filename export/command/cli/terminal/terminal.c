@@ -1,3 +1,4 @@
+/* Detects what the terminal can show, and measures, cuts and colours text for it. */
 #include "export/command/cli/terminal/terminal.h"
 
 #include "export/base/text.h"

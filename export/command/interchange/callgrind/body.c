@@ -1,4 +1,4 @@
-/* `key=value` lines and cost lines. */
+/* Parses the body of a Callgrind file: its `key=value` lines and its cost lines. */
 #include "export/command/interchange/callgrind/reader.h"
 
 static bool ends_word(char character)
@@ -119,8 +119,10 @@ const char *body_cost_line(struct callgrind_reader *reader, const char *at)
     cost costs[MOST_EVENTS];
     uint32_t count = 0;
 
-    if (!(at = read_subpositions(reader, at, reader->subposition)) ||
-        !(at = read_costs(reader, at, costs, &count)) || (reader->visit == NONE && !functions_enter(reader)))
+    at = read_subpositions(reader, at, reader->subposition);
+    if (at)
+        at = read_costs(reader, at, costs, &count);
+    if (!at || (reader->visit == NONE && !functions_enter(reader)))
         return NULL;
 
     struct callgrind_place place = place_at(reader, reader->source, reader->subposition);

@@ -1,4 +1,7 @@
-/* Compressed names, and which method a name stands for. A function is its object, file and name. */
+/*
+ * Resolves a Callgrind file's names, which may be abbreviated to ids such as "(1)", into methods, and adds
+ * the calls and jumps between them. The format identifies a function by its object, file and name.
+ */
 #include "export/command/interchange/callgrind/reader.h"
 
 #include <inttypes.h>
@@ -7,7 +10,9 @@ enum {
     SMALL_IDS = 1 << 18 /* These index an array, and larger ones are hashed. */
 };
 
-/* What a key stands for, where it is not an id of one of the kinds of name. */
+/*
+ * One hash table holds names by id, functions and visits. A key is tagged with a name_kind or one of these.
+ */
 enum {
     KEY_FUNCTION = NAME_KINDS,
     KEY_VISIT
@@ -224,13 +229,16 @@ static bool add_call(struct callgrind_reader *reader, const struct transfer *tra
 static uint32_t find_jump(struct callgrind_reader *reader, const struct transfer *transfer, uint32_t target)
 {
     uint32_t visit = find_visit(reader, reader->visits.at[transfer->visit].thread, target);
-    struct profile_jump key = {0};
 
-    if (visit == NONE ||
-        (key.from = positions_find(reader, &reader->visits.at[transfer->visit], transfer->from)) == NONE ||
-        (key.to = positions_find(reader, &reader->visits.at[visit], transfer->to)) == NONE)
+    if (visit == NONE)
         return NONE;
-    return profile_find_jump(reader->profile, &key);
+
+    uint32_t from = positions_find(reader, &reader->visits.at[transfer->visit], transfer->from);
+    uint32_t to = positions_find(reader, &reader->visits.at[visit], transfer->to);
+
+    if (from == NONE || to == NONE)
+        return NONE;
+    return profile_find_jump(reader->profile, &(struct profile_jump){.from = from, .to = to});
 }
 
 static bool add_jump(struct callgrind_reader *reader, const struct transfer *transfer, uint32_t target)
@@ -247,7 +255,7 @@ static bool add_jump(struct callgrind_reader *reader, const struct transfer *tra
            too_large(reader);
 }
 
-/* So that no sum of self costs, in any order, leaves the model's range. */
+/* Whether the magnitudes of the costs add up to less than 2^64, so that no sum of them can overflow. */
 static bool costs_fit(const struct profile *profile)
 {
     cost magnitudes[MOST_EVENTS] = {0};

@@ -1,4 +1,4 @@
-/* `key: value` lines, and the parts that they divide a file into. */
+/* Parses a Callgrind file's `key: value` lines, and checks each of the parts that they divide it into. */
 #include "export/command/interchange/callgrind/callgrind.h"
 #include "export/command/interchange/callgrind/reader.h"
 

@@ -1,8 +1,10 @@
 /*
- * Finding a position's row, which is most of the work of reading a large file.
+ * Finds or adds the row of profile.positions for a cost line, which is most of the work of reading a large
+ * file.
  *
- * A function's lines mostly come all together and nearly in order. So its rows are kept as one sorted run
- * at the end of the array for as long as that is cheap, and only the stragglers are hashed.
+ * A function's lines mostly come all together and nearly in order. So its rows are kept as one sorted run at
+ * the end of the array for as long as that is cheap. Only the rows that do not fit there (the stragglers) go
+ * in a hash table.
  */
 #include "export/base/search.h"
 #include "export/command/interchange/callgrind/reader.h"

@@ -1,4 +1,4 @@
-/* From a file's bytes, gzipped or not, to its lines. */
+/* Splits a Callgrind file, gzipped or not, into lines, and passes each to header.c or body.c. */
 #include "export/base/file.h"
 #include "export/command/interchange/callgrind/callgrind.h"
 #include "export/command/interchange/callgrind/reader.h"
@@ -147,9 +147,9 @@ static bool inflate_all(struct callgrind_reader *reader, struct sink *rest, z_st
     }
 }
 
-static bool read_gzip(struct callgrind_reader *reader, struct sink *rest, const void *bytes, size_t size)
+static bool read_gzip(struct callgrind_reader *reader, struct sink *rest, const char *bytes, size_t size)
 {
-    z_stream stream = {.next_in = bytes};
+    z_stream stream = {.next_in = (const Bytef *)bytes};
     char *chunk = malloc(CHUNK_BYTES);
     bool done = chunk && inflateInit2(&stream, MAX_WBITS + 16) == Z_OK
                     ? inflate_all(reader, rest, &stream, chunk, size)
@@ -166,8 +166,9 @@ static bool read_all(struct callgrind_reader *reader, struct sink *rest, const v
 
     if (!size)
         return fail_input(reader->error, "not a profile: the file is empty");
-    if (!(gzipped ? read_gzip(reader, rest, bytes, size) : read_chunk(reader, rest, bytes, size)) ||
-        !read_chunk(reader, rest, "\n", 1))
+    if (!(gzipped ? read_gzip : read_chunk)(reader, rest, bytes, size))
+        return false;
+    if (!read_chunk(reader, rest, "\n", 1)) /* The last line may have no newline. */
         return false;
     if (!reader->profile->events.count)
         return not_callgrind(reader);

@@ -13,7 +13,7 @@ enum {
     MOST_SUBPOSITIONS = 3
 };
 
-/* Part of a line. A newline follows it sooner or later, so scanning for anything else needs no bound. */
+/* Part of a line. Every line ends with a newline, so a scan that stops at one needs no other bound. */
 struct slice {
     const char *at, *end;
 };
@@ -45,10 +45,10 @@ struct callgrind_place {
     uint64_t address;
 };
 
-/* One thread's rows in one method. */
+/* The rows of profile.positions that one thread has in one method. */
 struct visit {
     uint32_t thread, method;
-    struct span run; /* In profile.positions, sorted. Other rows are stragglers. */
+    struct span run; /* Those that are adjacent and sorted. The rest are in `stragglers`. */
 };
 
 /* A call or jump, kept until the end of the file because its target may not have appeared yet. */

@@ -29,7 +29,7 @@ struct callgrind_writer {
     const struct profile *profile;
     struct sink *out;
     bool addresses, out_of_memory;
-    uint32_t method; /* As the reader has them now. */
+    uint32_t method; /* The method and source that the file's last fn= and fl= lines set. */
     text_id source;
     ARRAY(uint8_t) texts_named; /* By text: the kinds of name that it has been spelt out as. */
     bool *method_named;
@@ -209,8 +209,10 @@ static struct callgrind_location place_of_block(const struct profile *profile, u
                     block->offset == NONE ? 0 : block->offset);
 }
 
-/* Some of an arc's calls, with their share of its cost. None of 0 calls: callgrind_annotate would count it as
- * self cost. */
+/*
+ * Writes some of an arc's calls, with their share of its cost. It writes nothing for 0 calls, because
+ * callgrind_annotate would count their cost as the caller's own.
+ */
 static void write_part_of_arc(struct callgrind_writer *writer, struct callgrind_location from,
                               uint32_t callee, uint64_t calls)
 {
