@@ -7,20 +7,20 @@ enum {
 };
 
 /* Half of a key. Most keys differ in only one half, and small items move faster. */
-struct item {
+struct sort_item {
     uint32_t key, index;
 };
 
-struct sorter {
-    struct item *items, *spare;
+struct radix_sorter {
+    struct sort_item *items, *spare;
     uint32_t count;
     uint32_t starts[1 << MOST_DIGIT_BITS];
-    struct item memory[];
+    struct sort_item memory[];
 };
 
-static void sort_by_digit(struct sorter *sorter, int shift, uint32_t mask)
+static void sort_by_digit(struct radix_sorter *sorter, int shift, uint32_t mask)
 {
-    struct item *from = sorter->items, *to = sorter->spare;
+    struct sort_item *from = sorter->items, *to = sorter->spare;
     uint32_t count = sorter->count, *starts = memset(sorter->starts, 0, (mask + 1) * sizeof *starts);
 
     for (uint32_t i = 0; i < count; i++)
@@ -36,7 +36,7 @@ static void sort_by_digit(struct sorter *sorter, int shift, uint32_t mask)
 }
 
 /* A pass costs as much for each possible digit as for each item, so few items get short digits. */
-static void sort_by_bits(struct sorter *sorter, uint32_t varying)
+static void sort_by_bits(struct radix_sorter *sorter, uint32_t varying)
 {
     uint32_t mask = ((1U << MOST_DIGIT_BITS) - 1) & UINT32_MAX >> __builtin_clz(sorter->count);
 
@@ -89,7 +89,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
     if (count <= FEW || is_sorted(indexes, count, key_of, context))
         return true;
 
-    struct sorter *sorter = malloc(sizeof *sorter + 2 * (size_t)count * sizeof(struct item));
+    struct radix_sorter *sorter = malloc(sizeof *sorter + 2 * (size_t)count * sizeof(struct sort_item));
     uint64_t first = key_of(indexes[0], context), varying = 0;
 
     if (!sorter)
@@ -101,7 +101,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
         uint64_t key = key_of(indexes[i], context);
 
         varying |= key ^ first;
-        sorter->items[i] = (struct item){(uint32_t)key, indexes[i]};
+        sorter->items[i] = (struct sort_item){(uint32_t)key, indexes[i]};
     }
     sort_by_bits(sorter, (uint32_t)varying);
     for (uint32_t i = 0; varying >> 32 && i < count; i++)
@@ -116,7 +116,7 @@ bool sort_indexes(uint32_t *indexes, uint32_t count, uint64_t (*key_of)(uint32_t
 /* ---- Texts, eight bytes at a time, so that each is fetched from memory a few times and not log(n) ---- */
 
 /* Indexes whose texts agree in their first `depth` bytes. */
-struct run {
+struct text_run {
     uint32_t *indexes;
     uint32_t count;
     size_t depth;
@@ -127,7 +127,7 @@ struct text_sorter {
     const char *const *texts;
     uint64_t *chunks;
     uint32_t *places, *indexes;
-    ARRAY(struct run) runs;
+    ARRAY(struct text_run) runs;
 };
 
 static uint64_t chunk_at(const char *text)
@@ -145,7 +145,7 @@ static uint64_t chunk_of(uint32_t place, const void *chunks)
 }
 
 /* False if the chunks are all the same. */
-static bool fetch_chunks(struct text_sorter *sorter, struct run run)
+static bool fetch_chunks(struct text_sorter *sorter, struct text_run run)
 {
     uint64_t varying = 0;
 
@@ -162,7 +162,7 @@ static bool fetch_chunks(struct text_sorter *sorter, struct run run)
 }
 
 /* How many more bytes the run's texts agree in. */
-static size_t shared_length(const char *const *texts, struct run run)
+static size_t shared_length(const char *const *texts, struct text_run run)
 {
     const char *first = texts[run.indexes[0]] + run.depth;
     size_t shared = strlen(first);
@@ -177,7 +177,7 @@ static size_t shared_length(const char *const *texts, struct run run)
     return shared;
 }
 
-static bool split_run(struct text_sorter *sorter, struct run run)
+static bool split_run(struct text_sorter *sorter, struct text_run run)
 {
     const uint64_t *chunks = sorter->chunks;
     uint32_t *places = sorter->places;
@@ -196,7 +196,7 @@ static bool split_run(struct text_sorter *sorter, struct run run)
             run.indexes[end] = sorter->indexes[places[end]];
         if (end - first > 1 && chunk & 0xff &&
             !array_push(&sorter->runs,
-                        (struct run){run.indexes + first, end - first, run.depth + sizeof chunk}))
+                        (struct text_run){run.indexes + first, end - first, run.depth + sizeof chunk}))
             return false;
     }
     return true;
@@ -220,7 +220,7 @@ bool sort_by_texts(uint32_t *indexes, uint32_t count, const char *const *texts)
 
     struct text_sorter sorter = {
         texts, memory, (uint32_t *)(memory + count), (uint32_t *)(memory + count) + count, {0}};
-    bool sorted = split_run(&sorter, (struct run){indexes, count, 0});
+    bool sorted = split_run(&sorter, (struct text_run){indexes, count, 0});
 
     while (sorted && sorter.runs.count)
         sorted = split_run(&sorter, sorter.runs.at[--sorter.runs.count]);

@@ -71,7 +71,7 @@ static bool add_shapes(struct profile_builder *builder, enum scope scope)
 static void add_to_totals(const struct catalog *catalog, struct profile_thread *thread,
                           struct item_count count)
 {
-    const struct item *item = &catalog->items.at[count.item];
+    const struct catalog_item *item = &catalog->items.at[count.item];
     uint32_t operand = catalog_record(catalog, item->record)->b;
 
     if (item->kind == ITEM_BLOCK) {

@@ -1,5 +1,7 @@
 #include "export/store/build.h"
 
+#include "export/base/search.h"
+
 static uint64_t code_address(const struct log_record *record)
 {
     uint64_t address;
@@ -55,7 +57,7 @@ static bool fill_opcodes(struct profile_builder *builder, struct profile_block *
 static bool add_block(struct profile_builder *builder, uint32_t index, uint64_t origin)
 {
     const struct catalog *catalog = builder->catalog;
-    const struct item *item = &catalog->items.at[index];
+    const struct catalog_item *item = &catalog->items.at[index];
     struct profile *profile = builder->profile;
     struct profile_block block = {.instructions = catalog_record(catalog, item->record)->b,
                                   .offset = item->block.offset,
@@ -81,20 +83,11 @@ static bool add_block(struct profile_builder *builder, uint32_t index, uint64_t 
 /* The pieces of a block of the shape that is being built. */
 static struct span pieces_of(const struct profile *profile, const struct profile_shape *shape, uint32_t block)
 {
-    struct span pieces = {shape->codes.first, 0};
+    const struct profile_code *codes = profile->codes.at + shape->codes.first;
+    uint32_t count = profile->codes.count - shape->codes.first;
+    uint32_t first = search_first(i, count, codes[i].block >= block);
 
-    for (uint32_t end = profile->codes.count; pieces.first < end;) {
-        uint32_t middle = pieces.first + (end - pieces.first) / 2;
-
-        if (profile->codes.at[middle].block < block)
-            pieces.first = middle + 1;
-        else
-            end = middle;
-    }
-    while (pieces.first + pieces.count < profile->codes.count &&
-           profile->codes.at[pieces.first + pieces.count].block == block)
-        pieces.count++;
-    return pieces;
+    return (struct span){shape->codes.first + first, search_first(i, count, codes[i].block > block) - first};
 }
 
 /* Counts the pieces up to the last that holds the address or, if that was cut out, those below it. */
@@ -118,7 +111,7 @@ static bool add_exit(struct profile_builder *builder, uint32_t index, const stru
                      uint64_t origin)
 {
     const struct catalog *catalog = builder->catalog;
-    const struct item *item = &catalog->items.at[index];
+    const struct catalog_item *item = &catalog->items.at[index];
     struct profile *profile = builder->profile;
     struct profile_exit exit = {shape->blocks.first + catalog->items.at[item->exit.block].ordinal,
                                 catalog_record(catalog, item->record)->b, NONE,
@@ -133,7 +126,7 @@ static bool add_exit(struct profile_builder *builder, uint32_t index, const stru
 static bool add_item(struct profile_builder *builder, uint32_t index, const struct profile_shape *shape,
                      uint64_t origin)
 {
-    const struct item *items = builder->catalog->items.at, *item = &items[index];
+    const struct catalog_item *items = builder->catalog->items.at, *item = &items[index];
     const struct log_record *record = catalog_record(builder->catalog, item->record);
     struct profile *profile = builder->profile;
     uint64_t count = builder->derived.totals[index];
@@ -172,7 +165,7 @@ static uint64_t code_origin(const struct catalog *catalog, const struct named *m
 
 bool build_shape(struct profile_builder *builder, uint32_t index)
 {
-    const struct item *items = builder->catalog->items.at;
+    const struct catalog_item *items = builder->catalog->items.at;
     const struct named *method = &builder->catalog->named[ID_METHOD].at[index];
     struct profile *profile = builder->profile;
     struct profile_shape shape =

@@ -38,7 +38,7 @@ static int assign_counter(struct catalog *catalog, uint32_t counter, uint32_t it
 }
 
 /* The new item is the last. */
-static int add_item(struct catalog *catalog, struct item item, uint32_t counter)
+static int add_item(struct catalog *catalog, struct catalog_item item, uint32_t counter)
 {
     struct named *method = &catalog->named[ID_METHOD].at[item.method];
     uint32_t index = catalog->items.count;
@@ -63,7 +63,7 @@ static int read_flow(struct catalog *catalog, uint32_t method, const struct log_
 {
     uint32_t from = item_of_kind(catalog, flow->from, ITEM_BLOCK),
              to = item_of_kind(catalog, flow->to, ITEM_BLOCK);
-    const struct item *items = catalog->items.at;
+    const struct catalog_item *items = catalog->items.at;
     bool through = flow->through == FLOW_BLOCK, reported = flow->through == FLOW_EDGE && from && to;
 
     if ((flow->from && (!from || items[from].method != method)) ||
@@ -76,7 +76,8 @@ static int read_flow(struct catalog *catalog, uint32_t method, const struct log_
     struct flow_arc arc =
         through ? (struct flow_arc){entering, leaving, from, flow->counter != 0}
                 : (struct flow_arc){leaving, entering, catalog->items.count, flow->counter != 0};
-    struct item edge = {place, method, .kind = reported ? ITEM_EDGE : ITEM_HIDDEN, .edge = {from, to}};
+    struct catalog_item edge = {place, method, .kind = reported ? ITEM_EDGE : ITEM_HIDDEN,
+                                .edge = {from, to}};
 
     if (!array_push(&catalog->arcs, arc))
         return ENOMEM;
@@ -152,7 +153,7 @@ static int read_about_named(struct catalog *catalog, const struct log_record *re
 static int read_about_block(struct catalog *catalog, const struct log_record *record, log_place place)
 {
     uint32_t block = item_of_kind(catalog, record->id, ITEM_BLOCK);
-    struct item *item = &catalog->items.at[block];
+    struct catalog_item *item = &catalog->items.at[block];
 
     if (!block)
         return EINVAL;
@@ -178,7 +179,8 @@ static int read_about_block(struct catalog *catalog, const struct log_record *re
         catalog->has_derived_calls = true;
         return add_note(catalog, block, place, catalog->items.count)
                    ? ENOMEM
-                   : add_item(catalog, (struct item){place, item->method, .kind = ITEM_SITE, .site = {block}},
+                   : add_item(catalog,
+                              (struct catalog_item){place, item->method, .kind = ITEM_SITE, .site = {block}},
                               0);
     default:
         return EINVAL;
@@ -189,7 +191,7 @@ static int read_about_block(struct catalog *catalog, const struct log_record *re
 static int read_within_block(struct catalog *catalog, const struct log_record *record, log_place place)
 {
     uint32_t block = item_of_kind(catalog, record->a, ITEM_BLOCK), method = catalog->items.at[block].method;
-    struct item item = {place, method, .kind = ITEM_SITE, .site = {block}};
+    struct catalog_item item = {place, method, .kind = ITEM_SITE, .site = {block}};
 
     if (!block || (record->type == LOG_SITE && !is_callee(catalog, record->b)))
         return EINVAL;
@@ -222,9 +224,10 @@ static int read_record(struct catalog *catalog, const struct log_record *record,
     case LOG_BLOCK:
         if (ID_CLASS(record->a) != ID_METHOD || !catalog_named(catalog, record->a))
             return EINVAL;
-        return add_item(catalog,
-                        (struct item){place, ID_INDEX(record->a), .kind = ITEM_BLOCK, .block.offset = NONE},
-                        record->id);
+        return add_item(
+            catalog,
+            (struct catalog_item){place, ID_INDEX(record->a), .kind = ITEM_BLOCK, .block.offset = NONE},
+            record->id);
     case LOG_SITE:
     case LOG_EXIT:
     case LOG_EDGE:
@@ -248,7 +251,7 @@ bool catalog_extend(struct catalog *catalog, const char *log, size_t size, struc
     int problem = 0;
 
     catalog->log = log;
-    if (!catalog->items.count && (!array_push(&catalog->items, (struct item){.kind = ITEM_HIDDEN}) ||
+    if (!catalog->items.count && (!array_push(&catalog->items, (struct catalog_item){.kind = ITEM_HIDDEN}) ||
                                   !array_append(&catalog->notes, NULL, 1)))
         problem = ENOMEM;
     while (!problem && catalog->read_bytes < size) {

@@ -18,7 +18,7 @@ enum item_kind {
 };
 
 /* Something with a count: from its own counter, or derived. Item 0 is a dummy that stands for none. */
-struct item {
+struct catalog_item {
     log_place record; /* Its registration, which for parts of a plan is the whole plan's. */
     uint32_t method;  /* Index in catalog.methods. */
     uint32_t next;    /* The method's next item. */
@@ -66,7 +66,7 @@ struct catalog {
     uint32_t capacity;
     bool (*wants)(const struct log_record *); /* NULL for every record. */
     ARRAY(struct named) named[4];             /* By enum id_class, then index. */
-    ARRAY(struct item) items;
+    ARRAY(struct catalog_item) items;
     ARRAY(uint32_t) item_of_counter;
     ARRAY(struct block_note) notes;
     ARRAY(struct flow_arc) arcs; /* Their values are indexed by item. */

@@ -1,7 +1,9 @@
 #include "export/store/derive.h"
 
+#include "export/base/search.h"
+
 /* A block's runs that have left it after `executed` instructions, and then also those that left earlier. */
-struct departure {
+struct block_departure {
     uint32_t executed;
     uint64_t runs;
 };
@@ -14,7 +16,7 @@ struct derivation {
     uint64_t *strays;  /* By exit: times it was taken by a thread that had not entered its block. */
     uint32_t *checked; /* By block: the last row, from 1, in which it was checked for those. */
     ARRAY(uint32_t) used, unsolved;
-    ARRAY(struct departure) departures; /* Of one block, earliest first. */
+    ARRAY(struct block_departure) departures; /* Of one block, earliest first. */
     bool has_strays, failed;
 };
 
@@ -135,7 +137,8 @@ static void adopt_strays(struct derivation *work, uint32_t block)
 
 static int compare_departures(const void *a, const void *b)
 {
-    return COMPARE(((const struct departure *)a)->executed, ((const struct departure *)b)->executed);
+    return COMPARE(((const struct block_departure *)a)->executed,
+                   ((const struct block_departure *)b)->executed);
 }
 
 static void list_departures(struct derivation *work, uint32_t block)
@@ -144,8 +147,8 @@ static void list_departures(struct derivation *work, uint32_t block)
     block_each_note (note, work->catalog, block)
         if (is_exit(work, note->item) && work->values[note->item])
             work->failed |= !array_push(
-                &work->departures,
-                (struct departure){catalog_record(work->catalog, note->record)->b, work->values[note->item]});
+                &work->departures, (struct block_departure){catalog_record(work->catalog, note->record)->b,
+                                                            work->values[note->item]});
     array_sort(&work->departures, compare_departures);
     for (uint32_t i = 1; i < work->departures.count; i++)
         work->departures.at[i].runs += work->departures.at[i - 1].runs;
@@ -154,17 +157,9 @@ static void list_departures(struct derivation *work, uint32_t block)
 /* The runs that never reached instruction `at`. */
 static uint64_t departed_before(const struct derivation *work, uint32_t at)
 {
-    uint32_t low = 0, high = work->departures.count;
+    uint32_t later = search_first(i, work->departures.count, work->departures.at[i].executed > at);
 
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (work->departures.at[middle].executed <= at)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? work->departures.at[low - 1].runs : 0;
+    return later ? work->departures.at[later - 1].runs : 0;
 }
 
 static void derive_calls(struct derivation *work, uint32_t block)

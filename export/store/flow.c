@@ -1,18 +1,18 @@
 #include "export/store/flow.h"
 
-struct node {
+struct flow_node {
     uint64_t surplus;     /* Known inflow less known outflow. */
     uint32_t unknown;     /* Unsolved arcs that touch it. */
     uint32_t unknown_xor; /* Their indexes, combined; with one left, this is it. */
 };
 
-static void pour(struct node *nodes, const struct flow_arc *arc, uint64_t value)
+static void pour(struct flow_node *nodes, const struct flow_arc *arc, uint64_t value)
 {
     nodes[arc->from].surplus -= value;
     nodes[arc->to].surplus += value;
 }
 
-static void toggle(struct node *nodes, const struct flow_arc *arcs, uint32_t index, uint32_t step)
+static void toggle(struct flow_node *nodes, const struct flow_arc *arcs, uint32_t index, uint32_t step)
 {
     nodes[arcs[index].from].unknown += step;
     nodes[arcs[index].from].unknown_xor ^= index;
@@ -22,7 +22,7 @@ static void toggle(struct node *nodes, const struct flow_arc *arcs, uint32_t ind
 
 bool flow_solve(const struct flow_arc *arcs, uint32_t arc_count, uint32_t node_count, uint64_t *values)
 {
-    struct node *nodes = calloc(node_count, sizeof *nodes);
+    struct flow_node *nodes = calloc(node_count, sizeof *nodes);
 
     if (!nodes)
         return false;

@@ -1,9 +1,11 @@
 #include "export/store/keyed.h"
 
+#include "export/base/search.h"
+
 static bool add_indirect_calls(struct profile_builder *builder, const struct raw_count *tally,
                                uint32_t thread)
 {
-    const struct item *block = &builder->catalog->items.at[catalog_item(builder->catalog, tally->id)];
+    const struct catalog_item *block = &builder->catalog->items.at[catalog_item(builder->catalog, tally->id)];
     struct profile *profile = builder->profile;
 
     if (block->kind != ITEM_BLOCK)
@@ -26,17 +28,7 @@ static bool add_indirect_calls(struct profile_builder *builder, const struct raw
 
 static uint32_t first_of_kind(const struct thread_counts *row, unsigned kind)
 {
-    uint32_t low = 0, high = row->entries.count;
-
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (row->entries.at[middle].kind < kind)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return search_first(i, row->entries.count, row->entries.at[i].kind >= kind);
 }
 
 struct span keyed_of_kind(const struct thread_counts *row, enum keyed_kind kind)

@@ -4,7 +4,7 @@
 #include "export/base/lookup.h"
 #include "export/profile/totals.h"
 
-struct tree {
+struct frame_tree {
     struct profile_builder *builder;
     const struct raw_count *nodes;
     uint32_t count, thread;
@@ -18,12 +18,12 @@ static uint64_t path_of(const struct raw_count *node)
     return keyed_path(node->key, node->id);
 }
 
-static uint32_t find_node(const struct tree *tree, uint64_t path)
+static uint32_t find_node(const struct frame_tree *tree, uint64_t path)
 {
     return lookup_find(&tree->by_path, path, i, path_of(&tree->nodes[i]) == path);
 }
 
-static bool index_nodes(struct tree *tree)
+static bool index_nodes(struct frame_tree *tree)
 {
     for (uint32_t i = 0; i < tree->count; i++)
         if (!lookup_add(&tree->by_path, path_of(&tree->nodes[i]), i))
@@ -32,7 +32,7 @@ static bool index_nodes(struct tree *tree)
 }
 
 /* Adds the node's frame, after those of its callers. NONE if its method is unknown or memory ran out. */
-static uint32_t add_frame(struct tree *tree, uint32_t node)
+static uint32_t add_frame(struct frame_tree *tree, uint32_t node)
 {
     struct profile *profile = tree->builder->profile;
     uint32_t frame = NONE, method = NONE;
@@ -67,8 +67,8 @@ bool keyed_build_frames(struct profile_builder *builder, const struct thread_cou
     if (!span.count)
         return true;
 
-    struct tree tree = {builder, row->entries.at + span.first, span.count, thread,
-                        .frames = calloc(span.count, sizeof *tree.frames)};
+    struct frame_tree tree = {builder, row->entries.at + span.first, span.count, thread,
+                              .frames = calloc(span.count, sizeof *tree.frames)};
     bool ok = tree.frames && index_nodes(&tree);
 
     for (uint32_t i = 0; ok && i < tree.count; i++) {
@@ -94,11 +94,6 @@ bool keyed_build_frames(struct profile_builder *builder, const struct thread_cou
 
 /* ---- Instructions outside any activation ---- */
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* The instructions that no frame periods for yet. */
 struct unattributed {
     struct totals totals;
@@ -112,7 +107,7 @@ static void attribute(struct unattributed *unattributed, const struct profile_fr
                         frame->thread == NONE ? NULL : &unattributed->threads[frame->thread]};
 
     for (size_t i = 0; i < COUNT_OF(owed) && owed[i]; i++)
-        *owed[i] -= least(*owed[i], frame->instructions);
+        *owed[i] -= MIN(*owed[i], frame->instructions);
 }
 
 static void add_root(struct profile *profile, struct unattributed *unattributed, uint32_t thread,
@@ -120,8 +115,8 @@ static void add_root(struct profile *profile, struct unattributed *unattributed,
 {
     struct profile_frame root = {thread, NONE, method,
                                  .instructions =
-                                     least(most, least(unattributed->totals.all.instructions,
-                                                       unattributed->totals.methods[method].instructions))};
+                                     MIN(most, MIN(unattributed->totals.all.instructions,
+                                                   unattributed->totals.methods[method].instructions))};
     uint32_t index = root.instructions ? profile_find_frame(profile, &root) : NONE;
 
     if (index != NONE) {
@@ -141,7 +136,7 @@ static void add_thread_roots(struct profile *profile, struct unattributed *unatt
         const struct profile_block *block = &profile->blocks.at[cell->index];
 
         add_root(profile, unattributed, thread, profile->shapes.at[block->shape].method,
-                 least(unattributed->threads[thread], cell->count * block->instructions));
+                 MIN(unattributed->threads[thread], cell->count * block->instructions));
     }
 }
 

@@ -4,20 +4,16 @@
  */
 #include "export/store/timeline.h"
 
+#include "export/base/clock.h"
 #include "export/profile/native/native.h"
 #include "export/profile/totals.h"
 #include "export/store/period.h"
-
-#include <time.h>
 
 typedef ARRAY(struct profile_tick) tick_list;
 
 uint64_t timeline_now_ms(const struct store *store)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return ((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec - store->header->started_ns) / 1000000;
+    return (clock_ns(CLOCK_MONOTONIC) - store->header->started_ns) / NS_PER_MS;
 }
 
 uint64_t timeline_next_ms(const struct store *store)

@@ -1,6 +1,7 @@
 /* The calls of <iprof/sampling.h>. */
 #include <iprof/sampling.h>
 
+#include "export/base/clock.h"
 #include "runtime/host/options.h"
 #include "runtime/registry/ids.h"
 #include "runtime/sampler/blame.h"
@@ -9,7 +10,6 @@
 #include "runtime/threads/threads.h"
 
 #include <errno.h>
-#include <time.h>
 
 #define LARGEST_CODE_BYTES ((size_t)1 << 30)
 
@@ -87,12 +87,7 @@ void iprof_interpreter_set_address(const void *function)
 
 uint64_t iprof_helper_enter(void)
 {
-    struct timespec now;
-
-    if (host.stage != HOST_RUNNING || !host.settings.time)
-        return 0;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return host.stage == HOST_RUNNING && host.settings.time ? clock_ns(CLOCK_MONOTONIC) : 0;
 }
 
 void iprof_helper_leave(iprof_block_id from, iprof_helper_id helper, uint64_t entered)

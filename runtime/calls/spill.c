@@ -3,29 +3,29 @@
 #include <sys/mman.h>
 
 /* It follows the `period` activations that it repeats, `stride` bytes lower each time. */
-struct run {
+struct spill_run {
     size_t period, count;
     uintptr_t stride;
 };
 
-static struct run *last_run(const struct spill *spill)
+static struct spill_run *last_run(const struct spill *spill)
 {
-    return (struct run *)(spill->bytes + spill->size) - 1;
+    return (struct spill_run *)(spill->bytes + spill->size) - 1;
 }
 
 static size_t run_bytes(size_t period)
 {
-    return period * sizeof(struct iprof_activation) + sizeof(struct run);
+    return period * sizeof(struct iprof_activation) + sizeof(struct spill_run);
 }
 
-static struct iprof_activation predict(const struct run *run, size_t index)
+static struct iprof_activation predict(const struct spill_run *run, size_t index)
 {
     struct iprof_activation model = ((const struct iprof_activation *)run - run->period)[index % run->period];
 
     return (struct iprof_activation){model.frame - index / run->period * run->stride, model.tally};
 }
 
-static bool continues(const struct run *run, const struct iprof_activation *activations)
+static bool continues(const struct spill_run *run, const struct iprof_activation *activations)
 {
     for (size_t i = 0; i < SEGMENT_SIZE; i++) {
         struct iprof_activation next = predict(run, run->count + i);
@@ -75,14 +75,14 @@ bool spill_push(struct spill *spill, const struct iprof_activation *activations)
         return false;
     memcpy(spill->bytes + spill->size, activations, period * sizeof *activations);
     spill->size += run_bytes(period);
-    *last_run(spill) =
-        (struct run){period, SEGMENT_SIZE, activations[0].frame - activations[period % SEGMENT_SIZE].frame};
+    *last_run(spill) = (struct spill_run){period, SEGMENT_SIZE,
+                                          activations[0].frame - activations[period % SEGMENT_SIZE].frame};
     return true;
 }
 
 void spill_pop(struct spill *spill, struct iprof_activation *activations)
 {
-    struct run *run = last_run(spill);
+    struct spill_run *run = last_run(spill);
 
     run->count -= SEGMENT_SIZE;
     for (size_t i = 0; i < SEGMENT_SIZE; i++)

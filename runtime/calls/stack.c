@@ -6,7 +6,7 @@ _Static_assert(sizeof(struct iprof_tally) == 32 && sizeof(struct iprof_tally_ind
                    sizeof(struct iprof_activation) == 16 && sizeof(struct iprof_call_stack) == 32,
                "compiled hosts read these");
 
-static uint64_t path_of(const struct node *node)
+static uint64_t path_of(const struct stack_node *node)
 {
     return node->tally.id ? keyed_path(node->tally.key, node->tally.id) : 0;
 }
@@ -15,9 +15,9 @@ static struct call_stack *make_stack(struct iprof_context *context)
 {
     struct keyed_counter *open =
         keyed_get(context, KEYED_OPEN_FRAME, 0, (uintptr_t)&shards_keyed_area(context)->at[0].value);
-    struct node *root =
-        open ? (struct node *)keyed_add(context, &(struct keyed_counter){.kind = KEYED_FRAME}, sizeof *root)
-             : NULL;
+    struct stack_node *root = open ? (struct stack_node *)keyed_add(
+                                         context, &(struct keyed_counter){.kind = KEYED_FRAME}, sizeof *root)
+                                   : NULL;
     struct call_stack *stack =
         root ? keyed_allocate(context, sizeof *stack + 3 * IPROF_STACK_SEGMENT_BYTES) : NULL;
 
@@ -46,21 +46,22 @@ struct call_stack *stack_of(struct iprof_context *context)
 }
 
 /* A first call needs no search, which keeps a long chain of distinct methods linear. */
-static bool is_active(struct iprof_context *context, const struct node *caller, iprof_method_id method)
+static bool is_active(struct iprof_context *context, const struct stack_node *caller, iprof_method_id method)
 {
     if (!keyed_find(&context->keyed, KEYED_EVER_ENTERED, method, 0)) {
         keyed_get(context, KEYED_EVER_ENTERED, method, 0);
         return false;
     }
 
-    const struct node *node = caller->outermost;
+    const struct stack_node *node = caller->outermost;
 
     while (node && node->tally.id != method)
         node = node->earlier;
     return node;
 }
 
-static struct node *add_node(struct call_stack *stack, struct node *caller, iprof_method_id method)
+static struct stack_node *add_node(struct call_stack *stack, struct stack_node *caller,
+                                   iprof_method_id method)
 {
     struct keyed_counter model = {
         {.hash = caller->tally.head.place + method}, path_of(caller), method, KEYED_FRAME};
@@ -70,9 +71,10 @@ static struct node *add_node(struct call_stack *stack, struct node *caller, ipro
         return NULL;
     signals_block(&signals);
 
-    struct node *node = (struct node *)iprof_stack_find(&stack->head, &caller->tally.head, method);
+    struct stack_node *node =
+        (struct stack_node *)iprof_stack_find(&stack->head, &caller->tally.head, method);
 
-    if (!node && (node = (struct node *)keyed_add(stack->context, &model, sizeof *node))) {
+    if (!node && (node = (struct stack_node *)keyed_add(stack->context, &model, sizeof *node))) {
         node->earlier = caller->outermost;
         node->outermost = is_active(stack->context, caller, method) ? caller->outermost : node;
         node->tally.head.place = keyed_path((uintptr_t)node->outermost, method);
@@ -147,7 +149,7 @@ void stack_enter(struct call_stack *stack, iprof_method_id method, uintptr_t fra
                        *tally = iprof_stack_find(&stack->head, caller, method);
 
     if (!tally)
-        tally = (struct iprof_tally *)add_node(stack, (struct node *)caller, method);
+        tally = (struct iprof_tally *)add_node(stack, (struct stack_node *)caller, method);
     if (tally && spill_if_full(stack))
         iprof_stack_push(&stack->head, beside_top(stack, 1), caller, tally, frame);
 }

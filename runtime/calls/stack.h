@@ -12,10 +12,10 @@
 
 #include "runtime/threads/shards.h"
 
-struct node {
-    struct keyed_counter tally; /* Its `place` is a hash of its method and `outermost`. */
-    struct node *outermost;     /* The latest such node on its path, which may be itself. */
-    struct node *earlier;       /* The same for its parent. */
+struct stack_node {
+    struct keyed_counter tally;   /* Its `place` is a hash of its method and `outermost`. */
+    struct stack_node *outermost; /* The latest such node on its path, which may be itself. */
+    struct stack_node *earlier;   /* The same for its parent. */
 };
 
 /* The latest activations are in a ring of two segments. The oldest of all is the host, and never ends. */

@@ -1,5 +1,6 @@
 #include "runtime/host/memfd.h"
 
+#include "export/base/clock.h"
 #include "runtime/host/options.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #define FULL_COUNTER_BYTES (((uint64_t)128 << 20) + STORE_GRAIN)
@@ -28,30 +28,24 @@ static uint64_t limit_of(__rlimit_resource_t resource)
     return limit.rlim_cur;
 }
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint64_t fit(uint64_t wanted, uint64_t room)
 {
-    return room < STORE_GRAIN ? STORE_GRAIN : least(wanted, room / STORE_GRAIN * STORE_GRAIN);
+    return room < STORE_GRAIN ? STORE_GRAIN : MIN(wanted, room / STORE_GRAIN * STORE_GRAIN);
 }
 
 bool memfd_choose_geometry(struct store_geometry *geometry, struct error *error)
 {
     uint64_t file_bytes = limit_of(RLIMIT_FSIZE); /* Sizing a memfd past it would raise SIGXFSZ. */
     uint64_t counter_bytes =
-        fit(FULL_COUNTER_BYTES, least(file_bytes, limit_of(RLIMIT_AS) / 2) / 2 / LIMITED_SLOTS);
+        fit(FULL_COUNTER_BYTES, MIN(file_bytes, limit_of(RLIMIT_AS) / 2) / 2 / LIMITED_SLOTS);
 
     *geometry = (struct store_geometry){.capacity = (uint32_t)(counter_bytes / sizeof(uint64_t)),
                                         .keyed_bytes = fit(FULL_COUNTER_BYTES, counter_bytes / 4),
                                         .area_bytes = fit(FULL_AREA_BYTES, file_bytes / 3 / AREA_COUNT)};
     if (file_bytes < shard_offset(geometry, 2))
         return fail_input(error, "the limit on file size (ulimit -f) is below 1 MiB");
-    geometry->slot_limit =
-        (uint32_t)least(least(FULL_SLOTS, geometry->area_bytes / sizeof(struct store_slot)),
-                        (file_bytes - shard_offset(geometry, 0)) / shard_bytes(geometry));
+    geometry->slot_limit = (uint32_t)MIN(MIN(FULL_SLOTS, geometry->area_bytes / sizeof(struct store_slot)),
+                                         (file_bytes - shard_offset(geometry, 0)) / shard_bytes(geometry));
     return true;
 }
 
@@ -69,13 +63,11 @@ static int move_up(int fd)
 static bool write_header(int fd, const struct store_geometry *geometry)
 {
     static struct store_header header; /* Large, and made under both locks. */
-    struct timespec now;
 
     header.magic = STORE_MAGIC;
     header.geometry = *geometry;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    header.started_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    header.started_ns = clock_ns(CLOCK_MONOTONIC);
     getrandom(&header.run, sizeof header.run, GRND_NONBLOCK);
     header.run ^= header.started_ns;
     options_describe(&header);

@@ -18,7 +18,7 @@ enum {
 static char program_path[OBJECT_PIECE_BYTES * OBJECT_MOST_PIECES];
 static _Atomic bool interpreter_known;
 
-struct search {
+struct sample_search {
     uint32_t generated; /* A block, a method or CODE_INTERPRETER. */
     iprof_helper_id helper;
     uintptr_t last_native;
@@ -38,7 +38,7 @@ void blame_expect_interpreter(void)
 /* Of helpers that call each other, the outermost is the one that generated code called. */
 static bool visit(uintptr_t address, void *state)
 {
-    struct search *search = state;
+    struct sample_search *search = state;
     uint32_t id = code_map_find(address);
 
     if (id && ID_CLASS(id) != ID_HELPER) {
@@ -104,7 +104,7 @@ struct blame blame_sample(struct iprof_context *context, const ucontext_t *inter
 {
     uintptr_t address = unwinder_interrupted_address(interrupted);
     uint32_t *steps = &this_thread.own->sampling.steps;
-    struct search search = {.steps = steps};
+    struct sample_search search = {.steps = steps};
 
     *steps = *steps + STEPS_PER_SAMPLE < MOST_STEPS ? *steps + STEPS_PER_SAMPLE : MOST_STEPS;
 

@@ -1,6 +1,7 @@
 /* A hash table of pages. A page's ranges never change: a new copy takes its place, and it is freed later. */
 #include "runtime/sampler/code_map.h"
 
+#include "export/base/search.h"
 #include "runtime/host/host.h"
 #include "runtime/registry/registry.h"
 
@@ -24,7 +25,7 @@ struct page {
     struct range at[]; /* In order. */
 };
 
-/* The keys of the pages that a method has had code in. Readers never snapshot inside. */
+/* The keys of the pages that a method has had code in. Only writers use it. */
 typedef ARRAY(uintptr_t) page_list;
 
 /* Precedes whatever readers may see. */
@@ -112,17 +113,7 @@ static void unset(uintptr_t key)
 /* The index of the first range that ends after `offset`. */
 static uint32_t first_after(const struct page *page, size_t offset)
 {
-    uint32_t low = 0, high = page->count;
-
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-
-        if (page->at[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return search_first(i, page->count, page->at[i].end > offset);
 }
 
 uint32_t code_map_find(uintptr_t address)

@@ -5,6 +5,7 @@
  */
 #include "runtime/sampler/sampler.h"
 
+#include "export/base/clock.h"
 #include "runtime/sampler/blame.h"
 #include "runtime/sampler/code_map.h"
 #include "runtime/threads/threads.h"
@@ -12,7 +13,6 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -26,14 +26,6 @@ static int sample_signal; /* 0 until it is chosen, and -1 if none is free. */
 static _Atomic uint64_t charged_ns;
 static _Atomic bool stopped;
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now = {0};
-
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static void set_timer(const struct sampling *sampling, long ns)
 {
     syscall(SYS_timer_settime, sampling->timer, 0, &(struct itimerspec){.it_value.tv_nsec = ns}, NULL);
@@ -43,7 +35,7 @@ static uint64_t take_time(struct sampling *sampling)
 {
     uint64_t before = sampling->charged_ns;
 
-    sampling->charged_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    sampling->charged_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     charged_ns += sampling->charged_ns - before;
     return sampling->charged_ns - before;
 }
@@ -162,7 +154,7 @@ static void start_timer(struct sampling *sampling)
         said = true;
         return;
     }
-    sampling->charged_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    sampling->charged_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     atomic_signal_fence(memory_order_release); /* For take_sample(). */
     sampling->has_timer = true;
     set_timer(sampling, FIRST_PERIOD_NS);
@@ -239,7 +231,7 @@ void sampler_stop(void)
     signal_is_ours();
     sampler_detach();
     if (!atomic_exchange(&stopped, true) && this_thread.own) {
-        uint64_t charged = charged_ns, used = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+        uint64_t charged = charged_ns, used = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
         charge(this_thread.own, (struct blame){.callee = NO_THREAD_KEY}, used > charged ? used - charged : 0,
                0);

@@ -41,7 +41,7 @@ static _Atomic bool unavailable;
 /* A child must not inherit libunwind's own locks while they are held. */
 static _Atomic uint32_t walkers, forkers;
 
-struct walk {
+struct unwind_state {
     const ucontext_t *interrupted;
     uintptr_t readable[KNOWN_PAGES];
     uint32_t reads;
@@ -77,7 +77,8 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
                            void *state)
 {
     (void)space;
-    return !write && read_register(((struct walk *)state)->interrupted, number, value) ? 0 : -UNW_EBADREG;
+    return !write && read_register(((struct unwind_state *)state)->interrupted, number, value) ? 0
+                                                                                               : -UNW_EBADREG;
 }
 
 static int access_float(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write,
@@ -88,7 +89,7 @@ static int access_float(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t
 }
 
 /* The kernel reads the set before it rejects the request, and every sandbox allows this call. */
-static bool is_readable(struct walk *walk, uintptr_t address)
+static bool is_readable(struct unwind_state *walk, uintptr_t address)
 {
     uintptr_t page = address / LEAST_PAGE_BYTES, *known = &walk->readable[page % KNOWN_PAGES];
 
@@ -103,7 +104,7 @@ static bool is_readable(struct walk *walk, uintptr_t address)
 __attribute__((no_sanitize("address", "thread"))) static int
 access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write, void *state)
 {
-    struct walk *walk = state;
+    struct unwind_state *walk = state;
 
     (void)space;
     if (write || address % sizeof *value || ++walk->reads > MOST_READS || !is_readable(walk, address))
@@ -258,7 +259,7 @@ void unwinder_load(void)
 
 bool unwinder_find_function(uintptr_t address, uintptr_t *start, size_t *size)
 {
-    struct walk walk = {0};
+    struct unwind_state walk = {0};
     unw_proc_info_t info = {0};
 
     if (!library || find_procedure(library->space, address, &info, false, &walk) != 0)
@@ -271,7 +272,7 @@ bool unwinder_find_function(uintptr_t address, uintptr_t *start, size_t *size)
 __attribute__((noinline)) static bool walk_frames(const struct library *loaded, const ucontext_t *interrupted,
                                                   bool (*visit)(uintptr_t, void *), void *state)
 {
-    struct walk walk = {.interrupted = interrupted};
+    struct unwind_state walk = {.interrupted = interrupted};
     unw_cursor_t cursor;
     unw_word_t address;
     int more = loaded->init_remote(&cursor, loaded->space, &walk) == 0 ? 1 : -1;

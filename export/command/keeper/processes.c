@@ -21,9 +21,9 @@ enum {
     POLL_MS = 2
 };
 
-struct search {
+struct store_search {
     /* Given a store's descriptor, which it must close or keep. Returns true to end the search. */
-    bool (*found)(struct search *search, pid_t holder, int fd);
+    bool (*found)(struct store_search *search, pid_t holder, int fd);
     pid_t pid;
     struct store *store;
     struct error *error;
@@ -31,7 +31,7 @@ struct search {
     void *data;
 };
 
-static bool search_process(struct search *search, pid_t holder)
+static bool search_process(struct store_search *search, pid_t holder)
 {
     char path[64], link[sizeof STORE_LINK];
     bool done = false;
@@ -76,7 +76,7 @@ static bool may_be_keeper(pid_t pid)
     return strcmp(read_about(pid, "comm", name, sizeof name), "iprof\n") == 0;
 }
 
-static bool search_all(struct search *search, bool keepers_only)
+static bool search_all(struct store_search *search, bool keepers_only)
 {
     DIR *processes = opendir("/proc");
     bool done = false;
@@ -141,7 +141,7 @@ bool process_is_running(const struct store *store, pid_t pid)
     return !store->header->shut_down && has_mapped(pid, store->inode);
 }
 
-static bool open_if_wanted(struct search *search, pid_t holder, int fd)
+static bool open_if_wanted(struct store_search *search, pid_t holder, int fd)
 {
     struct stat status;
 
@@ -157,7 +157,7 @@ static bool open_if_wanted(struct search *search, pid_t holder, int fd)
 
 bool process_open_store(struct store *store, pid_t pid, struct error *error)
 {
-    struct search search = {open_if_wanted, pid, store, .error = error};
+    struct store_search search = {open_if_wanted, pid, store, .error = error};
     char path[64];
 
     if (pid <= 0 || (kill(pid, 0) != 0 && errno == ESRCH))
@@ -187,7 +187,7 @@ bool process_read_profile(struct profile *profile, pid_t pid, struct error *erro
     return ok;
 }
 
-static bool list_pid(struct search *search, pid_t holder, int fd)
+static bool list_pid(struct store_search *search, pid_t holder, int fd)
 {
     ARRAY(pid_t) *pids = search->data;
     pid_t pid = store_pid(fd);
@@ -204,7 +204,7 @@ static int compare_pids(const void *a, const void *b)
 void processes_each(void (*visit)(pid_t pid, struct store *store, void *data), void *data)
 {
     ARRAY(pid_t) pids = {0};
-    struct search search = {list_pid, .data = &pids};
+    struct store_search search = {list_pid, .data = &pids};
 
     search_all(&search, false);
     array_sort(&pids, compare_pids);
@@ -249,7 +249,7 @@ static bool bears_on(const char *out, const char *path)
     return false;
 }
 
-static bool is_awaited(struct search *search, pid_t holder, int fd)
+static bool is_awaited(struct store_search *search, pid_t holder, int fd)
 {
     struct wait *wait = search->data;
     struct store_header header;
@@ -269,7 +269,7 @@ static bool is_awaited(struct search *search, pid_t holder, int fd)
 bool processes_await_profiles(const char *path, void (*slow)(pid_t pid))
 {
     struct wait wait = {.path = path};
-    struct search search = {.found = is_awaited, .data = &wait};
+    struct store_search search = {.found = is_awaited, .data = &wait};
 
     /* A keeper takes in a host's children as it lets go of the host, which one scan could fall between. */
     for (int polls = 0, clear_scans = 0; clear_scans < 2;) {
