@@ -1,6 +1,7 @@
 /*
- * Takes a block's machine code, less our own sequences. They are found by content, because a JIT may copy
- * its code after emitting it: a sequence is cut only if emitting it again gives the very same bytes.
+ * iprof_block_add_code(): records a block's machine code without our own counting sequences. They are found
+ * by content, because a JIT may copy its code after emitting it. A sequence is removed only if emitting it
+ * again gives the very same bytes.
  */
 #include <iprof/code.h>
 

@@ -9,7 +9,10 @@
 #define USED_AT_ALL (UINT64_C(1) << 32)
 #define USED_WITHOUT_SIGNALS (UINT64_C(1) << 33)
 
-/* What has been written for each instruction set. A VM's own code that looks like anything else stays. */
+/*
+ * The forms of sequence that have been emitted for each instruction set. Only those forms are looked for in a
+ * block's code, so a VM's own code that resembles another form is kept.
+ */
 static _Atomic uint64_t used[IPROF_ISA_AARCH64 + 1];
 
 static uint64_t uses_of(const iprof_emit_options *options)
@@ -48,7 +51,7 @@ static bool copy_options(iprof_emit_options *copy, const iprof_emit_options *giv
     return true;
 }
 
-static iprof_status settle_registers(iprof_emit_options *options, const struct emitter *emitter)
+static iprof_status resolve_registers(iprof_emit_options *options, const struct emitter *emitter)
 {
     if (!options->scratch_registers)
         options->scratch_registers = emitter->default_scratches;
@@ -63,7 +66,7 @@ static iprof_status settle_registers(iprof_emit_options *options, const struct e
 }
 
 /* Fills in the defaults, and refuses what no emitter could do. */
-static iprof_status settle_options(struct request *request)
+static iprof_status resolve_options(struct request *request)
 {
     iprof_emit_options *options = &request->options;
 
@@ -75,7 +78,7 @@ static iprof_status settle_options(struct request *request)
         return IPROF_UNSUPPORTED;
     if (options->addressing == IPROF_GS && !request->layout.gs)
         return options->isa == IPROF_ISA_X86_64 ? IPROF_INVALID : IPROF_UNSUPPORTED;
-    return settle_registers(options, emitter_for(options->isa));
+    return resolve_registers(options, emitter_for(options->isa));
 }
 
 static iprof_status build(struct sequence *out, struct request *request, struct counter_info counter)
@@ -101,7 +104,7 @@ static int emit(void *code, size_t room, enum counter_kind kind, uint32_t id,
         return status == IPROF_OFF ? 0 : status;
     if (options && !copy_options(&request.options, options))
         return IPROF_INVALID;
-    status = settle_options(&request);
+    status = resolve_options(&request);
     if (status != IPROF_OK || (id == 0 && kind != COUNTER_UNUSED))
         return status;
 
@@ -124,7 +127,7 @@ size_t emitter_recognize(iprof_isa isa, const iprof_layout *layout, const uint8_
     struct request request = {.options.isa = isa, .layout = *layout};
     struct sequence sequence;
 
-    if (!emitter_for(isa)->guess(bytes, &request) || settle_options(&request) != IPROF_OK ||
+    if (!emitter_for(isa)->guess(bytes, &request) || resolve_options(&request) != IPROF_OK ||
         !was_used(&request.options))
         return 0;
 

@@ -30,7 +30,8 @@ struct request {
 };
 
 struct emitter {
-    uint32_t bases, scratches; /* The registers that may serve as each, a bit for each. */
+    /* Bit masks of the registers that may serve as the base, and as scratch registers. */
+    uint32_t bases, scratches;
     uint32_t default_scratches;
 
     /* The options' scratch registers are valid and leave out the base, but may be too few. */

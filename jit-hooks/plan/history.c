@@ -1,11 +1,12 @@
 /* Weights for a plan, from the edges of an earlier profile. */
+#include "export/base/file.h"
+#include "export/base/search.h"
 #include "export/profile/native/native.h"
 
 #include <iprof/plan.h>
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,21 +58,18 @@ static iprof_status read_profile(struct profile *profile, const char *path)
 {
     int file = open_profile(path);
     struct stat about;
-    struct error error;
 
     if (file < 0)
         return IPROF_INVALID;
 
-    size_t size = fstat(file, &about) ? 0 : (size_t)about.st_size;
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    /* The file is read rather than mapped, since truncating a mapped file would kill the host. */
+    struct sink contents = SINK_IN_MEMORY;
+    bool regular = fstat(file, &about) == 0 && S_ISREG(about.st_mode);
+    struct error error = {.code = regular ? file_read(file, &contents, (size_t)about.st_size) : EINVAL};
+    bool ok = !error.code && native_read(profile, contents.bytes, contents.size, &error);
 
     close(file);
-    if (bytes == MAP_FAILED)
-        return IPROF_INVALID;
-
-    bool ok = native_read(profile, bytes, size, &error);
-
-    munmap(bytes, size);
+    sink_finish(&contents);
     return ok ? IPROF_OK : error.code == ENOMEM ? IPROF_NO_MEMORY : IPROF_INVALID;
 }
 
@@ -137,7 +135,8 @@ static const struct profile_edge *find_edge(const iprof_history *history, const 
                    compare_edges);
 }
 
-static bool weigh_by_shape(const iprof_history *history, const struct profile_shape *shape, iprof_plan *plan)
+/* False, with the plan unchanged, unless the shape has the plan's blocks and edges. */
+static bool copy_weights(const iprof_history *history, const struct profile_shape *shape, iprof_plan *plan)
 {
     if (shape->blocks.count != plan->block_count)
         return false;
@@ -152,30 +151,19 @@ static bool weigh_by_shape(const iprof_history *history, const struct profile_sh
     return true;
 }
 
-static uint32_t first_not_before(const iprof_history *history, const struct compiled *key)
-{
-    uint32_t low = 0, high = history->compiled.count;
-
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (compare_names(&history->compiled.at[middle], key) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 bool iprof_history_weigh(const iprof_history *history, const char *module, const char *name, iprof_plan *plan)
 {
     struct compiled key = {.module = module ? module : "", .name = name ? name : ""};
 
     if (!history || !plan || !plan->edges)
         return false;
-    for (uint32_t i = first_not_before(history, &key);
-         i < history->compiled.count && !compare_names(&history->compiled.at[i], &key); i++)
-        if (weigh_by_shape(history, history->compiled.at[i].shape, plan))
+
+    uint32_t first =
+        search_first(i, history->compiled.count, compare_names(&history->compiled.at[i], &key) >= 0);
+
+    for (uint32_t i = first; i < history->compiled.count && !compare_names(&history->compiled.at[i], &key);
+         i++)
+        if (copy_weights(history, history->compiled.at[i].shape, plan))
             return true;
     return false;
 }

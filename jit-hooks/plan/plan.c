@@ -91,7 +91,7 @@ static uint32_t id_at(const iprof_plan *plan, uint32_t node)
 
 static struct log_flow flow_of(const iprof_plan *plan, const arc_list *arcs, uint32_t index)
 {
-    const struct arc *arc = &arcs->at[index];
+    const struct plan_arc *arc = &arcs->at[index];
     struct log_flow flow = {.from = id_at(plan, arc->from), .to = id_at(plan, arc->to)};
     bool is_edge = index < plan->edge_count, is_block = !is_edge && flow.from && flow.to;
 
@@ -104,7 +104,7 @@ static struct log_flow flow_of(const iprof_plan *plan, const arc_list *arcs, uin
     return flow;
 }
 
-static void hand_back(iprof_plan *plan, const arc_list *arcs, const struct log_flow *flow)
+static void return_counters(iprof_plan *plan, const arc_list *arcs, const struct log_flow *flow)
 {
     for (uint32_t e = 0; e < plan->edge_count; e++)
         if (arcs->at[e].role != ARC_DROPPED)
@@ -127,7 +127,7 @@ static iprof_status record(iprof_method_id method, iprof_plan *plan, const arc_l
     iprof_status status = registry_add_plan(method, flows, count);
 
     if (status == IPROF_OK)
-        hand_back(plan, arcs, flows);
+        return_counters(plan, arcs, flows);
     else if (status == IPROF_INVALID)
         status = refuse(plan, "the method has a plan already");
     free(flows);

@@ -1,9 +1,8 @@
-/* Disjoint sets of indexes. Each item holds another member of its set; the one that names it, itself. */
+/* Union-find on indexes. Each item holds its parent's index, and the root of a set holds its own. */
 #ifndef JIT_HOOKS_PLAN_SETS_H
 #define JIT_HOOKS_PLAN_SETS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "export/base/array.h"
 
 static inline void sets_reset(uint32_t *sets, uint32_t count)
 {
@@ -23,7 +22,7 @@ static inline bool sets_join(uint32_t *sets, uint32_t a, uint32_t b)
 {
     a = set_find(sets, a);
     b = set_find(sets, b);
-    sets[a > b ? a : b] = a > b ? b : a;
+    sets[MAX(a, b)] = MIN(a, b);
     return a != b;
 }
 

@@ -1,3 +1,7 @@
+/*
+ * Chooses the arcs to count. Flow is conserved at each node, so the counts of a spanning tree's arcs can be
+ * derived from those of the others. The tree takes the arcs that would cost most to count.
+ */
 #include "jit-hooks/plan/tree.h"
 
 #include "jit-hooks/plan/sets.h"
@@ -8,32 +12,32 @@
 /* Where a block and an edge run equally often, count the block. */
 #define EDGE_COST 1.001
 
-struct node {
+struct spanning_node {
     uint32_t degree;
     uint32_t up;   /* The tree arc towards the root. Until that is known, the XOR of all its tree arcs. */
     uint32_t rank; /* Higher than any node below it. */
     double weight;
 };
 
-struct candidate {
+struct arc_cost {
     double cost;
     uint32_t arc;
 };
 
-struct tree {
+struct spanning_tree {
     const iprof_plan *plan;
     arc_list *arcs;
-    struct node *nodes;
+    struct spanning_node *nodes;
     uint32_t *sets;
     uint32_t node_count;
 };
 
-static bool add_arc(struct tree *tree, uint32_t from, uint32_t to)
+static bool add_arc(struct spanning_tree *tree, uint32_t from, uint32_t to)
 {
-    return array_push(tree->arcs, (struct arc){from, to, ARC_COUNTED});
+    return array_push(tree->arcs, (struct plan_arc){from, to, ARC_COUNTED});
 }
 
-static bool list_arcs(struct tree *tree)
+static bool list_arcs(struct spanning_tree *tree)
 {
     const iprof_plan *plan = tree->plan;
     bool ok = true;
@@ -56,17 +60,17 @@ static bool list_arcs(struct tree *tree)
     return ok;
 }
 
-static bool try_derive(struct tree *tree, uint32_t index)
+static bool try_derive(struct spanning_tree *tree, uint32_t index)
 {
-    struct arc *arc = &tree->arcs->at[index];
+    struct plan_arc *arc = &tree->arcs->at[index];
 
     if (sets_join(tree->sets, arc->from, arc->to))
         arc->role = ARC_DERIVED;
     return arc->role == ARC_DERIVED;
 }
 
-/* Puts on the tree whatever cannot be counted. False if some of it did not fit. */
-static bool derive_uncountable(struct tree *tree)
+/* Puts the arcs that cannot be counted on the tree. False if some of them would close a cycle. */
+static bool derive_uncountable(struct spanning_tree *tree)
 {
     const iprof_plan *plan = tree->plan;
     bool fitted = true;
@@ -95,42 +99,43 @@ static bool weigh_edges(const iprof_plan *plan, double *weights)
 
 static int costliest_first(const void *left, const void *right)
 {
-    const struct candidate *a = left, *b = right;
+    const struct arc_cost *a = left, *b = right;
 
     return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->arc, b->arc);
 }
 
-/* Prices a counter on each edge, then on each block. */
-static void price(struct tree *tree, const double *weights, struct candidate *candidates)
+/* Computes the cost of a counter on each edge, then on each block. */
+static void compute_costs(struct spanning_tree *tree, const double *weights, struct arc_cost *candidates)
 {
     const iprof_plan *plan = tree->plan;
 
     for (uint32_t e = 0; e < plan->edge_count; e++) {
-        struct node *from = &tree->nodes[tree->arcs->at[e].from], *to = &tree->nodes[tree->arcs->at[e].to];
+        struct spanning_node *from = &tree->nodes[tree->arcs->at[e].from],
+                             *to = &tree->nodes[tree->arcs->at[e].to];
         double each = from->degree > 1 && to->degree > 1 ? SPLIT_COST : EDGE_COST;
 
         from->weight += weights[e];
         to->weight += weights[e];
-        candidates[e] = (struct candidate){weights[e] * each, e};
+        candidates[e] = (struct arc_cost){weights[e] * each, e};
     }
     for (uint32_t b = 0; b < plan->block_count; b++) {
         double in = tree->nodes[NODE_TOP(b)].weight, out = tree->nodes[NODE_BOTTOM(b)].weight;
 
-        candidates[plan->edge_count + b] = (struct candidate){in > out ? in : out, plan->edge_count + b};
+        candidates[plan->edge_count + b] = (struct arc_cost){MAX(in, out), plan->edge_count + b};
     }
 }
 
 /* Kruskal's algorithm. */
-static bool derive_costliest(struct tree *tree, bool every_block)
+static bool derive_costliest(struct spanning_tree *tree, bool every_block)
 {
     const iprof_plan *plan = tree->plan;
     uint32_t count = plan->edge_count + plan->block_count;
     double *weights = calloc(plan->edge_count + (size_t)1, sizeof *weights);
-    struct candidate *candidates = calloc(count + (size_t)1, sizeof *candidates);
+    struct arc_cost *candidates = calloc(count + (size_t)1, sizeof *candidates);
     bool ok = weights && candidates && weigh_edges(plan, weights);
 
     if (ok) {
-        price(tree, weights, candidates);
+        compute_costs(tree, weights, candidates);
         count = every_block ? plan->edge_count : count;
         qsort(candidates, count, sizeof *candidates, costliest_first);
         for (uint32_t i = 0; i < count; i++)
@@ -141,23 +146,23 @@ static bool derive_costliest(struct tree *tree, bool every_block)
     return ok;
 }
 
-static uint32_t parent_of(const struct tree *tree, uint32_t node)
+static uint32_t parent_of(const struct spanning_tree *tree, uint32_t node)
 {
-    const struct arc *arc = &tree->arcs->at[tree->nodes[node].up];
+    const struct plan_arc *arc = &tree->arcs->at[tree->nodes[node].up];
 
     return arc->from ^ arc->to ^ node;
 }
 
 /* Strips leaves until only roots are left, which gives each node its parent and rank. */
-static void root_tree(struct tree *tree)
+static void root_tree(struct spanning_tree *tree)
 {
-    struct node *nodes = tree->nodes;
+    struct spanning_node *nodes = tree->nodes;
     uint32_t stripped = 0;
 
     for (uint32_t n = 0; n < tree->node_count; n++)
-        nodes[n] = (struct node){.rank = NONE};
+        nodes[n] = (struct spanning_node){.rank = NONE};
     for (uint32_t a = 0; a < tree->arcs->count; a++) {
-        const struct arc *arc = &tree->arcs->at[a];
+        const struct plan_arc *arc = &tree->arcs->at[a];
 
         if (arc->role == ARC_DERIVED) {
             nodes[arc->from].degree++, nodes[arc->from].up ^= a;
@@ -166,7 +171,7 @@ static void root_tree(struct tree *tree)
     }
     for (uint32_t first = 0; first < tree->node_count; first++) {
         for (uint32_t leaf = first; nodes[leaf].degree == 1; leaf = parent_of(tree, leaf)) {
-            struct node *parent = &nodes[parent_of(tree, leaf)];
+            struct spanning_node *parent = &nodes[parent_of(tree, leaf)];
 
             parent->degree--, parent->up ^= nodes[leaf].up;
             nodes[leaf].degree = 0;
@@ -176,7 +181,7 @@ static void root_tree(struct tree *tree)
 }
 
 /* Hides the tree path between two nodes. The sets skip what is hidden already. */
-static void hide_path(struct tree *tree, uint32_t a, uint32_t b)
+static void hide_path(struct spanning_tree *tree, uint32_t a, uint32_t b)
 {
     while ((a = set_find(tree->sets, a)) != (b = set_find(tree->sets, b))) {
         uint32_t lower = tree->nodes[a].rank < tree->nodes[b].rank ? a : b;
@@ -186,7 +191,7 @@ static void hide_path(struct tree *tree, uint32_t a, uint32_t b)
     }
 }
 
-static void hide_cycles(struct tree *tree)
+static void hide_cycles(struct spanning_tree *tree)
 {
     root_tree(tree);
     sets_reset(tree->sets, tree->node_count);
@@ -195,7 +200,7 @@ static void hide_cycles(struct tree *tree)
             hide_path(tree, arc->from, arc->to);
 }
 
-static bool grow(struct tree *tree, bool every_block)
+static bool grow(struct spanning_tree *tree, bool every_block)
 {
     sets_reset(tree->sets, tree->node_count);
 
@@ -211,11 +216,11 @@ static bool grow(struct tree *tree, bool every_block)
 bool plan_choose_arcs(const iprof_plan *plan, bool every_block, arc_list *arcs)
 {
     uint32_t node_count = NODE_TOP(plan->block_count);
-    struct tree tree = {.plan = plan,
-                        .arcs = arcs,
-                        .nodes = calloc(node_count, sizeof *tree.nodes),
-                        .sets = calloc(node_count, sizeof *tree.sets),
-                        .node_count = node_count};
+    struct spanning_tree tree = {.plan = plan,
+                                 .arcs = arcs,
+                                 .nodes = calloc(node_count, sizeof *tree.nodes),
+                                 .sets = calloc(node_count, sizeof *tree.sets),
+                                 .node_count = node_count};
     bool ok = tree.nodes && tree.sets && list_arcs(&tree) && grow(&tree, every_block);
 
     free(tree.nodes);

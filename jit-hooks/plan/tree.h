@@ -19,13 +19,13 @@ enum arc_role {
     ARC_DROPPED /* Closes such a cycle. Its flow goes round the other way. */
 };
 
-struct arc {
+struct plan_arc {
     uint32_t from, to; /* Nodes. */
     enum arc_role role;
 };
 
 /* The plan's edges, then its blocks, each in order; then the ways in and out of the method. */
-typedef ARRAY(struct arc) arc_list;
+typedef ARRAY(struct plan_arc) arc_list;
 
 /* Fills an empty list from a valid plan. False if memory ran out. */
 bool plan_choose_arcs(const iprof_plan *plan, bool every_block, arc_list *arcs);

@@ -74,10 +74,10 @@ static void add_guest(void)
 /* Opcodes, lines and edges, but no code. */
 static void add_walk(void)
 {
-    iprof_method_id walk = add_method("walk", "", "program.txt");
+    iprof_method_id cursor = add_method("walk", "", "program.txt");
     iprof_opcode_id opcodes[] = {iprof_opcode_register("check"), iprof_opcode_register("new")};
-    iprof_block_id top = add_block(walk, 2, 1, 100), left = add_block(walk, 1, 2, 60),
-                   right = add_block(walk, 1, 4, 30);
+    iprof_block_id top = add_block(cursor, 2, 1, 100), left = add_block(cursor, 1, 2, 60),
+                   right = add_block(cursor, 1, 4, 30);
     iprof_exit_id trap = iprof_exit_register(top, 1);
 
     iprof_block_set_opcodes(top, opcodes, 2);

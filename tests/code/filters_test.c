@@ -1,3 +1,4 @@
+/* Parses and evaluates filters on a sample profile, and checks their values and error messages. */
 #include "tests/support/test.h"
 
 #include <stdio.h>

@@ -55,11 +55,11 @@ static inline void sample_block(struct profile *profile, uint64_t runs, const ch
 #define OPCODES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static inline void sample_thread(struct profile *profile, const char *name,
-                                 const struct profile_thread_count *cells, size_t count)
+                                 const struct profile_thread_count *counts, size_t count)
 {
     uint32_t thread = profile_add_thread(profile, profile_intern(profile, name), 0);
 
-    sample_must(thread != NONE && array_append(&profile->threads.at[thread].counts, cells, count));
+    sample_must(thread != NONE && array_append(&profile->threads.at[thread].counts, counts, count));
 }
 
 /*

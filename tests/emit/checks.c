@@ -1,3 +1,4 @@
+/* The main function of emit_checks, and the helpers that its groups share. */
 #include "tests/emit/checks.h"
 
 struct subject subjects[SUBJECTS];

@@ -1,3 +1,4 @@
+/* Wraps a piece of code so that it runs with every register set, and reads the registers back. */
 #include "tests/emit/machine.h"
 
 #include "tests/emit/thunk.h"

@@ -1,4 +1,4 @@
-/* Counters files: parsed, then evaluated on a small profile. */
+/* Fuzzes files of filter definitions: each is parsed, then evaluated on a small profile. */
 #include "export/command/disassembly/filters.h"
 #include "tests/code/sample.h"
 

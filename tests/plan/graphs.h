@@ -1,4 +1,4 @@
-/* Seeded random control-flow graphs, and walks through them that keep their own tally. */
+/* Seeded random control-flow graphs, and walks through them that keep their own counts. */
 #ifndef TESTS_PLAN_GRAPHS_H
 #define TESTS_PLAN_GRAPHS_H
 

@@ -1,3 +1,4 @@
+/* Checks which counters iprof_plan_make() chooses, and which graphs it refuses. */
 #include "tests/plan/graphs.h"
 #include "tests/support/test.h"
 

@@ -32,7 +32,8 @@ static void compare(csh capstone, iprof_isa isa, const cs_insn *insn, unsigned *
 {
     static const char *const only_addresses[] = {"lea", "nop", "adr", NULL};
     static const char *const transfers[] = {"ld", "st", "push", "pop", "vld", "vst", "div", "idiv", NULL};
-    struct decoded ours = decode(isa, &(struct instruction){insn->address, insn->bytes, insn->size});
+    struct control_effect ours =
+        decode(isa, &(struct guest_instruction){insn->address, insn->bytes, insn->size});
     bool direct = ours.branch == BRANCH_CALL || ours.branch == BRANCH_JUMP;
     bool is_x86 = isa == IPROF_ISA_X86 || isa == IPROF_ISA_X86_64;
     bool memory = strchr(insn->op_str, '[') && (is_x86 || strstr(insn->op_str, ", ["));

@@ -1,3 +1,4 @@
+/* The names by which users know the classes of instructions. */
 #include "export/command/disassembly/classes.h"
 
 const char *const class_names[CLASSES + 1] = {

@@ -1,6 +1,9 @@
 /*
- * Real code repeats itself, and on x86 mostly differs in displacements and immediates, which no filter sees.
- * So a cache of stems, the leading bytes that decide the rest, answers for most instructions.
+ * Decodes machine code with Capstone.
+ *
+ * Real code repeats itself, and on x86 it mostly differs in displacements and immediates, which no filter
+ * sees. So results are cached by stem, meaning the leading bytes that decide everything a filter can see, and
+ * most instructions never reach Capstone.
  */
 #include "export/command/disassembly/decoder.h"
 
@@ -20,11 +23,11 @@ struct cache_entry {
 };
 
 /* Capstone, opened for one instruction set. */
-struct engine {
+struct disassembler {
     const struct isa *isa;
     csh handle;
     cs_insn *insn;
-    uint32_t shadow; /* Instructions left in a Thumb IT block, which Capstone remembers too. */
+    uint32_t it_remaining; /* Instructions left in a Thumb IT block, which Capstone remembers too. */
 
     ARRAY(uint32_t) traits; /* By mnemonic; 0 until worked out. */
     struct register_names *registers;
@@ -36,41 +39,42 @@ static const struct isa *const isas[ISAS] = {
     [IPROF_ISA_THUMB] = &isa_thumb, [IPROF_ISA_AARCH64] = &isa_aarch64,
 };
 
-static void close_capstone(struct engine *engine)
+static void close_capstone(struct disassembler *disassembler)
 {
-    if (engine->insn)
-        cs_free(engine->insn, 1);
-    if (engine->handle)
-        cs_close(&engine->handle);
-    engine->insn = NULL;
-    engine->shadow = 0;
+    if (disassembler->insn)
+        cs_free(disassembler->insn, 1);
+    if (disassembler->handle)
+        cs_close(&disassembler->handle);
+    disassembler->insn = NULL;
+    disassembler->it_remaining = 0;
 }
 
-static bool open_capstone(struct engine *engine, struct error *error)
+static bool open_capstone(struct disassembler *disassembler, struct error *error)
 {
-    cs_err status = cs_open(engine->isa->arch, engine->isa->mode, &engine->handle);
+    cs_err status = cs_open(disassembler->isa->arch, disassembler->isa->mode, &disassembler->handle);
 
     if (status != CS_ERR_OK)
-        return fail_input(error, "Capstone cannot decode %s: %s", engine->isa->name, cs_strerror(status));
-    cs_option(engine->handle, CS_OPT_DETAIL, CS_OPT_ON);
-    engine->insn = cs_malloc(engine->handle);
-    return engine->insn || fail_memory(error);
+        return fail_input(error, "Capstone cannot decode %s: %s", disassembler->isa->name,
+                          cs_strerror(status));
+    cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    disassembler->insn = cs_malloc(disassembler->handle);
+    return disassembler->insn || fail_memory(error);
 }
 
-static bool open_engine(struct engine *engine, const struct isa *isa, struct error *error)
+static bool open_disassembler(struct disassembler *disassembler, const struct isa *isa, struct error *error)
 {
-    engine->isa = isa;
+    disassembler->isa = isa;
 
-    engine->registers = calloc(isa->register_limit, sizeof *engine->registers);
-    if (!engine->registers)
+    disassembler->registers = calloc(isa->register_limit, sizeof *disassembler->registers);
+    if (!disassembler->registers)
         return fail_memory(error);
-    if (!open_capstone(engine, error))
+    if (!open_capstone(disassembler, error))
         return false;
     for (unsigned reg = 1; reg < isa->register_limit; reg++) {
-        const char *name = cs_reg_name(engine->handle, reg);
+        const char *name = cs_reg_name(disassembler->handle, reg);
 
-        word_set(&engine->registers[reg].name, name ? name : "");
-        isa->name_register(isa, &engine->registers[reg]);
+        word_set(&disassembler->registers[reg].name, name ? name : "");
+        isa->name_register(isa, &disassembler->registers[reg]);
     }
     return true;
 }
@@ -80,25 +84,25 @@ bool decoder_start(struct decoder *decoder, uint32_t isa, struct error *error)
     if (isa >= ISAS || !isas[isa])
         return fail_input(error, "the profile holds code for an unknown instruction set (%u)", isa);
 
-    struct engine *engine = decoder->engines[isa];
+    struct disassembler *disassembler = decoder->disassemblers[isa];
 
-    if (!engine) {
-        engine = decoder->engines[isa] = calloc(1, sizeof *engine);
-        return engine ? open_engine(engine, isas[isa], error) : fail_memory(error);
+    if (!disassembler) {
+        disassembler = decoder->disassemblers[isa] = calloc(1, sizeof *disassembler);
+        return disassembler ? open_disassembler(disassembler, isas[isa], error) : fail_memory(error);
     }
-    if (!engine->shadow)
+    if (!disassembler->it_remaining)
         return true;
-    close_capstone(engine);
-    return open_capstone(engine, error);
+    close_capstone(disassembler);
+    return open_capstone(disassembler, error);
 }
 
-static bool disassemble(struct engine *engine, const uint8_t *bytes, size_t size, int64_t address)
+static bool disassemble(struct disassembler *disassembler, const uint8_t *bytes, size_t size, int64_t address)
 {
     uint64_t at = (uint64_t)address;
 
-    if (!cs_disasm_iter(engine->handle, &bytes, &size, &at, engine->insn))
+    if (!cs_disasm_iter(disassembler->handle, &bytes, &size, &at, disassembler->insn))
         return false;
-    engine->shadow -= engine->shadow > 0;
+    disassembler->it_remaining -= disassembler->it_remaining > 0;
     return true;
 }
 
@@ -107,43 +111,43 @@ static uint32_t add_word(struct decoder *decoder, const struct word *word)
     return words_add(&decoder->mnemonics, word->text, strlen(word->text));
 }
 
-static uint32_t traits_of(struct decoder *decoder, struct engine *engine, uint32_t mnemonic)
+static uint32_t traits_of(struct decoder *decoder, struct disassembler *disassembler, uint32_t mnemonic)
 {
-    if (decoder->mnemonics.out_of_memory ||
-        (mnemonic >= engine->traits.count &&
-         !array_append(&engine->traits, NULL, mnemonic + 1 - engine->traits.count))) {
-        decoder->mnemonics.out_of_memory = true;
-        return 0;
-    }
+    uint32_t known = disassembler->traits.count;
 
-    uint32_t *traits = &engine->traits.at[mnemonic];
+    if (mnemonic >= known && !array_append(&disassembler->traits, NULL, mnemonic + 1 - known))
+        decoder->mnemonics.out_of_memory = true;
+    if (decoder->mnemonics.out_of_memory)
+        return 0;
+
+    uint32_t *traits = &disassembler->traits.at[mnemonic];
 
     if (!*traits) {
         *traits = TRAITS_KNOWN;
-        for (const struct isa_rule *rule = engine->isa->rules; rule->patterns; rule++)
+        for (const struct isa_rule *rule = disassembler->isa->rules; rule->patterns; rule++)
             if (word_listed(decoder_word(decoder, mnemonic), rule->patterns))
                 *traits |= rule->traits;
     }
     return *traits;
 }
 
-static void describe(struct decoder *decoder, struct engine *engine, struct decoding *decoding,
+static void describe(struct decoder *decoder, struct disassembler *disassembler, struct decoding *decoding,
                      const uint8_t *bytes, size_t size)
 {
-    const struct isa *isa = engine->isa;
+    const struct isa *isa = disassembler->isa;
     struct instruction *instruction = &decoding->instruction;
 
-    if (disassemble(engine, bytes, size, 0)) {
-        decoding->insn = engine->insn;
-        isa->name_instruction(engine->handle, decoding);
+    if (disassemble(disassembler, bytes, size, 0)) {
+        decoding->insn = disassembler->insn;
+        isa->name_instruction(disassembler->handle, decoding);
         instruction->mnemonic = add_word(decoder, &decoding->mnemonic);
-        decoding->traits = traits_of(decoder, engine, instruction->mnemonic);
-        decoding->size = decoding->stem = engine->insn->size;
+        decoding->traits = traits_of(decoder, disassembler, instruction->mnemonic);
+        decoding->size = decoding->stem = disassembler->insn->size;
         add_classes(decoding, decoding->traits);
         isa->describe(isa, decoding);
-        engine->shadow += decoding->shadow;
+        disassembler->it_remaining += decoding->it_remaining;
     } else {
-        isa->salvage(isa, decoding, bytes, size);
+        isa->describe_undecoded(isa, decoding, bytes, size);
         if (!decoding->mnemonic.text[0]) {
             word_set(&decoding->mnemonic, class_names[CLASS_UNKNOWN]);
             add_classes(decoding, BIT(CLASS_UNKNOWN));
@@ -160,7 +164,7 @@ static size_t used_size(const struct instruction *instruction)
     return offsetof(struct instruction, operands) + instruction->operand_count * sizeof(struct operand);
 }
 
-/* Finds or adds it. NONE if memory ran out. */
+/* Returns the index of an equal instruction, adding it if it is new. NONE if memory ran out. */
 static uint32_t intern(struct decoder *decoder, const struct instruction *instruction)
 {
     size_t size = used_size(instruction);
@@ -194,36 +198,36 @@ static uint64_t stem_key(uint64_t window, uint32_t stem)
     return (window & ((UINT64_C(1) << 8 * stem) - 1)) | (uint64_t)stem << 56;
 }
 
-static struct cache_entry *cache_slot(struct engine *engine, uint64_t key)
+static struct cache_entry *cache_slot(struct disassembler *disassembler, uint64_t key)
 {
-    return &engine->cache[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)];
+    return &disassembler->cache[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)];
 }
 
 static struct decoded decode(struct decoder *decoder, uint32_t isa, const uint8_t *bytes, size_t size,
                              uint64_t window)
 {
-    struct engine *engine = decoder->engines[isa];
+    struct disassembler *disassembler = decoder->disassemblers[isa];
     struct decoding decoding = {.instruction.isa = (uint8_t)isa};
     struct instruction *instruction = &decoding.instruction;
-    bool in_shadow = engine->shadow;
+    bool in_it_block = disassembler->it_remaining;
 
-    describe(decoder, engine, &decoding, bytes, size);
+    describe(decoder, disassembler, &decoding, bytes, size);
 
     struct decoded decoded = {decoder->mnemonics.out_of_memory ? NONE : intern(decoder, instruction),
                               (uint8_t)decoding.size, decoding.size_is_guess};
 
-    if (decoding.stem && decoding.stem <= LONGEST_STEM && !in_shadow && !engine->shadow) {
+    if (decoding.stem && decoding.stem <= LONGEST_STEM && !in_it_block && !disassembler->it_remaining) {
         uint64_t key = stem_key(window, decoding.stem);
 
-        *cache_slot(engine, key) = (struct cache_entry){key, decoded};
+        *cache_slot(disassembler, key) = (struct cache_entry){key, decoded};
     }
     return decoded;
 }
 
 struct decoded decoder_next(struct decoder *decoder, uint32_t isa, const uint8_t *bytes, size_t size)
 {
-    struct engine *engine = decoder->engines[isa];
-    uint32_t step = engine->isa->alignment;
+    struct disassembler *disassembler = decoder->disassemblers[isa];
+    uint32_t step = disassembler->isa->alignment;
     uint64_t window = 0;
 
     if (size >= sizeof window)
@@ -231,10 +235,10 @@ struct decoded decoder_next(struct decoder *decoder, uint32_t isa, const uint8_t
     else
         memcpy(&window, bytes, size);
     window = le64toh(window);
-    for (uint32_t stem = step; stem <= LONGEST_STEM && !engine->shadow && !decoder->bypass_cache;
+    for (uint32_t stem = step; stem <= LONGEST_STEM && !disassembler->it_remaining && !decoder->bypass_cache;
          stem += step) {
         uint64_t key = stem_key(window, stem);
-        const struct cache_entry *entry = cache_slot(engine, key);
+        const struct cache_entry *entry = cache_slot(disassembler, key);
 
         if (entry->key == key && entry->decoded.size <= size)
             return entry->decoded;
@@ -246,13 +250,13 @@ void decoder_print(struct decoder *decoder, struct sink *out, uint32_t instructi
                    size_t size, int64_t address)
 {
     const struct instruction *known = decoder_instruction(decoder, instruction);
-    struct engine *engine = decoder->engines[known->isa];
-    const cs_insn *insn = engine->insn;
+    struct disassembler *disassembler = decoder->disassemblers[known->isa];
+    const cs_insn *insn = disassembler->insn;
 
-    if (disassemble(engine, bytes, size, address)) {
+    if (disassemble(disassembler, bytes, size, address)) {
         sink_printf(out, "%s%s%s", insn->mnemonic, insn->op_str[0] ? " " : "", insn->op_str);
-        if (engine->isa->arch == CS_ARCH_ARM && insn->id == ARM_INS_IT)
-            engine->shadow = (uint32_t)strlen(insn->mnemonic) - 1;
+        if (disassembler->isa->arch == CS_ARCH_ARM && insn->id == ARM_INS_IT)
+            disassembler->it_remaining = (uint32_t)strlen(insn->mnemonic) - 1;
         return;
     }
     sink_printf(out, "%s (bytes", decoder_word(decoder, known->mnemonic));
@@ -265,14 +269,15 @@ bool decoder_target(struct decoder *decoder, uint32_t instruction, const uint8_t
                     int64_t address, int64_t *target)
 {
     const struct instruction *known = decoder_instruction(decoder, instruction);
-    struct engine *engine = decoder->engines[known->isa];
+    struct disassembler *disassembler = decoder->disassemblers[known->isa];
+    bool branches = known->classes & (BIT(CLASS_BRANCH) | BIT(CLASS_CALL));
+    bool direct = !(known->classes & (BIT(CLASS_RETURN) | BIT(CLASS_INDIRECT)));
 
-    if (!(known->classes & (BIT(CLASS_BRANCH) | BIT(CLASS_CALL))) || instruction_is(known, CLASS_RETURN) ||
-        instruction_is(known, CLASS_INDIRECT) || !disassemble(engine, bytes, size, address))
+    if (!branches || !direct || !disassemble(disassembler, bytes, size, address))
         return false;
 
     /* On every instruction set the target is printed last. */
-    const char *text = engine->insn->op_str, *last = strrchr(text, '#');
+    const char *text = disassembler->insn->op_str, *last = strrchr(text, '#');
     uint64_t printed = strtoull(last ? last + 1 : text, NULL, 0);
 
     *target = known->isa == IPROF_ISA_X86_64 || known->isa == IPROF_ISA_AARCH64 ? (int64_t)printed
@@ -282,9 +287,9 @@ bool decoder_target(struct decoder *decoder, uint32_t instruction, const uint8_t
 
 const struct register_names *decoder_register(const struct decoder *decoder, uint32_t isa, unsigned reg)
 {
-    const struct engine *engine = decoder->engines[isa];
+    const struct disassembler *disassembler = decoder->disassemblers[isa];
 
-    return reg && reg < engine->isa->register_limit ? &engine->registers[reg] : NULL;
+    return reg && reg < disassembler->isa->register_limit ? &disassembler->registers[reg] : NULL;
 }
 
 static void list_word(struct words *words, const char *text)
@@ -299,23 +304,23 @@ void decoder_list_mnemonics(const struct decoder *decoder, struct words *words)
         list_word(words, seen->text);
     list_word(words, class_names[CLASS_UNKNOWN]);
     for (uint32_t isa = 0; isa < ISAS; isa++) {
-        const struct engine *engine = decoder->engines[isa];
+        const struct disassembler *disassembler = decoder->disassemblers[isa];
 
-        for (unsigned id = 1; engine && id < engine->isa->id_limit; id++)
-            list_word(words, cs_insn_name(engine->handle, id));
-        if (engine && engine->isa->add_mnemonics)
-            engine->isa->add_mnemonics(words);
+        for (unsigned id = 1; disassembler && id < disassembler->isa->id_limit; id++)
+            list_word(words, cs_insn_name(disassembler->handle, id));
+        if (disassembler && disassembler->isa->add_mnemonics)
+            disassembler->isa->add_mnemonics(words);
     }
 }
 
 void decoder_list_registers(const struct decoder *decoder, struct words *words)
 {
     for (uint32_t isa = 0; isa < ISAS; isa++) {
-        const struct engine *engine = decoder->engines[isa];
+        const struct disassembler *disassembler = decoder->disassemblers[isa];
 
-        for (unsigned reg = 1; engine && reg < engine->isa->register_limit; reg++) {
-            list_word(words, engine->registers[reg].name.text);
-            list_word(words, engine->registers[reg].alias.text);
+        for (unsigned reg = 1; disassembler && reg < disassembler->isa->register_limit; reg++) {
+            list_word(words, disassembler->registers[reg].name.text);
+            list_word(words, disassembler->registers[reg].alias.text);
         }
     }
 }
@@ -323,13 +328,13 @@ void decoder_list_registers(const struct decoder *decoder, struct words *words)
 void decoder_free(struct decoder *decoder)
 {
     for (uint32_t isa = 0; isa < ISAS; isa++) {
-        struct engine *engine = decoder->engines[isa];
+        struct disassembler *disassembler = decoder->disassemblers[isa];
 
-        if (engine) {
-            close_capstone(engine);
-            array_free(&engine->traits);
-            free(engine->registers);
-            free(engine);
+        if (disassembler) {
+            close_capstone(disassembler);
+            array_free(&disassembler->traits);
+            free(disassembler->registers);
+            free(disassembler);
         }
     }
     array_each (known, &decoder->known)

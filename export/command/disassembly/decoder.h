@@ -13,12 +13,13 @@ enum {
 
 struct known_instruction {
     struct instruction *instruction; /* Only `operand_count` of its operands are there. */
-    uint32_t frameless;              /* What it is where the frame pointer is an ordinary register. */
+    /* The index of the same instruction in code that uses the frame pointer as an ordinary register. */
+    uint32_t frameless;
 };
 
 /* A zeroed decoder is ready. */
 struct decoder {
-    struct engine *engines[ISAS];
+    struct disassembler *disassemblers[ISAS];
     ARRAY(struct known_instruction) known;
     struct lookup lookup;
     struct words mnemonics; /* Of the instructions in `known`. */
@@ -41,7 +42,7 @@ struct decoded decoder_next(struct decoder *decoder, uint32_t isa, const uint8_t
 void decoder_print(struct decoder *decoder, struct sink *out, uint32_t instruction, const uint8_t *bytes,
                    size_t size, int64_t address);
 
-/* Where such an instruction goes, if it is a branch or call that says. */
+/* Gives the target of a direct branch or call that decoder_next() has found. False for other instructions. */
 bool decoder_target(struct decoder *decoder, uint32_t instruction, const uint8_t *bytes, size_t size,
                     int64_t address, int64_t *target);
 

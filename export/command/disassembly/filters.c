@@ -1,4 +1,6 @@
 /*
+ * Evaluates filters on a profile.
+ *
  * A filter's value is linear in the counts: a block's runs times what its instructions add, less each exit
  * times what it skips, plus each call times the difference that knowing its callee makes.
  */
@@ -18,7 +20,7 @@ struct evaluator {
     const struct filters *filters;
     const struct profile *profile;
     const struct listing *listing;
-    struct weigher weigher;
+    struct match_cache cache;
     struct sums sums;
     struct weight *weights;
     unsigned counted;               /* The facets that some filter counts. */
@@ -117,13 +119,13 @@ static void mark_estimates(struct evaluator *evaluator, unsigned counted, unsign
 }
 
 /* Subtracts one machine or VM instruction from the weights. */
-static void unweigh(struct evaluator *evaluator, enum facet facet, uint32_t position)
+static void subtract_instruction(struct evaluator *evaluator, enum facet facet, uint32_t position)
 {
     bool known = facet == FACET_OPCODE || (evaluator->parallel && evaluator->asked[facet] & FACET_OPCODE);
 
-    weigh(&evaluator->weigher, evaluator->weights, facet,
-          ONLY(facet == FACET_MACHINE ? instruction_at(evaluator, position) : NONE),
-          known ? ONLY(opcode_at(evaluator, position)) : evaluator->opcodes.view, NONE, -1);
+    weights_add(&evaluator->cache, evaluator->weights, facet,
+                ONLY(facet == FACET_MACHINE ? instruction_at(evaluator, position) : NONE),
+                known ? ONLY(opcode_at(evaluator, position)) : evaluator->opcodes.view, NONE, -1);
 }
 
 /* Goes backwards, so that on reaching a cut the weights are minus what it skips. */
@@ -131,12 +133,12 @@ static void add_instructions(struct evaluator *evaluator, enum facet facet, uint
                              const struct cut *cuts, uint32_t cut_count)
 {
     clear_weights(evaluator);
-    for (;; unweigh(evaluator, facet, --position)) {
+    for (;; subtract_instruction(evaluator, facet, --position)) {
         for (; cut_count && cuts[cut_count - 1].step >= position; cut_count--) {
             uint32_t exit = cuts[cut_count - 1].exit;
 
-            sums_add_cell(&evaluator->sums, COUNT_EXIT, exit, evaluator->profile->exits.at[exit].taken,
-                          evaluator->weights);
+            sums_add_count(&evaluator->sums, COUNT_EXIT, exit, evaluator->profile->exits.at[exit].taken,
+                           evaluator->weights);
         }
         if (!position)
             break;
@@ -145,8 +147,8 @@ static void add_instructions(struct evaluator *evaluator, enum facet facet, uint
         evaluator->weights[n].amount *= -1;
     if (facet == FACET_MACHINE && evaluator->listed->estimate)
         mark_estimates(evaluator, FACET_MACHINE, 0);
-    sums_add_cell(&evaluator->sums, COUNT_BLOCK, evaluator->index, evaluator->block->runs,
-                  evaluator->weights);
+    sums_add_count(&evaluator->sums, COUNT_BLOCK, evaluator->index, evaluator->block->runs,
+                   evaluator->weights);
 }
 
 static int compare_steps(const void *left, const void *right)
@@ -168,31 +170,32 @@ static void add_opcodes(struct evaluator *evaluator)
                      evaluator->opcode_cuts.count);
 }
 
-/* The calling instruction has been counted without a callee, so that is taken back. */
-static void weigh_callee(struct evaluator *evaluator, enum facet facet, struct candidates instructions,
-                         struct candidates opcodes, uint32_t callee)
+/* The calling instruction has already been counted as if it had no callee. This replaces that weight. */
+static void add_callee_weights(struct evaluator *evaluator, enum facet facet, struct candidates instructions,
+                               struct candidates opcodes, uint32_t callee)
 {
     if (!(evaluator->asked[facet] & FACET_CALL))
         return;
-    weigh(&evaluator->weigher, evaluator->weights, facet, instructions, opcodes, callee, 1);
-    weigh(&evaluator->weigher, evaluator->weights, facet, instructions, opcodes, NONE, -1);
+    weights_add(&evaluator->cache, evaluator->weights, facet, instructions, opcodes, callee, 1);
+    weights_add(&evaluator->cache, evaluator->weights, facet, instructions, opcodes, NONE, -1);
 }
 
 /* `at` is the declared instruction that makes the call, or NONE. */
-static void weigh_call(struct evaluator *evaluator, uint32_t callee, uint32_t at)
+static void set_call_weights(struct evaluator *evaluator, uint32_t callee, uint32_t at)
 {
     struct candidates opcodes = at == NONE ? evaluator->opcodes.view : ONLY(opcode_at(evaluator, at));
     bool located = evaluator->parallel && at < evaluator->listed->steps.count;
 
     clear_weights(evaluator);
-    weigh_callee(evaluator, FACET_MACHINE,
-                 located ? ONLY(instruction_at(evaluator, at)) : evaluator->call_steps.view, opcodes, callee);
+    add_callee_weights(evaluator, FACET_MACHINE,
+                       located ? ONLY(instruction_at(evaluator, at)) : evaluator->call_steps.view, opcodes,
+                       callee);
     if (evaluator->block->opcodes.count)
-        weigh_callee(evaluator, FACET_OPCODE, ONLY(NONE), opcodes, callee);
+        add_callee_weights(evaluator, FACET_OPCODE, ONLY(NONE), opcodes, callee);
     /* Filters that ignore callees have come back to zero, whatever the candidates. */
     for (uint32_t n = 0; n < evaluator->filters->list.count; n++)
         evaluator->weights[n].estimate &= !!(evaluator->filters->list.at[n].facets & FACET_CALL);
-    weigh(&evaluator->weigher, evaluator->weights, FACET_CALL, ONLY(NONE), ONLY(0), callee, 1);
+    weights_add(&evaluator->cache, evaluator->weights, FACET_CALL, ONLY(NONE), ONLY(0), callee, 1);
 }
 
 static void add_sites(struct evaluator *evaluator)
@@ -201,9 +204,9 @@ static void add_sites(struct evaluator *evaluator)
         const struct profile_site *site = &evaluator->profile->sites.at[evaluator->sites.rows[n]];
 
         if (site->calls) {
-            weigh_call(evaluator, site->callee, site->at);
-            sums_add_cell(&evaluator->sums, COUNT_SITE, evaluator->sites.rows[n], site->calls,
-                          evaluator->weights);
+            set_call_weights(evaluator, site->callee, site->at);
+            sums_add_count(&evaluator->sums, COUNT_SITE, evaluator->sites.rows[n], site->calls,
+                           evaluator->weights);
         }
     }
 }
@@ -215,7 +218,7 @@ static void add_indirect_calls(struct evaluator *evaluator, bool ambiguous)
 
         if (evaluator->origins.list.at[row].ambiguous != ambiguous)
             continue;
-        weigh_call(evaluator, evaluator->profile->calls.at[row].callee, NONE);
+        set_call_weights(evaluator, evaluator->profile->calls.at[row].callee, NONE);
         if (ambiguous)
             mark_estimates(evaluator, FACET_MACHINE | FACET_OPCODE, FACET_CALL);
         sums_add_call(&evaluator->sums, &evaluator->profile->calls.at[row], evaluator->weights);
@@ -246,16 +249,19 @@ static void add_block(struct evaluator *evaluator, uint32_t index)
     if (shape->flags & SHAPE_ESTIMATE) {
         clear_weights(evaluator);
         mark_estimates(evaluator, evaluator->counted, 0);
-        sums_add_cell(&evaluator->sums, COUNT_BLOCK, index, 0, evaluator->weights);
+        sums_add_count(&evaluator->sums, COUNT_BLOCK, index, 0, evaluator->weights);
     }
-    sums_post(&evaluator->sums, shape->method, index);
+    sums_flush(&evaluator->sums, shape->method, index);
     if (indirect) {
         add_indirect_calls(evaluator, true);
-        sums_post(&evaluator->sums, shape->method, NONE);
+        sums_flush(&evaluator->sums, shape->method, NONE);
     }
 }
 
-/* Their block has no runs if a pause or zeroing fell between its entry and the call. */
+/*
+ * Adds the calls that no block accounts for. That happens if a pause or zeroing fell between a block's entry
+ * and its call.
+ */
 static void add_blockless_calls(struct evaluator *evaluator)
 {
     for (uint32_t row = 0; row < evaluator->origins.list.count; row++) {
@@ -264,9 +270,9 @@ static void add_blockless_calls(struct evaluator *evaluator)
         if (evaluator->origins.list.at[row].block != NONE || call->caller == NONE)
             continue;
         clear_weights(evaluator);
-        weigh(&evaluator->weigher, evaluator->weights, FACET_CALL, ONLY(NONE), ONLY(0), call->callee, 1);
+        weights_add(&evaluator->cache, evaluator->weights, FACET_CALL, ONLY(NONE), ONLY(0), call->callee, 1);
         sums_add_call(&evaluator->sums, call, evaluator->weights);
-        sums_post(&evaluator->sums, call->caller, NONE);
+        sums_flush(&evaluator->sums, call->caller, NONE);
     }
 }
 
@@ -300,18 +306,21 @@ static bool add_everything(struct evaluator *evaluator, struct filter_values *va
         evaluator->asked[filter_counts(filter)] |= filter->facets;
     }
     evaluator->weights = calloc((size_t)filters + 1, sizeof *evaluator->weights);
-    if (!evaluator->weights || !weigher_open(&evaluator->weigher) ||
-        !sums_open(&evaluator->sums, profile, values, filters) ||
-        !groups_build(&evaluator->sites, &profile->sites, block, profile->blocks.count) ||
+    if (!evaluator->weights || !match_cache_open(&evaluator->cache))
+        return fail_memory(error);
+    if (!sums_open(&evaluator->sums, profile, values, filters))
+        return fail_memory(error);
+    if (!groups_build(&evaluator->sites, &profile->sites, block, profile->blocks.count) ||
         !find_origins(evaluator))
         return fail_memory(error);
     for (uint32_t block = 0; block < profile->blocks.count; block++)
         add_block(evaluator, block);
     add_blockless_calls(evaluator);
-    if (evaluator->out_of_memory || evaluator->weigher.out_of_memory)
+    if (evaluator->out_of_memory || evaluator->cache.out_of_memory)
         return fail_memory(error);
-    return (sums_close(&evaluator->sums) || fail_input(error, "a counter passes 2^64")) &&
-           count_uncovered(evaluator, &values->uncovered, error);
+    if (!sums_close(&evaluator->sums))
+        return fail_input(error, "a counter passes 2^64");
+    return count_uncovered(evaluator, &values->uncovered, error);
 }
 
 static bool evaluate(const struct filters *filters, const struct listing *listing,
@@ -321,11 +330,11 @@ static bool evaluate(const struct filters *filters, const struct listing *listin
         .filters = filters,
         .profile = listing->profile,
         .listing = listing,
-        .weigher = {.filters = filters, .profile = listing->profile, .decoder = listing->decoder},
+        .cache = {.filters = filters, .profile = listing->profile, .decoder = listing->decoder},
     };
     bool ok = add_everything(&evaluator, values, error);
 
-    weigher_free(&evaluator.weigher);
+    match_cache_free(&evaluator.cache);
     sums_free(&evaluator.sums);
     groups_free(&evaluator.sites);
     groups_free(&evaluator.calls);

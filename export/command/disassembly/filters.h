@@ -1,4 +1,7 @@
-/* Filters that users define after the run, as "NAME: FILTER". docs/counters.md describes the language. */
+/*
+ * Filters, which users define after the run with --counter 'NAME: FILTER' to count the instructions or calls
+ * that match. docs/counters.md describes the language.
+ */
 #ifndef EXPORT_COMMAND_DISASSEMBLY_FILTERS_H
 #define EXPORT_COMMAND_DISASSEMBLY_FILTERS_H
 
@@ -42,8 +45,8 @@ struct filter_column {
 
 struct filter_values {
     ARRAY(struct filter_column) columns; /* In the order of filters.list. */
-    uint64_t
-        uncovered; /* Executed instructions of blocks that lack the code or opcodes a filter asks about. */
+    /* Executed instructions of blocks that lack the code or opcodes that a filter asks about. */
+    uint64_t uncovered;
 };
 
 /*

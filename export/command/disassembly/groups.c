@@ -1,3 +1,4 @@
+/* Groups rows with a counting sort. */
 #include "export/command/disassembly/groups.h"
 
 static uint32_t key_at(const void *rows, size_t offset)

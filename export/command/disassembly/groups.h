@@ -5,8 +5,8 @@
 #include "export/base/array.h"
 
 struct groups {
-    uint32_t *starts; /* By key, in `rows`. */
-    uint32_t *rows;   /* Each group keeps its order. */
+    uint32_t *starts; /* For each key, where its group starts in `rows`. */
+    uint32_t *rows;   /* Indexes of rows, group by group, in their original order. */
 };
 
 /* The field is a uint32_t below `keys`, or NONE for a row in no group. False if memory ran out. */

@@ -32,7 +32,7 @@ enum memory_area {
 
 struct operand {
     uint8_t kind, role, area;
-    uint8_t by_frame_pointer;  /* That is its only claim to AREA_STACK. */
+    uint8_t by_frame_pointer;  /* The area is AREA_STACK only because the base is the frame pointer. */
     uint16_t reg, base, index; /* Capstone's register numbers, or 0. */
 };
 
@@ -42,10 +42,11 @@ enum {
 
 /* It has no padding and holds no immediate or displacement, so that equal bytes mean equal instructions. */
 struct instruction {
-    uint32_t mnemonic, spelling; /* Words. They differ on ARM, where "add" may be spelt "addseq". */
-    uint16_t classes;            /* A bit for each. */
+    /* Indexes of the decoder's words. They differ on ARM, where "add" may be spelt "addseq". */
+    uint32_t mnemonic, spelling;
+    uint16_t classes; /* A bit for each. */
     uint8_t isa;
-    uint8_t reuses_frame_pointer; /* It puts something other than a stack address there. */
+    uint8_t reuses_frame_pointer; /* It writes something other than a stack address to the frame pointer. */
     uint16_t named_count;         /* Operands in its disassembly. */
     uint16_t operand_count;       /* Those, then the memory that it touches without naming it. */
     struct operand operands[MAX_OPERANDS];

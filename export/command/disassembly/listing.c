@@ -1,5 +1,7 @@
+/* Decodes the machine code of a profile's blocks, and works out which instructions each early exit skips. */
 #include "export/command/disassembly/listing.h"
 
+#include "export/base/search.h"
 #include "export/profile/model/unit.h"
 
 static uint32_t method_of(const struct profile *profile, uint32_t block)
@@ -61,28 +63,18 @@ static bool add_steps(struct listing *listing, uint32_t only, struct error *erro
     return ok;
 }
 
-static uint32_t steps_before(const struct listing *listing, struct span steps, uint32_t bytes)
-{
-    uint32_t low = 0, high = steps.count;
-
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (listing->steps.at[steps.first + middle].at < bytes)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
+/*
+ * An exit that does not give its position in the machine code is placed in proportion to the instructions
+ * that it executed.
+ */
 static uint32_t first_skipped(struct listing *listing, const struct profile_exit *exit)
 {
     struct listed_block *block = &listing->blocks[exit->block];
     uint32_t declared = listing->profile->blocks.at[exit->block].instructions;
 
     if (exit->code_bytes != NONE)
-        return steps_before(listing, block->steps, exit->code_bytes);
+        return search_first(i, block->steps.count,
+                            listing->steps.at[block->steps.first + i].at >= exit->code_bytes);
     block->estimate |= !listing->unit_is_machine || declared != block->steps.count;
     if (exit->executed >= declared)
         return block->steps.count;
@@ -138,31 +130,31 @@ void listing_free(struct listing *listing)
     array_free(&listing->cuts);
 }
 
-struct walk walk_begin(const struct listing *listing, uint32_t block)
+struct step_cursor step_cursor_begin(const struct listing *listing, uint32_t block)
 {
-    return (struct walk){
+    return (struct step_cursor){
         .listing = listing,
         .block = &listing->blocks[block],
         .executed = listing->profile->blocks.at[block].runs,
     };
 }
 
-bool walk_next(struct walk *walk)
+bool step_cursor_next(struct step_cursor *cursor)
 {
-    const struct listing *listing = walk->listing;
+    const struct listing *listing = cursor->listing;
 
-    if (walk->next_step == walk->block->steps.count)
+    if (cursor->next_step == cursor->block->steps.count)
         return false;
-    for (; walk->next_cut < walk->block->cuts.count; walk->next_cut++) {
-        const struct cut *cut = &listing->cuts.at[walk->block->cuts.first + walk->next_cut];
+    for (; cursor->next_cut < cursor->block->cuts.count; cursor->next_cut++) {
+        const struct cut *cut = &listing->cuts.at[cursor->block->cuts.first + cursor->next_cut];
         uint64_t taken = listing->profile->exits.at[cut->exit].taken;
 
-        if (cut->step > walk->next_step)
+        if (cut->step > cursor->next_step)
             break;
         /* A pause or zeroing can fall between a block's entry and its exit. */
-        walk->executed -= taken < walk->executed ? taken : walk->executed;
+        cursor->executed -= MIN(taken, cursor->executed);
     }
-    walk->step = &listing->steps.at[walk->block->steps.first + walk->next_step++];
-    walk->instruction = decoder_instruction(listing->decoder, walk->step->instruction);
+    cursor->step = &listing->steps.at[cursor->block->steps.first + cursor->next_step++];
+    cursor->instruction = decoder_instruction(listing->decoder, cursor->step->instruction);
     return true;
 }

@@ -5,13 +5,14 @@
 #include "export/command/disassembly/decoder.h"
 #include "export/profile/model/profile.h"
 
+/* One machine instruction at its position in a block. */
 struct step {
-    uint32_t instruction; /* The decoder's. */
+    uint32_t instruction; /* An index into the decoder's instructions. */
     uint32_t at;          /* Bytes of its block's code that come before it. */
     uint32_t size;
 };
 
-/* An exit that was taken. */
+/* An early exit that was taken, and so cut some runs of its block short. */
 struct cut {
     uint32_t block, exit;
     uint32_t step; /* The first of the block's steps that it skips, from 0. */
@@ -21,7 +22,7 @@ struct listed_block {
     struct span codes; /* In profile.codes. */
     struct span steps;
     struct span cuts; /* The earliest first. Blocks without code have them too. */
-    bool estimate;    /* Of how often its steps ran. */
+    bool estimate;    /* How often its steps ran can only be estimated. */
 };
 
 struct listing {
@@ -41,7 +42,7 @@ bool listing_build(struct listing *listing, const struct profile *profile, struc
 void listing_free(struct listing *listing);
 
 /* Goes through a block's steps in order, knowing how often each ran. */
-struct walk {
+struct step_cursor {
     const struct listing *listing;
     const struct listed_block *block;
     uint32_t next_step, next_cut;
@@ -51,7 +52,7 @@ struct walk {
     uint64_t executed;
 };
 
-struct walk walk_begin(const struct listing *listing, uint32_t block);
-bool walk_next(struct walk *walk);
+struct step_cursor step_cursor_begin(const struct listing *listing, uint32_t block);
+bool step_cursor_next(struct step_cursor *cursor);
 
 #endif

@@ -1,3 +1,6 @@
+/*
+ * Counts executed machine instructions by mnemonic and by class, for each method and for the whole profile.
+ */
 #include "export/command/disassembly/mix.h"
 
 #include "export/command/disassembly/groups.h"
@@ -5,65 +8,67 @@
 #include "export/profile/totals.h"
 
 /* Executions by mnemonic, for one part of the mix. */
-struct tally {
+struct mnemonic_counts {
     uint64_t *executed;
-    ARRAY(uint32_t) used; /* Has room for every mnemonic. */
+    ARRAY(uint32_t) used; /* The mnemonics whose count is not zero. It has room for all. */
 };
 
-struct mixer {
+struct mix_builder {
     struct mix *mix;
     struct decoder decoder;
     struct listing listing;
     struct totals totals;
     struct groups shapes; /* By method. */
-    struct tally method, all;
+    struct mnemonic_counts method, all;
 };
 
-static bool tally_open(struct tally *tally, uint32_t mnemonics)
+static bool counts_open(struct mnemonic_counts *counts, uint32_t mnemonics)
 {
-    tally->executed = calloc((size_t)mnemonics + 1, sizeof *tally->executed);
-    return tally->executed && array_reserve(&tally->used, mnemonics);
+    counts->executed = calloc((size_t)mnemonics + 1, sizeof *counts->executed);
+    return counts->executed && array_reserve(&counts->used, mnemonics);
 }
 
-static void tally_free(struct tally *tally)
+static void counts_free(struct mnemonic_counts *counts)
 {
-    free(tally->executed);
-    array_free(&tally->used);
+    free(counts->executed);
+    array_free(&counts->used);
 }
 
-static void add_instruction(struct mix_part *part, struct tally *tally, const struct walk *walk)
+static void add_instruction(struct mix_part *part, struct mnemonic_counts *counts,
+                            const struct step_cursor *cursor)
 {
-    const struct instruction *instruction = walk->instruction;
+    const struct instruction *instruction = cursor->instruction;
 
-    if (!tally->executed[instruction->mnemonic])
-        tally->used.at[tally->used.count++] = instruction->mnemonic;
-    tally->executed[instruction->mnemonic] += walk->executed;
-    part->executed += walk->executed;
-    part->main[__builtin_ctz(instruction->classes)] += walk->executed;
+    if (!counts->executed[instruction->mnemonic])
+        counts->used.at[counts->used.count++] = instruction->mnemonic;
+    counts->executed[instruction->mnemonic] += cursor->executed;
+    part->executed += cursor->executed;
+    part->main[__builtin_ctz(instruction->classes)] += cursor->executed;
     for (unsigned rest = instruction->classes; rest; rest &= rest - 1)
-        part->classes[__builtin_ctz(rest)] += walk->executed;
+        part->classes[__builtin_ctz(rest)] += cursor->executed;
 }
 
-static void add_coverage(struct mix_part *part, const struct mixer *mixer, uint32_t block)
+static void add_coverage(struct mix_part *part, const struct mix_builder *builder, uint32_t block)
 {
-    const struct listed_block *listed = &mixer->listing.blocks[block];
+    const struct listed_block *listed = &builder->listing.blocks[block];
 
-    *(listed->steps.count ? &part->covered : &part->uncovered) += mixer->totals.block_instructions[block];
+    *(listed->steps.count ? &part->covered : &part->uncovered) += builder->totals.block_instructions[block];
     part->estimate |=
-        listed->estimate && listed->steps.count && mixer->listing.profile->blocks.at[block].runs;
+        listed->estimate && listed->steps.count && builder->listing.profile->blocks.at[block].runs;
 }
 
-static bool add_block(struct mixer *mixer, struct mix_part *part, uint32_t block, struct error *error)
+static bool add_block(struct mix_builder *builder, struct mix_part *part, uint32_t block, struct error *error)
 {
-    struct mix_part *all = &mixer->mix->all;
+    struct mix_part *all = &builder->mix->all;
 
-    add_coverage(part, mixer, block);
-    add_coverage(all, mixer, block);
-    for (struct walk walk = walk_begin(&mixer->listing, block); walk_next(&walk) && walk.executed;) {
-        if (walk.executed > UINT64_MAX - all->executed)
+    add_coverage(part, builder, block);
+    add_coverage(all, builder, block);
+    for (struct step_cursor cursor = step_cursor_begin(&builder->listing, block);
+         step_cursor_next(&cursor) && cursor.executed;) {
+        if (cursor.executed > UINT64_MAX - all->executed)
             return fail_input(error, "the number of machine instructions passes 2^64");
-        add_instruction(part, &mixer->method, &walk);
-        add_instruction(all, &mixer->all, &walk);
+        add_instruction(part, &builder->method, &cursor);
+        add_instruction(all, &builder->all, &cursor);
     }
     return true;
 }
@@ -75,65 +80,66 @@ static int compare_mnemonics(const void *left, const void *right)
     return a->executed != b->executed ? COMPARE(b->executed, a->executed) : strcmp(a->name, b->name);
 }
 
-/* Moves the tally into the part's rows, leaving it empty. */
-static bool close_part(struct mixer *mixer, struct mix_part *part, struct tally *tally)
+/* Moves the counts into the part's rows, and resets them to zero. */
+static bool close_part(struct mix_builder *builder, struct mix_part *part, struct mnemonic_counts *counts)
 {
-    struct mix *mix = mixer->mix;
+    struct mix *mix = builder->mix;
 
-    part->mnemonics = (struct span){mix->mnemonics.count, tally->used.count};
-    array_each (used, &tally->used) {
-        struct mix_mnemonic row = {.executed = tally->executed[*used]};
+    part->mnemonics = (struct span){mix->mnemonics.count, counts->used.count};
+    array_each (used, &counts->used) {
+        struct mix_mnemonic row = {.executed = counts->executed[*used]};
 
-        memcpy(row.name, decoder_word(&mixer->decoder, *used), sizeof row.name);
+        memcpy(row.name, decoder_word(&builder->decoder, *used), sizeof row.name);
         if (!array_push(&mix->mnemonics, row))
             return false;
-        tally->executed[*used] = 0;
+        counts->executed[*used] = 0;
     }
-    if (tally->used.count)
-        qsort(&mix->mnemonics.at[part->mnemonics.first], tally->used.count, sizeof *mix->mnemonics.at,
+    if (counts->used.count)
+        qsort(&mix->mnemonics.at[part->mnemonics.first], counts->used.count, sizeof *mix->mnemonics.at,
               compare_mnemonics);
-    tally->used.count = 0;
+    counts->used.count = 0;
     return true;
 }
 
-static bool add_methods(struct mixer *mixer, const struct profile *profile, struct error *error)
+static bool add_methods(struct mix_builder *builder, const struct profile *profile, struct error *error)
 {
-    uint32_t mnemonics = mixer->decoder.mnemonics.list.count;
+    uint32_t mnemonics = builder->decoder.mnemonics.list.count;
 
-    mixer->mix->methods = calloc((size_t)profile->methods.count + 1, sizeof *mixer->mix->methods);
-    if (!mixer->mix->methods || !tally_open(&mixer->method, mnemonics) ||
-        !tally_open(&mixer->all, mnemonics) ||
-        !groups_build(&mixer->shapes, &profile->shapes, method, profile->methods.count))
+    builder->mix->methods = calloc((size_t)profile->methods.count + 1, sizeof *builder->mix->methods);
+    if (!builder->mix->methods || !counts_open(&builder->method, mnemonics) ||
+        !counts_open(&builder->all, mnemonics))
+        return fail_memory(error);
+    if (!groups_build(&builder->shapes, &profile->shapes, method, profile->methods.count))
         return fail_memory(error);
     for (uint32_t method = 0; method < profile->methods.count; method++) {
-        struct mix_part *part = &mixer->mix->methods[method];
+        struct mix_part *part = &builder->mix->methods[method];
 
-        span_each (n, group_of(&mixer->shapes, method))
-            span_each (block, profile->shapes.at[mixer->shapes.rows[n]].blocks)
-                if (!add_block(mixer, part, block, error))
+        span_each (n, group_of(&builder->shapes, method))
+            span_each (block, profile->shapes.at[builder->shapes.rows[n]].blocks)
+                if (!add_block(builder, part, block, error))
                     return false;
-        if (!close_part(mixer, part, &mixer->method))
+        if (!close_part(builder, part, &builder->method))
             return fail_memory(error);
     }
-    return close_part(mixer, &mixer->mix->all, &mixer->all) || fail_memory(error);
+    return close_part(builder, &builder->mix->all, &builder->all) || fail_memory(error);
 }
 
 bool mix_compute(struct mix *mix, const struct profile *profile, struct error *error)
 {
-    struct mixer mixer = {.mix = mix};
+    struct mix_builder builder = {.mix = mix};
 
     *mix = (struct mix){0};
 
-    bool ok = totals_compute(&mixer.totals, profile, error) &&
-              listing_build(&mixer.listing, profile, &mixer.decoder, ALL_METHODS, error) &&
-              add_methods(&mixer, profile, error);
+    bool ok = totals_compute(&builder.totals, profile, error) &&
+              listing_build(&builder.listing, profile, &builder.decoder, ALL_METHODS, error) &&
+              add_methods(&builder, profile, error);
 
-    tally_free(&mixer.method);
-    tally_free(&mixer.all);
-    groups_free(&mixer.shapes);
-    totals_free(&mixer.totals);
-    listing_free(&mixer.listing);
-    decoder_free(&mixer.decoder);
+    counts_free(&builder.method);
+    counts_free(&builder.all);
+    groups_free(&builder.shapes);
+    totals_free(&builder.totals);
+    listing_free(&builder.listing);
+    decoder_free(&builder.decoder);
     if (!ok)
         mix_free(mix);
     return ok;

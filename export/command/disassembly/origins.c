@@ -1,6 +1,7 @@
+/* Matches each indirect call to the block of its caller that starts at the recorded offset. */
 #include "export/command/disassembly/origins.h"
 
-struct spot {
+struct block_position {
     uint32_t method;
     uint64_t address, runs;
     struct call_origin origin;
@@ -8,14 +9,14 @@ struct spot {
 
 static int compare_places(const void *left, const void *right)
 {
-    const struct spot *a = left, *b = right;
+    const struct block_position *a = left, *b = right;
 
     return a->method != b->method ? COMPARE(a->method, b->method) : COMPARE(a->address, b->address);
 }
 
-static int compare_spots(const void *left, const void *right)
+static int compare_hottest_first(const void *left, const void *right)
 {
-    const struct spot *a = left, *b = right;
+    const struct block_position *a = left, *b = right;
     int by_place = compare_places(a, b);
 
     return by_place             ? by_place
@@ -23,8 +24,8 @@ static int compare_spots(const void *left, const void *right)
                                 : COMPARE(a->origin.block, b->origin.block);
 }
 
-/* Keeps the hottest at each place. Returns how many are left. */
-static uint32_t list_spots(struct spot *spots, const struct profile *profile)
+/* Lists the blocks that ran, keeping only the hottest at each offset of a method. Returns how many. */
+static uint32_t list_positions(struct block_position *positions, const struct profile *profile)
 {
     uint32_t count = 0, kept = 0;
 
@@ -32,17 +33,17 @@ static uint32_t list_spots(struct spot *spots, const struct profile *profile)
         const struct profile_block *block = &profile->blocks.at[n];
 
         if (block->runs)
-            spots[count++] = (struct spot){profile->shapes.at[block->shape].method,
-                                           block->offset == NONE ? 0 : block->offset,
-                                           block->runs,
-                                           {n, false}};
+            positions[count++] = (struct block_position){profile->shapes.at[block->shape].method,
+                                                         block->offset == NONE ? 0 : block->offset,
+                                                         block->runs,
+                                                         {n, false}};
     }
-    qsort(spots, count, sizeof *spots, compare_spots);
+    qsort(positions, count, sizeof *positions, compare_hottest_first);
     for (uint32_t n = 0; n < count; n++) {
-        if (kept && !compare_places(&spots[kept - 1], &spots[n]))
-            spots[kept - 1].origin.ambiguous = true;
+        if (kept && !compare_places(&positions[kept - 1], &positions[n]))
+            positions[kept - 1].origin.ambiguous = true;
         else
-            spots[kept++] = spots[n];
+            positions[kept++] = positions[n];
     }
     return kept;
 }
@@ -52,16 +53,18 @@ bool call_origins_find(struct call_origins *origins, const struct profile *profi
     if (!profile->calls.count)
         return true;
 
-    struct spot *spots = calloc((size_t)profile->blocks.count + 1, sizeof *spots);
-    bool ok = spots && array_reserve(&origins->list, profile->calls.count);
-    uint32_t count = ok ? list_spots(spots, profile) : 0;
+    struct block_position *positions = calloc((size_t)profile->blocks.count + 1, sizeof *positions);
+    bool ok = positions && array_reserve(&origins->list, profile->calls.count);
+    uint32_t count = ok ? list_positions(positions, profile) : 0;
 
     for (uint32_t n = 0; ok && n < profile->calls.count; n++) {
-        struct spot key = {.method = profile->calls.at[n].caller, .address = profile->calls.at[n].address};
-        const struct spot *spot = bsearch(&key, spots, count, sizeof key, compare_places);
+        struct block_position key = {.method = profile->calls.at[n].caller,
+                                     .address = profile->calls.at[n].address};
+        const struct block_position *position = bsearch(&key, positions, count, sizeof key, compare_places);
 
-        origins->list.at[origins->list.count++] = spot ? spot->origin : (struct call_origin){NONE, false};
+        origins->list.at[origins->list.count++] =
+            position ? position->origin : (struct call_origin){NONE, false};
     }
-    free(spots);
+    free(positions);
     return ok;
 }

@@ -1,11 +1,12 @@
+/* Accumulates the filters' values in 128-bit fixed point, and rounds them when a block is complete. */
 #include "export/command/disassembly/sums.h"
 
-struct open_sum {
+struct pending_sum {
     __int128 amount;
     bool estimate;
 };
 
-struct thread_count {
+struct thread_part {
     uint32_t index, thread;
     uint64_t count;
 };
@@ -39,18 +40,17 @@ void filter_values_free(struct filter_values *values)
     array_free(&values->columns);
 }
 
-static bool index_cells(struct sums *sums, const struct profile *profile)
+static bool index_thread_parts(struct sums *sums, const struct profile *profile)
 {
     const uint32_t rows[COUNT_KINDS] = {profile->blocks.count, profile->exits.count, profile->sites.count};
 
     for (uint32_t thread = 0; thread < profile->threads.count; thread++)
-        array_each (cell, &profile->threads.at[thread].counts)
-            if (cell->kind != COUNT_EDGE &&
-                !array_push(&sums->cells[cell->kind],
-                            (struct thread_count){cell->index, thread, cell->count}))
+        array_each (part, &profile->threads.at[thread].counts)
+            if (part->kind != COUNT_EDGE &&
+                !array_push(&sums->parts[part->kind], (struct thread_part){part->index, thread, part->count}))
                 return false;
     for (int kind = 0; kind < COUNT_KINDS; kind++)
-        if (!groups_build(&sums->cells_by_index[kind], &sums->cells[kind], index, rows[kind]))
+        if (!groups_build(&sums->parts_by_index[kind], &sums->parts[kind], index, rows[kind]))
             return false;
     return true;
 }
@@ -61,13 +61,13 @@ bool sums_open(struct sums *sums, const struct profile *profile, struct filter_v
     *sums = (struct sums){
         .profile = profile,
         .values = values,
-        .open = calloc((size_t)filters + 1, sizeof *sums->open),
+        .pending = calloc((size_t)filters + 1, sizeof *sums->pending),
         .threads = calloc((size_t)profile->threads.count * filters + 1, sizeof *sums->threads),
     };
     for (uint32_t n = 0; n < filters; n++)
         if (!add_column(values, profile))
             return false;
-    return sums->open && sums->threads && index_cells(sums, profile);
+    return sums->pending && sums->threads && index_thread_parts(sums, profile);
 }
 
 static void add_product(struct sums *sums, __int128 *sum, uint64_t count, int64_t amount)
@@ -75,11 +75,11 @@ static void add_product(struct sums *sums, __int128 *sum, uint64_t count, int64_
     sums->overflow |= __builtin_add_overflow(*sum, (__int128)count * amount, sum);
 }
 
-static void add_to_open(struct sums *sums, uint64_t count, const struct weight *weights)
+static void add_to_pending(struct sums *sums, uint64_t count, const struct weight *weights)
 {
     for (uint32_t n = 0; n < sums->values->columns.count; n++) {
-        add_product(sums, &sums->open[n].amount, count, weights[n].amount);
-        sums->open[n].estimate |= weights[n].estimate;
+        add_product(sums, &sums->pending[n].amount, count, weights[n].amount);
+        sums->pending[n].estimate |= weights[n].estimate;
     }
 }
 
@@ -91,14 +91,14 @@ static void add_to_thread(struct sums *sums, uint32_t thread, uint64_t count, co
         add_product(sums, &sums->threads[thread * filters + n], count, weights[n].amount);
 }
 
-void sums_add_cell(struct sums *sums, enum count_kind kind, uint32_t index, uint64_t count,
-                   const struct weight *weights)
+void sums_add_count(struct sums *sums, enum count_kind kind, uint32_t index, uint64_t count,
+                    const struct weight *weights)
 {
-    const struct groups *groups = &sums->cells_by_index[kind];
+    const struct groups *groups = &sums->parts_by_index[kind];
 
-    add_to_open(sums, count, weights);
+    add_to_pending(sums, count, weights);
     span_each (n, group_of(groups, index)) {
-        const struct thread_count *part = &sums->cells[kind].at[groups->rows[n]];
+        const struct thread_part *part = &sums->parts[kind].at[groups->rows[n]];
 
         add_to_thread(sums, part->thread, part->count, weights);
     }
@@ -106,7 +106,7 @@ void sums_add_cell(struct sums *sums, enum count_kind kind, uint32_t index, uint
 
 void sums_add_call(struct sums *sums, const struct profile_call *call, const struct weight *weights)
 {
-    add_to_open(sums, call->calls, weights);
+    add_to_pending(sums, call->calls, weights);
     if (call->thread != NONE)
         add_to_thread(sums, call->thread, call->calls, weights);
 }
@@ -120,29 +120,29 @@ static __int128 rounded(struct sums *sums, __int128 amount)
     return whole;
 }
 
-static void credit(struct sums *sums, uint64_t *value, __int128 change)
+static void add_clamped(struct sums *sums, uint64_t *value, __int128 change)
 {
     change += *value;
     sums->overflow |= change > UINT64_MAX;
     *value = change < 0 ? 0 : (uint64_t)change;
 }
 
-void sums_post(struct sums *sums, uint32_t method, uint32_t block)
+void sums_flush(struct sums *sums, uint32_t method, uint32_t block)
 {
     for (uint32_t n = 0; n < sums->values->columns.count; n++) {
         struct filter_column *column = &sums->values->columns.at[n];
-        struct open_sum sum = sums->open[n];
+        struct pending_sum sum = sums->pending[n];
         __int128 change = rounded(sums, sum.amount);
 
         if (!sum.amount && !sum.estimate)
             continue;
-        sums->open[n] = (struct open_sum){0};
+        sums->pending[n] = (struct pending_sum){0};
         if (block != NONE) {
-            credit(sums, &column->blocks[block], change);
+            add_clamped(sums, &column->blocks[block], change);
             column->block_estimates[block] |= sum.estimate;
             change = column->blocks[block];
         }
-        credit(sums, &column->methods[method], change);
+        add_clamped(sums, &column->methods[method], change);
         column->method_estimates[method] |= sum.estimate;
         column->estimate |= sum.estimate;
     }
@@ -156,19 +156,19 @@ bool sums_close(struct sums *sums)
         struct filter_column *column = &sums->values->columns.at[n];
 
         for (uint32_t method = 0; method < sums->profile->methods.count; method++)
-            credit(sums, &column->all, column->methods[method]);
+            add_clamped(sums, &column->all, column->methods[method]);
         for (uint32_t thread = 0; thread < sums->profile->threads.count; thread++)
-            credit(sums, &column->threads[thread], rounded(sums, sums->threads[thread * filters + n]));
+            add_clamped(sums, &column->threads[thread], rounded(sums, sums->threads[thread * filters + n]));
     }
     return !sums->overflow;
 }
 
 void sums_free(struct sums *sums)
 {
-    free(sums->open);
+    free(sums->pending);
     free(sums->threads);
     for (int kind = 0; kind < COUNT_KINDS; kind++) {
-        array_free(&sums->cells[kind]);
-        groups_free(&sums->cells_by_index[kind]);
+        array_free(&sums->parts[kind]);
+        groups_free(&sums->parts_by_index[kind]);
     }
 }

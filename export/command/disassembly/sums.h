@@ -8,10 +8,10 @@
 struct sums {
     const struct profile *profile;
     struct filter_values *values;
-    struct open_sum *open; /* By filter: what has been added since the last sums_post(). */
-    __int128 *threads;     /* By thread, then filter. */
-    ARRAY(struct thread_count) cells[COUNT_KINDS];
-    struct groups cells_by_index[COUNT_KINDS];
+    struct pending_sum *pending; /* By filter: what has been added since the last sums_flush(). */
+    __int128 *threads;           /* By thread, then filter. */
+    ARRAY(struct thread_part) parts[COUNT_KINDS];
+    struct groups parts_by_index[COUNT_KINDS];
     bool overflow;
 };
 
@@ -19,12 +19,12 @@ bool sums_open(struct sums *sums, const struct profile *profile, struct filter_v
                uint32_t filters);
 
 /* Adds `count` times the weights, and each thread's part of that, for a block, exit or site. */
-void sums_add_cell(struct sums *sums, enum count_kind kind, uint32_t index, uint64_t count,
-                   const struct weight *weights);
+void sums_add_count(struct sums *sums, enum count_kind kind, uint32_t index, uint64_t count,
+                    const struct weight *weights);
 void sums_add_call(struct sums *sums, const struct profile_call *call, const struct weight *weights);
 
-/* Credits what has been added to a method, and to a block unless that is NONE. */
-void sums_post(struct sums *sums, uint32_t method, uint32_t block);
+/* Moves the pending sums to a method, and also to a block unless that is NONE. */
+void sums_flush(struct sums *sums, uint32_t method, uint32_t block);
 
 /* Completes the values. False if one passed 2^64. */
 bool sums_close(struct sums *sums);

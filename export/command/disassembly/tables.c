@@ -1,10 +1,11 @@
+/* Builds the tables of mnemonics and of instruction classes. */
 #include "export/command/disassembly/tables.h"
 
 #include "export/output/tables/view_parts.h"
 #include "export/profile/model/unit.h"
 
 enum {
-    SHOWN_CLASSES = 3 /* Worth more than a bar. */
+    SHOWN_CLASSES = 3 /* A narrow terminal keeps this many classes in preference to the bar. */
 };
 
 static void add_estimates(const struct mix *mix, struct table *table)
@@ -36,15 +37,15 @@ void view_mnemonics_per_method(const struct view *view, const struct mix *mix, c
                                struct table *table)
 {
     ARRAY(struct mix_row) rows = {0};
-    bool sound = true;
+    bool ok = true;
 
     for (uint32_t method = 0; method < view->profile->methods.count; method++)
         span_each (i, mix->methods[method].mnemonics)
-            sound &=
+            ok &=
                 array_push(&rows, (struct mix_row){method, mix->methods[method].estimate,
                                                    mix->mnemonics.at[i].name, mix->mnemonics.at[i].executed});
     view_mix_rows(view, rows.at, rows.count, heading, table);
-    table->out_of_memory |= !sound;
+    table->out_of_memory |= !ok;
     array_free(&rows);
 }
 

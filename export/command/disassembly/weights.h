@@ -1,4 +1,4 @@
-/* How much one run of a block, one exit or one call adds to each filter. */
+/* A weight is how much one run of a block, one exit or one call adds to a filter's value. */
 #ifndef EXPORT_COMMAND_DISASSEMBLY_WEIGHTS_H
 #define EXPORT_COMMAND_DISASSEMBLY_WEIGHTS_H
 
@@ -15,6 +15,7 @@ struct weight {
     bool estimate;
 };
 
+/* One possibility for an instruction or opcode that is not known, and how often it occurs in the block. */
 struct candidate {
     uint32_t value; /* An instruction or an opcode. */
     uint32_t times;
@@ -22,34 +23,35 @@ struct candidate {
 
 struct candidates {
     const struct candidate *at;
-    uint32_t count, times; /* The second is the sum of theirs. */
+    uint32_t count, times; /* `times` is the sum of the candidates' own. */
 };
 
 #define ONLY(value) ((struct candidates){&(struct candidate){value, 1}, 1, 1})
 
-/* Remembers which filters accept each item. Start with the first three fields. */
-struct weigher {
+/* Remembers which filters accept each item. Set the first three fields, then call match_cache_open(). */
+struct match_cache {
     const struct filters *filters;
     const struct profile *profile;
     const struct decoder *decoder;
 
-    struct span *by_instruction; /* The common case, with no opcode or callee: in `accepting`. */
-    ARRAY(struct verdict) verdicts;
+    /* Spans of `accepting` for the common items, which have no opcode or callee. */
+    struct span *by_instruction;
+    ARRAY(struct cached_match) matches;
     struct lookup lookup;
-    ARRAY(uint32_t) accepting; /* Filters. */
+    ARRAY(uint32_t) accepting; /* Indexes of filters. */
     bool *passed;
     uint64_t *hits;
-    bool out_of_memory; /* Sticky. */
+    bool out_of_memory; /* Once set, it stays set. */
 };
 
-bool weigher_open(struct weigher *weigher);
-void weigher_free(struct weigher *weigher);
+bool match_cache_open(struct match_cache *cache);
+void match_cache_free(struct match_cache *cache);
 
 /*
  * Adds `sign` times one item to the weight of each filter that counts `facet` and accepts it. Where only
  * some candidates are accepted, it adds their share, as an estimate.
  */
-void weigh(struct weigher *weigher, struct weight *weights, enum facet facet, struct candidates instructions,
-           struct candidates opcodes, uint32_t callee, int sign);
+void weights_add(struct match_cache *cache, struct weight *weights, enum facet facet,
+                 struct candidates instructions, struct candidates opcodes, uint32_t callee, int sign);
 
 #endif

@@ -1,3 +1,4 @@
+/* Sets of short words, and lists of words separated by spaces. */
 #include "export/command/disassembly/words.h"
 
 #include <fnmatch.h>
@@ -9,7 +10,7 @@ static struct word word_of(const char *text, size_t length)
 {
     struct word word = {0};
 
-    memcpy(word.text, text, length < WORD_SIZE ? length : WORD_SIZE - 1);
+    memcpy(word.text, text, MIN(length, WORD_SIZE - 1));
     return word;
 }
 

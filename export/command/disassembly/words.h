@@ -15,7 +15,7 @@ struct word {
 struct words {
     ARRAY(struct word) list;
     struct lookup lookup;
-    bool out_of_memory; /* Sticky. */
+    bool out_of_memory; /* Once set, it stays set. */
 };
 
 /* The word's index, which is 0 if memory ran out. */

@@ -1,3 +1,4 @@
+/* Registers a guest's blocks as an emulator meets them, and counts the calls between its functions. */
 #include "jit-hooks/adapters/guest/blocks.h"
 
 #include "export/base/hash.h"
@@ -5,11 +6,11 @@
 #include <iprof/calls.h>
 #include <iprof/code.h>
 
-struct block no_block = {.branch = BRANCH_RETURN};
+struct guest_block no_block = {.branch = BRANCH_RETURN};
 
 /* ---- Registration, under the guest's lock ---- */
 
-static iprof_method_id begin_compilation(const struct function *function)
+static iprof_method_id begin_compilation(const struct guest_function *function)
 {
     iprof_method_id method = iprof_method_register(function->name);
 
@@ -18,7 +19,7 @@ static iprof_method_id begin_compilation(const struct function *function)
     return method;
 }
 
-static void register_block(struct block *block)
+static void register_block(struct guest_block *block)
 {
     iprof_method_id method = begin_compilation(block->function);
 
@@ -32,9 +33,10 @@ static void register_block(struct block *block)
 }
 
 /* A registered copy of `model`, or NULL. */
-static struct block *add_block(struct guest *guest, const struct block *model, const uint8_t *bytes)
+static struct guest_block *add_block(struct guest *guest, const struct guest_block *model,
+                                     const uint8_t *bytes)
 {
-    struct block *block = malloc(sizeof *block + model->size);
+    struct guest_block *block = malloc(sizeof *block + model->size);
 
     if (!block || !array_reserve(&guest->blocks, 1)) {
         iprof_mark_inexact("Memory ran out, so some of the guest's code was not counted.");
@@ -51,14 +53,15 @@ static struct block *add_block(struct guest *guest, const struct block *model, c
     return guest->blocks.at[guest->blocks.count++] = block;
 }
 
-static enum block_role role_of(const struct function *function, uint64_t file_address)
+static enum block_role role_of(const struct guest_function *function, uint64_t file_address)
 {
     if (function->kind == FUNCTION_NAMED)
         return file_address == function->address ? ROLE_ENTRY : ROLE_INNER;
     return function->kind == FUNCTION_STUBS ? ROLE_STUB : ROLE_UNNAMED;
 }
 
-static bool is_within(const struct piece *piece, uint64_t address)
+/* Whether the address is in the piece's function, other than at its entry. */
+static bool is_within(const struct guest_piece *piece, uint64_t address)
 {
     uint64_t file_address = address - piece->bias;
 
@@ -66,15 +69,15 @@ static bool is_within(const struct piece *piece, uint64_t address)
            role_of(piece->function, file_address) != ROLE_ENTRY;
 }
 
-static void describe(struct block *block, const struct piece *piece)
+static void describe(struct guest_block *block, const struct guest_piece *piece)
 {
-    const struct instruction *first = piece->instructions, *last = first + piece->count - 1;
-    struct decoded ending = decode(piece->isa, last);
+    const struct guest_instruction *first = piece->instructions, *last = first + piece->count - 1;
+    struct control_effect ending = decode(piece->isa, last);
 
     if ((ending.branch == BRANCH_CALL || ending.branch == BRANCH_JUMP) &&
         image_find(piece->image, ending.target - piece->bias).function->kind == FUNCTION_STUBS)
         ending.branch = BRANCH_INDIRECT;
-    *block = (struct block){
+    *block = (struct guest_block){
         .function = piece->function,
         .address = first->address,
         .target = ending.target,
@@ -89,14 +92,16 @@ static void describe(struct block *block, const struct piece *piece)
     };
 }
 
-static bool is_same_block(const struct block *known, const struct block *model, const uint8_t *bytes)
+static bool is_same_block(const struct guest_block *known, const struct guest_block *model,
+                          const uint8_t *bytes)
 {
     return known->address == model->address && known->function == model->function &&
            known->isa == model->isa && known->instructions == model->instructions &&
            known->size == model->size && memcmp(known->bytes, bytes, model->size) == 0;
 }
 
-static struct block *find_or_add(struct guest *guest, const struct block *model, const uint8_t *bytes)
+static struct guest_block *find_or_add(struct guest *guest, const struct guest_block *model,
+                                       const uint8_t *bytes)
 {
     uint64_t hash = hash_bytes(bytes, model->size, model->address);
 
@@ -105,21 +110,21 @@ static struct block *find_or_add(struct guest *guest, const struct block *model,
     if (index != NONE)
         return guest->blocks.at[index];
 
-    struct block *block = add_block(guest, model, bytes);
+    struct guest_block *block = add_block(guest, model, bytes);
 
     if (block) /* If this fails the block is registered again next time, and the two are summed. */
         lookup_add(&guest->index, hash, guest->blocks.count - 1);
     return block;
 }
 
-struct block *guest_block(struct guest *guest, const struct piece *piece)
+struct guest_block *guest_block(struct guest *guest, const struct guest_piece *piece)
 {
-    struct block model;
+    struct guest_block model;
 
     describe(&model, piece);
     pthread_mutex_lock(&guest->lock);
 
-    struct block *block = find_or_add(guest, &model, piece->instructions->bytes);
+    struct guest_block *block = find_or_add(guest, &model, piece->instructions->bytes);
 
     pthread_mutex_unlock(&guest->lock);
     return block;
@@ -137,7 +142,7 @@ void guest_free(struct guest *guest)
 
 /* ---- What is registered when a block is first reached in some way ---- */
 
-static iprof_method_id callee_of(struct guest *guest, struct function *function)
+static iprof_method_id callee_of(struct guest *guest, struct guest_function *function)
 {
     if (function->callee)
         return function->callee;
@@ -148,35 +153,36 @@ static iprof_method_id callee_of(struct guest *guest, struct function *function)
     return function->callee;
 }
 
-static struct block *twin_of(struct guest *guest, struct block *entry)
+/* A loop back to a function's first block is not a call, so it is counted in a copy that is not an entry. */
+static struct guest_block *loop_copy_of(struct guest *guest, struct guest_block *entry)
 {
-    if (entry->again)
-        return entry->again;
+    if (entry->loop_copy)
+        return entry->loop_copy;
     pthread_mutex_lock(&guest->lock);
-    if (!entry->again) {
-        struct block model;
+    if (!entry->loop_copy) {
+        struct guest_block model;
 
         memcpy(&model, entry, sizeof model);
         model.role = ROLE_INNER;
         model.site = 0;
         model.callee = NULL;
 
-        struct block *twin = add_block(guest, &model, entry->bytes);
+        struct guest_block *copy = add_block(guest, &model, entry->bytes);
 
-        entry->again = twin ? twin : entry;
+        entry->loop_copy = copy ? copy : entry;
     }
     pthread_mutex_unlock(&guest->lock);
-    return entry->again;
+    return entry->loop_copy;
 }
 
 /* Gives a direct branch a counter of its own. Its target may be translated again, in another length. */
-static void link_site(struct guest *guest, struct block *from, struct block *to)
+static void link_site(struct guest *guest, struct guest_block *from, struct guest_block *to)
 {
     iprof_method_id callee = guest->arcs ? callee_of(guest, to->function) : 0;
 
     pthread_mutex_lock(&guest->lock);
 
-    const struct block *earlier = from->callee;
+    const struct guest_block *earlier = from->callee;
 
     if (!earlier && callee)
         from->site = iprof_site_register(from->id, callee);
@@ -187,13 +193,16 @@ static void link_site(struct guest *guest, struct block *from, struct block *to)
 
 /* ---- How control reached what may be a function's entry ---- */
 
-static bool branches_to(const struct block *from, const struct block *to)
+static bool branches_to(const struct guest_block *from, const struct guest_block *to)
 {
     return (from->branch == BRANCH_CALL || from->branch == BRANCH_JUMP) && from->target == to->address;
 }
 
-/* If not, a signal, an interrupt or a new thread began at `to`. */
-static bool leads_to(const struct block *from, const struct block *to)
+/*
+ * Whether `from` could have passed control to `to`. If not, a signal, an interrupt or a new thread began
+ * there.
+ */
+static bool leads_to(const struct guest_block *from, const struct guest_block *to)
 {
     if (from->branch == BRANCH_INDIRECT || from->branch == BRANCH_UNKNOWN)
         return !atomic_load_explicit(&to->handles_signals, memory_order_relaxed);
@@ -206,7 +215,7 @@ void guest_resume(struct guest_cpu *cpu)
 }
 
 /* The block that passed control to `entry`, perhaps before an interrupt; or NULL. */
-static struct block *caller_of(struct guest_cpu *cpu, const struct block *entry)
+static struct guest_block *caller_of(struct guest_cpu *cpu, const struct guest_block *entry)
 {
     if (leads_to(cpu->last, entry))
         return cpu->last;
@@ -220,7 +229,7 @@ static struct block *caller_of(struct guest_cpu *cpu, const struct block *entry)
     return NULL;
 }
 
-static void count_arc(struct guest_cpu *cpu, struct block *from, struct block *to)
+static void count_arc(struct guest_cpu *cpu, struct guest_block *from, struct guest_block *to)
 {
     if (branches_to(from, to))
         link_site(cpu->guest, from, to);
@@ -232,9 +241,9 @@ static void count_arc(struct guest_cpu *cpu, struct block *from, struct block *t
         iprof_call_indirect(from->id, callee_of(cpu->guest, to->function));
 }
 
-void guest_arrive(struct guest_cpu *cpu, struct block *block)
+void guest_arrive(struct guest_cpu *cpu, struct guest_block *block)
 {
-    struct block *from = cpu->last;
+    struct guest_block *from = cpu->last;
 
     if (block->role == ROLE_ENTRY || block->handles_signals)
         from = caller_of(cpu, block);
@@ -243,7 +252,7 @@ void guest_arrive(struct guest_cpu *cpu, struct block *block)
 
     if (from && block->role == ROLE_ENTRY && from->function == block->function &&
         (from->branch == BRANCH_JUMP || from->branch == BRANCH_NONE))
-        block = twin_of(cpu->guest, block);
+        block = loop_copy_of(cpu->guest, block);
     else if (from)
         count_arc(cpu, from, block);
     guest_count_inner(cpu, block);

@@ -1,8 +1,10 @@
 /*
- * A guest's code as iprof's blocks, and what to count when one starts.
+ * Represents an emulated program's code as iprof blocks, and counts each as it starts. The QEMU and Unicorn
+ * adapters share this.
  *
- * An emulator meets a function piecemeal, in an order that depends on input and threads. So each block is a
- * compilation of its own, whose shape depends on nothing but its bytes and its place in the function.
+ * An emulator meets a function piecemeal, in an order that depends on input and threads. So each block is
+ * registered as a compilation of its own, whose shape depends only on its bytes and its place in the
+ * function.
  */
 #ifndef JIT_HOOKS_ADAPTERS_GUEST_BLOCKS_H
 #define JIT_HOOKS_ADAPTERS_GUEST_BLOCKS_H
@@ -16,16 +18,16 @@
 enum block_role {
     ROLE_INNER,   /* Within a named function. */
     ROLE_ENTRY,   /* At the start of one. */
-    ROLE_UNNAMED, /* Any of these may be an entry. */
-    ROLE_STUB,    /* A call passes through it, and its arc skips it. */
+    ROLE_UNNAMED, /* In code without symbols, where any block may be an entry. */
+    ROLE_STUB,    /* In a PLT stub. A call's arc skips it and goes to the real callee. */
 };
 
-struct block {
+struct guest_block {
     iprof_block_id id;
-    iprof_site_id site;             /* Counts the calls to `callee`, if arcs are on. */
-    _Atomic(struct block *) callee; /* The block that its direct call or jump entered. */
-    struct function *function;
-    _Atomic(struct block *) again; /* An entry's twin, which counts the loops back to it. */
+    iprof_site_id site;                   /* Counts the calls to `callee`, if arcs are on. */
+    _Atomic(struct guest_block *) callee; /* The block that its direct call or jump entered. */
+    struct guest_function *function;
+    _Atomic(struct guest_block *) loop_copy; /* For an entry, the copy that counts loops back to it. */
     uint64_t address, target;
     iprof_method_id compilation;
     uint32_t offset, size, instructions;
@@ -36,12 +38,12 @@ struct block {
 };
 
 /* Adjacent instructions of one function. */
-struct piece {
+struct guest_piece {
     struct image *image;
-    struct function *function;
+    struct guest_function *function;
     uint64_t bias; /* Where the image is loaded, less its own addresses. */
     iprof_isa isa;
-    const struct instruction *instructions;
+    const struct guest_instruction *instructions;
     uint32_t count;
 };
 
@@ -50,7 +52,7 @@ struct guest {
     pthread_mutex_t lock;
     bool arcs;
     bool signals; /* Control is only ever interrupted by a marked handler, and guest_resume() follows. */
-    ARRAY(struct block *) blocks;
+    ARRAY(struct guest_block *) blocks;
     struct lookup index;
 };
 
@@ -60,17 +62,18 @@ enum {
 
 struct guest_cpu {
     uint64_t *counters;
-    struct block *last; /* Never NULL. */
+    struct guest_block *last; /* Never NULL. */
     struct guest *guest;
     unsigned depth;
-    struct block *interrupted[NESTED_INTERRUPTS]; /* A ring of what ran before each signal or interrupt. */
+    struct guest_block
+        *interrupted[NESTED_INTERRUPTS]; /* A ring of what ran before each signal or interrupt. */
 };
 
 /* Stands for no block. Its id is 0, so it must not be counted. */
-extern struct block no_block;
+extern struct guest_block no_block;
 
 /* Finds the block, or registers it. NULL, with the profile marked, if that fails. */
-struct block *guest_block(struct guest *guest, const struct piece *piece);
+struct guest_block *guest_block(struct guest *guest, const struct guest_piece *piece);
 
 /* Retires every block, so that its counter can be used again. */
 void guest_free(struct guest *guest);
@@ -78,28 +81,30 @@ void guest_free(struct guest *guest);
 /* The CPU is back from a signal handler. */
 void guest_resume(struct guest_cpu *cpu);
 
-/* For the functions below. */
-void guest_arrive(struct guest_cpu *cpu, struct block *block);
+/*
+ * The slow path of the functions below: it works out how control arrived, and counts the call and the block.
+ */
+void guest_arrive(struct guest_cpu *cpu, struct guest_block *block);
 
 /*
- * One for each role: call it as the block starts, with this thread in the CPU's context. No signal handler
- * counts there, so an add need not be atomic even against those.
+ * There is one function for each role. Call it as the block starts, with this thread in the CPU's context. No
+ * signal handler counts in that context, so a plain add is safe.
  */
 
-static inline void guest_count_stub(struct guest_cpu *cpu, struct block *block)
+static inline void guest_count_stub(struct guest_cpu *cpu, struct guest_block *block)
 {
     cpu->counters[block->id]++;
 }
 
-static inline void guest_count_inner(struct guest_cpu *cpu, struct block *block)
+static inline void guest_count_inner(struct guest_cpu *cpu, struct guest_block *block)
 {
     cpu->counters[block->id]++;
     cpu->last = block;
 }
 
-static inline void guest_count_entry(struct guest_cpu *cpu, struct block *block)
+static inline void guest_count_entry(struct guest_cpu *cpu, struct guest_block *block)
 {
-    struct block *from = cpu->last;
+    struct guest_block *from = cpu->last;
 
     if (atomic_load_explicit(&from->callee, memory_order_acquire) != block) { /* Pairs with link_site(). */
         guest_arrive(cpu, block);
@@ -110,7 +115,7 @@ static inline void guest_count_entry(struct guest_cpu *cpu, struct block *block)
     guest_count_inner(cpu, block);
 }
 
-static inline void guest_count_unnamed(struct guest_cpu *cpu, struct block *block)
+static inline void guest_count_unnamed(struct guest_cpu *cpu, struct guest_block *block)
 {
     if (cpu->last->function == block->function)
         guest_count_inner(cpu, block);
@@ -118,7 +123,7 @@ static inline void guest_count_unnamed(struct guest_cpu *cpu, struct block *bloc
         guest_count_entry(cpu, block);
 }
 
-static inline void guest_count(struct guest_cpu *cpu, struct block *block)
+static inline void guest_count(struct guest_cpu *cpu, struct guest_block *block)
 {
     if (block->role == ROLE_INNER)
         guest_count_inner(cpu, block);

@@ -1,7 +1,7 @@
+/* Recognises branches, and instructions that may fault, from the encodings of x86, AArch64, ARM and Thumb. */
 #include "jit-hooks/adapters/guest/decode.h"
 
-#include <elf.h>
-#include <string.h>
+#include "export/base/elf.h"
 
 static uint32_t little_endian(const uint8_t *bytes, size_t size)
 {
@@ -24,19 +24,19 @@ static uint64_t signed_field(uint32_t word, unsigned low, unsigned width)
     return (field(word, low, width) ^ sign) - sign;
 }
 
-static struct decoded direct(bool call, uint64_t target)
+static struct control_effect direct(bool call, uint64_t target)
 {
-    return (struct decoded){call ? BRANCH_CALL : BRANCH_JUMP, HAZARD_MEMORY, target};
+    return (struct control_effect){call ? BRANCH_CALL : BRANCH_JUMP, HAZARD_MEMORY, target};
 }
 
-static struct decoded indirect(bool returns)
+static struct control_effect indirect(bool returns)
 {
-    return (struct decoded){returns ? BRANCH_RETURN : BRANCH_INDIRECT, HAZARD_MEMORY, 0};
+    return (struct control_effect){returns ? BRANCH_RETURN : BRANCH_INDIRECT, HAZARD_MEMORY, 0};
 }
 
-static struct decoded ordinary(bool traps, bool harmless)
+static struct control_effect ordinary(bool traps, bool harmless)
 {
-    return (struct decoded){.hazard = traps ? HAZARD_TRAP : harmless ? HAZARD_NONE : HAZARD_MEMORY};
+    return (struct control_effect){.hazard = traps ? HAZARD_TRAP : harmless ? HAZARD_NONE : HAZARD_MEMORY};
 }
 
 /* ---- x86. A two-byte opcode is 0x0fNN. ---- */
@@ -65,7 +65,7 @@ static bool x86_is_harmless(unsigned opcode, bool on_register)
                            is_among(opcode % 256, "\x63\x69\x6b\xc0\xc1\xd1\xd3\xf6\xf7"));
 }
 
-static struct decoded decode_x86(const struct instruction *instruction, bool wide)
+static struct control_effect decode_x86(const struct guest_instruction *instruction, bool wide)
 {
     const uint8_t *at = instruction->bytes, *end = at + instruction->size;
     bool locked = false;
@@ -96,7 +96,7 @@ static struct decoded decode_x86(const struct instruction *instruction, bool wid
 
 /* ---- AArch64 ---- */
 
-static struct decoded decode_aarch64(uint64_t address, uint32_t word)
+static struct control_effect decode_aarch64(uint64_t address, uint32_t word)
 {
     if ((word & 0x7c000000) == 0x14000000) /* b, bl */
         return direct(word >> 31, address + 4 * signed_field(word, 0, 26));
@@ -114,7 +114,7 @@ static struct decoded decode_aarch64(uint64_t address, uint32_t word)
 
 /* ---- ARM ---- */
 
-static struct decoded decode_arm(uint64_t address, uint32_t word)
+static struct control_effect decode_arm(uint64_t address, uint32_t word)
 {
     bool unconditional = word >> 28 == 0xf, to_pc = field(word, 12, 4) == 15,
          on_stack = field(word, 16, 4) == 13;
@@ -139,7 +139,7 @@ static struct decoded decode_arm(uint64_t address, uint32_t word)
 
 /* ---- Thumb ---- */
 
-static struct decoded decode_thumb_narrow(uint64_t address, uint32_t half)
+static struct control_effect decode_thumb_narrow(uint64_t address, uint32_t half)
 {
     if (half >= 0xd000 && half < 0xde00) /* b.cond */
         return direct(false, address + 4 + 2 * signed_field(half, 0, 8));
@@ -153,7 +153,7 @@ static struct decoded decode_thumb_narrow(uint64_t address, uint32_t half)
     return ordinary(false, half < 0x4800 || (half >= 0xa000 && half < 0xb400) || half >> 8 == 0xbf);
 }
 
-static struct decoded decode_thumb_branch(uint64_t address, uint32_t first, uint32_t second)
+static struct control_effect decode_thumb_branch(uint64_t address, uint32_t first, uint32_t second)
 {
     uint32_t sign = field(first, 10, 1), j1 = field(second, 13, 1), j2 = field(second, 11, 1);
     uint32_t low = field(first, 0, 10) << 11 | field(second, 0, 11);
@@ -167,7 +167,7 @@ static struct decoded decode_thumb_branch(uint64_t address, uint32_t first, uint
     return field(first, 7, 3) == 7 ? ordinary(false, false) : direct(false, address + 4 + near);
 }
 
-static struct decoded decode_thumb_wide(uint64_t address, uint32_t first, uint32_t second)
+static struct control_effect decode_thumb_wide(uint64_t address, uint32_t first, uint32_t second)
 {
     if (first >> 11 == 0x1e && second >> 15)
         return decode_thumb_branch(address, first, second);
@@ -181,10 +181,10 @@ static struct decoded decode_thumb_wide(uint64_t address, uint32_t first, uint32
                     first >> 9 == 0x75 || first >> 11 == 0x1e || first >> 8 == 0xfa);
 }
 
-static struct decoded decode_bytes(iprof_isa isa, const struct instruction *instruction)
+static struct control_effect decode_bytes(iprof_isa isa, const struct guest_instruction *instruction)
 {
     uint64_t address = instruction->address;
-    uint32_t word = little_endian(instruction->bytes, instruction->size < 4 ? instruction->size : 4);
+    uint32_t word = little_endian(instruction->bytes, MIN(instruction->size, 4));
 
     switch (instruction->size ? isa : ISA_OTHER) {
     case IPROF_ISA_X86:
@@ -198,13 +198,13 @@ static struct decoded decode_bytes(iprof_isa isa, const struct instruction *inst
         return instruction->size == 2 ? decode_thumb_narrow(address, word)
                                       : decode_thumb_wide(address, word & 0xffff, word >> 16);
     default:
-        return (struct decoded){BRANCH_UNKNOWN, HAZARD_MEMORY, 0};
+        return (struct control_effect){BRANCH_UNKNOWN, HAZARD_MEMORY, 0};
     }
 }
 
-struct decoded decode(iprof_isa isa, const struct instruction *instruction)
+struct control_effect decode(iprof_isa isa, const struct guest_instruction *instruction)
 {
-    struct decoded decoded = decode_bytes(isa, instruction);
+    struct control_effect decoded = decode_bytes(isa, instruction);
 
     if (isa != IPROF_ISA_X86_64 && isa != IPROF_ISA_AARCH64)
         decoded.target &= UINT32_MAX;

@@ -25,21 +25,21 @@ enum hazard {
     HAZARD_TRAP,   /* It may trap, or be started again, even on mapped memory: a division or an atomic. */
 };
 
-struct decoded {
+struct control_effect {
     enum branch branch;
     enum hazard hazard;
     uint64_t target; /* Of a jump or call. */
 };
 
-struct instruction {
+struct guest_instruction {
     uint64_t address;
     const uint8_t *bytes;
     uint32_t size;
 };
 
-struct decoded decode(iprof_isa isa, const struct instruction *instruction);
+struct control_effect decode(iprof_isa isa, const struct guest_instruction *instruction);
 
-/* From the first two bytes. */
+/* The size of a Thumb instruction, from its first two bytes. */
 static inline uint32_t decode_thumb_size(const uint8_t *bytes)
 {
     return bytes[1] >= 0xe8 ? 4 : 2;

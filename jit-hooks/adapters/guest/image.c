@@ -83,13 +83,13 @@ static bool read_file(struct image *image)
     return ok && !elf.out_of_memory;
 }
 
-static bool name_group(struct image *image, struct function *group, enum function_kind kind)
+static bool name_group(struct image *image, struct guest_function *group, enum function_kind kind)
 {
     char *name;
 
     if (asprintf(&name, "[%s%s]", basename(image->path), kind == FUNCTION_STUBS ? " plt" : "") < 0)
         return false;
-    *group = (struct function){.name = name, .module = image->path, .kind = kind};
+    *group = (struct guest_function){.name = name, .module = image->path, .kind = kind};
     return true;
 }
 

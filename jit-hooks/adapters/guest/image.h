@@ -13,7 +13,7 @@ enum function_kind {
     FUNCTION_STUBS,   /* All of its procedure linkage tables. */
 };
 
-struct function {
+struct guest_function {
     char *name;
     const char *module;
     uint64_t address;
@@ -24,7 +24,7 @@ struct function {
 
 struct image_range {
     uint64_t start, end;
-    struct function *function;
+    struct guest_function *function;
 };
 
 struct image {
@@ -32,9 +32,9 @@ struct image {
     uint16_t machine;                   /* EM_NONE if the file could not be read as ELF. */
     ARRAY(struct elf_segment) segments; /* Only the loadable ones. */
     ARRAY(struct image_range) ranges;   /* Ordered by start. */
-    struct function *named;
+    struct guest_function *named;
     uint32_t named_count;
-    struct function unnamed, stubs;
+    struct guest_function unnamed, stubs;
 };
 
 /* Stands for code that comes from no file. */

@@ -3,16 +3,16 @@
 
 #include <stdio.h>
 
-struct symbol {
+struct function_symbol {
     uint64_t start, end;
     const char *name;
     const char *file; /* The source file of a static function, or "". */
     unsigned char binding;
     bool sized, typed;
-    struct function *function;
+    struct guest_function *function;
 };
 
-typedef ARRAY(struct symbol) symbol_list;
+typedef ARRAY(struct function_symbol) symbol_list;
 
 /* Assembly often leaves its functions untyped. Its local labels are not functions. */
 static bool is_function(const struct elf_symbol *symbol)
@@ -22,7 +22,8 @@ static bool is_function(const struct elf_symbol *symbol)
 }
 
 /* False unless it is a function within a section of code. Without a size it reaches the section's end. */
-static bool place_symbol(struct symbol *to, const struct elf_file *elf, const struct elf_symbol *from)
+static bool place_symbol(struct function_symbol *to, const struct elf_file *elf,
+                         const struct elf_symbol *from)
 {
     const struct elf_section *section = elf_code_section(elf, from);
 
@@ -43,7 +44,7 @@ static bool collect(symbol_list *symbols, struct elf_file *elf)
     struct elf_symbol entry;
 
     for (uint64_t i = 0; elf_read_symbol(elf, table, i, &entry); i++) {
-        struct symbol symbol = {.name = elf_string(elf, table->link, entry.name)};
+        struct function_symbol symbol = {.name = elf_string(elf, table->link, entry.name)};
 
         if (entry.type == STT_FILE)
             file = symbol.name;
@@ -59,7 +60,7 @@ static bool collect(symbol_list *symbols, struct elf_file *elf)
 /* Of several names for one address, the first is the one that a programmer would have written. */
 static int by_address(const void *left, const void *right)
 {
-    const struct symbol *a = left, *b = right;
+    const struct function_symbol *a = left, *b = right;
     int order = COMPARE(a->start, b->start);
 
     order = order ? order : COMPARE(b->typed, a->typed);
@@ -77,7 +78,7 @@ static void keep_distinct(symbol_list *symbols)
 
     array_sort(symbols, by_address);
     array_each (symbol, symbols) {
-        const struct symbol *before = kept ? &symbols->at[kept - 1] : NULL;
+        const struct function_symbol *before = kept ? &symbols->at[kept - 1] : NULL;
         bool inside = before && before->sized && symbol->start < before->end;
 
         if ((before && before->start == symbol->start) || (inside && !symbol->typed))
@@ -89,27 +90,31 @@ static void keep_distinct(symbol_list *symbols)
     symbols->count = kept;
 }
 
-static bool add_function(struct image *image, struct symbol *symbol)
+static bool add_function(struct image *image, struct function_symbol *symbol)
 {
     char *name = strndup(symbol->name, strcspn(symbol->name, "@")); /* Less any version. */
 
     symbol->function = &image->named[image->named_count++];
-    *symbol->function = (struct function){.name = name, .module = image->path, .address = symbol->start};
+    *symbol->function =
+        (struct guest_function){.name = name, .module = image->path, .address = symbol->start};
     return name &&
            array_push(&image->ranges, (struct image_range){symbol->start, symbol->end, symbol->function});
 }
 
 static int by_name(const void *left, const void *right)
 {
-    const struct symbol *a = left, *b = right;
+    const struct function_symbol *a = left, *b = right;
     int order = strcmp(a->function->name, b->function->name);
 
     order = order ? order : strcmp(a->file, b->file);
     return order ? order : COMPARE(a->start, b->start);
 }
 
-/* Methods of one name are summed, so namesakes become "init (uart.c)", and failing that "init #2". */
-static bool tell_apart(const struct symbol *namesakes, uint32_t count)
+/*
+ * Methods with the same name would be summed, so such functions become "init (uart.c)", or failing that "init
+ * #2".
+ */
+static bool add_suffixes(const struct function_symbol *namesakes, uint32_t count)
 {
     for (uint32_t i = 0, repeat = 1; i < count; i++) {
         const char *file = namesakes[i].file;
@@ -134,7 +139,7 @@ static bool make_names_unique(symbol_list *symbols)
 
         for (end = first + 1; end < symbols->count && strcmp(symbols->at[end].function->name, name) == 0;)
             end++;
-        if (end - first > 1 && !tell_apart(&symbols->at[first], end - first))
+        if (end - first > 1 && !add_suffixes(&symbols->at[first], end - first))
             return false;
     }
     return true;

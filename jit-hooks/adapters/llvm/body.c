@@ -1,3 +1,4 @@
+/* Reads a function's IR into blocks and edges, registers them with iprof, and plans their counters. */
 #include "jit-hooks/adapters/llvm/body.h"
 
 #include "jit-hooks/adapters/llvm/odds.h"
@@ -10,7 +11,7 @@ struct direct_call {
     uint32_t at, callee;
 };
 
-struct reader {
+struct body_reader {
     struct job *job;
     struct body *body;
     ARRAY(iprof_opcode_id) opcodes; /* Of the piece being read. */
@@ -71,7 +72,7 @@ static iprof_opcode_id opcode_id(struct job *job, LLVMValueRef instruction)
     return *id;
 }
 
-static bool end_piece(struct reader *reader, struct piece *piece, bool may_leave)
+static bool end_piece(struct body_reader *reader, struct piece *piece, bool may_leave)
 {
     struct body *body = reader->body;
     iprof_block_id id = iprof_block_register(body->callee->id, reader->opcodes.count);
@@ -88,7 +89,7 @@ static bool end_piece(struct reader *reader, struct piece *piece, bool may_leave
     return array_push(&body->pieces, *piece) && array_push(&body->blocks, (iprof_plan_block){id, flags, id});
 }
 
-static bool note_call(struct reader *reader, LLVMValueRef call, enum call_fate fate)
+static bool note_call(struct body_reader *reader, LLVMValueRef call, enum call_kind kind)
 {
     const struct callee *callee = callee_of(reader->job, call);
     struct body *body = reader->body;
@@ -96,10 +97,10 @@ static bool note_call(struct reader *reader, LLVMValueRef call, enum call_fate f
     if (callee && !array_push(&reader->direct_calls, (struct direct_call){reader->opcodes.count, callee->id}))
         return false;
     return LLVMIsAIntrinsicInst(call) ||
-           array_push(&body->calls, (struct call){call, body->pieces.count, fate});
+           array_push(&body->calls, (struct body_call){call, body->pieces.count, kind});
 }
 
-static bool read_block(struct reader *reader, LLVMBasicBlockRef block)
+static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
 {
     struct piece piece = {.top = ir_block_top(block)};
 
@@ -109,18 +110,18 @@ static bool read_block(struct reader *reader, LLVMBasicBlockRef block)
             continue;
 
         bool is_call = ir_is_call(instruction);
-        enum call_fate fate = is_call ? call_fate_of(reader->job, instruction) : CALL_RETURNS;
+        enum call_kind kind = is_call ? call_kind_of(reader->job, instruction) : CALL_RETURNS;
         LLVMValueRef next = LLVMGetNextInstruction(instruction);
 
-        if ((is_call && !note_call(reader, instruction, fate)) ||
+        if ((is_call && !note_call(reader, instruction, kind)) ||
             !array_push(&reader->opcodes, opcode_id(reader->job, instruction)))
             return false;
         piece.last = instruction;
-        piece.reads_clock |= fate != CALL_RETURNS || (is_call && calls_generated(reader->job, instruction));
-        piece.jump = fate == CALL_JUMPS ? instruction : piece.jump;
-        if (next && fate != CALL_MAY_LEAVE)
+        piece.reads_clock |= kind != CALL_RETURNS || (is_call && calls_generated(reader->job, instruction));
+        piece.jump = kind == CALL_JUMPS ? instruction : piece.jump;
+        if (next && kind != CALL_MAY_LEAVE)
             continue;
-        if (!end_piece(reader, &piece, fate == CALL_MAY_LEAVE))
+        if (!end_piece(reader, &piece, kind == CALL_MAY_LEAVE))
             return false;
         if (next && LLVMIsAUnreachableInst(ir_next_real(instruction)))
             break;
@@ -131,12 +132,14 @@ static bool read_block(struct reader *reader, LLVMBasicBlockRef block)
 
 static bool read_pieces(struct job *job, struct body *body)
 {
-    struct reader reader = {.job = job, .body = body};
+    struct body_reader reader = {.job = job, .body = body};
     bool ok = true;
 
-    ir_blocks(block, body->callee->function) ok =
-        ok && array_push(&body->first_pieces, (struct ir_number){block, body->pieces.count}) &&
-        read_block(&reader, block);
+    ir_blocks(block, body->callee->function)
+    {
+        ok = ok && array_push(&body->first_pieces, (struct ir_number){block, body->pieces.count});
+        ok = ok && read_block(&reader, block);
+    }
     ir_numbering_sort(&body->first_pieces);
     array_free(&reader.opcodes);
     array_free(&reader.direct_calls);

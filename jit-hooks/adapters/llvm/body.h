@@ -10,18 +10,18 @@
 struct piece {
     LLVMValueRef top; /* Code inserted before this runs first. */
     LLVMValueRef last;
-    LLVMValueRef jump; /* Its CALL_JUMPS call, or NULL. */
-    LLVMValueRef owed; /* See clock.c. */
-    bool reads_clock;  /* It makes a call that may reach a hook of <iprof/calls.h>. */
+    LLVMValueRef jump;    /* Its CALL_JUMPS call, or NULL. */
+    LLVMValueRef pending; /* Instructions not yet added to counter 0 on arrival; see clock.c. */
+    bool reads_clock;     /* It makes a call that may reach a hook of <iprof/calls.h>. */
     uint32_t instructions;
     uint32_t ways_in;
     struct span edges; /* Those that leave it: one for each distinct successor. */
 };
 
-struct call {
+struct body_call {
     LLVMValueRef instruction;
     uint32_t piece;
-    enum call_fate fate;
+    enum call_kind kind;
 };
 
 struct body {
@@ -29,8 +29,8 @@ struct body {
     ARRAY(struct piece) pieces;
     ARRAY(iprof_plan_block) blocks; /* One per piece. */
     ARRAY(iprof_plan_edge) edges;
-    ARRAY(struct call) calls;  /* Other than to intrinsics. */
-    ir_numbering first_pieces; /* Of each basic block. */
+    ARRAY(struct body_call) calls; /* Other than to intrinsics. */
+    ir_numbering first_pieces;     /* Of each basic block. */
 };
 
 /* Registers the function's blocks and chooses their counters, changing no IR. False if memory ran out. */

@@ -1,3 +1,4 @@
+/* Builds the IR of counter increments, calls to hooks, and the check that a thread is attached. */
 #include "jit-hooks/adapters/llvm/build.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -208,7 +209,10 @@ void build_thread_check(struct job *job, LLVMValueRef function)
     build_likely_branch(job, LLVMBuildIsNotNull(job->builder, attached, ""), rest, slow);
 }
 
-/* Neither changes within an activation, and a tail call's is its caller's. */
+/*
+ * An address that identifies the current activation. It does not change within one, and a tail call keeps its
+ * caller's.
+ */
 static LLVMValueRef frame(struct job *job)
 {
     unsigned id = LLVMLookupIntrinsicID(FRAME_INTRINSIC, strlen(FRAME_INTRINSIC));

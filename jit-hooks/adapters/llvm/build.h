@@ -1,13 +1,16 @@
-/* The IR that instrumented code is made of. Each is inserted where the job's builder stands. */
+/* The IR that instrumented code is made of. Each is inserted at the position of the job's builder. */
 #ifndef JIT_HOOKS_ADAPTERS_LLVM_BUILD_H
 #define JIT_HOOKS_ADAPTERS_LLVM_BUILD_H
 
 #include "jit-hooks/adapters/llvm/job.h"
 
-/* Adds a basic block before `next`, or last if that is NULL, and stands in it. */
+/* Adds a basic block before `next`, or last if that is NULL, and moves the builder into it. */
 LLVMBasicBlockRef build_block(struct job *job, LLVMValueRef function, LLVMBasicBlockRef next);
 
-/* Moves what precedes the instruction to a new block, and stands at its open end. Returns the other block. */
+/*
+ * Moves what precedes the instruction to a new block, and leaves the builder at that block's open end.
+ * Returns the block that holds the instruction.
+ */
 LLVMBasicBlockRef build_head(struct job *job, LLVMValueRef instruction);
 
 void build_likely_branch(struct job *job, LLVMValueRef condition, LLVMBasicBlockRef usual,
@@ -21,7 +24,7 @@ void build_block_count(struct job *job, iprof_block_id id);
 void build_site_count(struct job *job, iprof_site_id id);
 void build_edge_count(struct job *job, iprof_edge_id id);
 
-/* Does nothing unless the layout asks for it. */
+/* Adds to counter 0, the instruction clock, if the layout has one. */
 void build_clock_add(struct job *job, LLVMValueRef instructions);
 
 /* Gives the function a new entry that attaches the thread if need be. This one needs no position. */

@@ -1,3 +1,4 @@
+/* Registers a module's functions as methods or helpers, and proves which of them always return. */
 #include "jit-hooks/adapters/llvm/callees.h"
 
 #include <iprof/calls.h>
@@ -47,7 +48,7 @@ static bool returns(const struct job *job, LLVMValueRef call)
     return callee && callee->generated ? callee->returns : promises_return(call);
 }
 
-enum call_fate call_fate_of(const struct job *job, LLVMValueRef call)
+enum call_kind call_kind_of(const struct job *job, LLVMValueRef call)
 {
     if (returns(job, call)) /* Then only the hook for leaving would come between it and a return. */
         return iprof_calls_enabled() && ir_tail_return(call) && ir_must_tail_call(call) ? CALL_JUMPS
@@ -61,28 +62,31 @@ enum call_fate call_fate_of(const struct job *job, LLVMValueRef call)
     return may_circle || ir_must_tail_call(call) ? CALL_JUMPS : CALL_MAY_LEAVE;
 }
 
-/* ---- Proofs that hold for a function once they hold for those that it depends on. Recursion has none. ----
+/*
+ * Two properties are proved for each function: that it returns, and that its tail calls cannot form a cycle.
+ * Each holds for a function once it holds for all that the function depends on, so neither is ever proved for
+ * a recursive one.
  */
 
-struct claim {
-    uint32_t doubts; /* Dependencies not yet proved, and objections, which never are. */
+struct proof_goal {
+    uint32_t unproved; /* Dependencies not yet proved, plus reasons why it never can be. */
     uint32_t first_dependent;
 };
 
 struct dependent {
-    uint32_t claim, next;
+    uint32_t goal, next;
 };
 
 struct proof {
-    struct claim *claims; /* One per callee. */
+    struct proof_goal *goals; /* One per callee. */
     ARRAY(struct dependent) dependents;
 };
 
-static void depend(struct proof *proof, uint32_t claim, uint32_t on)
+static void depend(struct proof *proof, uint32_t goal, uint32_t on)
 {
-    proof->claims[claim].doubts++;
-    if (array_push(&proof->dependents, (struct dependent){claim, proof->claims[on].first_dependent}))
-        proof->claims[on].first_dependent = proof->dependents.count - 1;
+    proof->goals[goal].unproved++;
+    if (array_push(&proof->dependents, (struct dependent){goal, proof->goals[on].first_dependent}))
+        proof->goals[on].first_dependent = proof->dependents.count - 1;
 }
 
 /* A loop that reads such memory may wait for another thread for good. */
@@ -103,13 +107,13 @@ static void examine_call(const struct job *job, uint32_t caller, LLVMValueRef ca
     if (callee != NONE && job->callees.at[callee].generated)
         depend(returning, caller, callee);
     else
-        returning->claims[caller].doubts += !promises_return(call);
+        returning->goals[caller].unproved += !promises_return(call);
     if (!ir_tail_return(call))
         return;
     if (callee != NONE)
         depend(stopping, caller, callee);
     else
-        stopping->claims[caller].doubts += call_is_indirect(call);
+        stopping->goals[caller].unproved += call_is_indirect(call);
 }
 
 static void examine(const struct job *job, uint32_t number, struct proof *returning, struct proof *stopping)
@@ -119,7 +123,7 @@ static void examine(const struct job *job, uint32_t number, struct proof *return
 
     /* A convention other than C's marks another module's generated function, which may call back. */
     if (!callee->generated) {
-        stopping->claims[number].doubts += LLVMGetFunctionCallConv(callee->function) != LLVMCCallConv;
+        stopping->goals[number].unproved += LLVMGetFunctionCallConv(callee->function) != LLVMCCallConv;
         return;
     }
     ir_blocks(block, callee->function)
@@ -129,7 +133,7 @@ static void examine(const struct job *job, uint32_t number, struct proof *return
             if (ir_is_call(instruction))
                 examine_call(job, number, instruction, returning, stopping);
             else
-                returning->claims[number].doubts += may_wait(instruction);
+                returning->goals[number].unproved += may_wait(instruction);
         }
         has_return |= LLVMGetInstructionOpcode(LLVMGetBasicBlockTerminator(block)) == LLVMRet;
     }
@@ -137,7 +141,7 @@ static void examine(const struct job *job, uint32_t number, struct proof *return
     LLVMLinkage linkage = LLVMGetLinkage(callee->function);
     bool replaceable = linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage;
 
-    returning->claims[number].doubts += !has_return || replaceable;
+    returning->goals[number].unproved += !has_return || replaceable;
 }
 
 static void settle(struct proof *proof, uint32_t count, uint32_t *proved)
@@ -145,37 +149,37 @@ static void settle(struct proof *proof, uint32_t count, uint32_t *proved)
     uint32_t height = 0;
 
     for (uint32_t i = 0; i < count; i++)
-        if (!proof->claims[i].doubts)
+        if (!proof->goals[i].unproved)
             proved[height++] = i;
     while (height && proof->dependents.at)
-        for (uint32_t d = proof->claims[proved[--height]].first_dependent; d != NONE;
+        for (uint32_t d = proof->goals[proved[--height]].first_dependent; d != NONE;
              d = proof->dependents.at[d].next)
-            if (!--proof->claims[proof->dependents.at[d].claim].doubts)
-                proved[height++] = proof->dependents.at[d].claim;
+            if (!--proof->goals[proof->dependents.at[d].goal].unproved)
+                proved[height++] = proof->dependents.at[d].goal;
 }
 
 static bool prove(struct job *job)
 {
     uint32_t count = job->callees.count, *stack = calloc(count + 1, sizeof *stack);
-    struct proof returning = {.claims = calloc(count + 1, sizeof(struct claim))};
-    struct proof stopping = {.claims = calloc(count + 1, sizeof(struct claim))};
-    bool ok = stack && returning.claims && stopping.claims;
+    struct proof returning = {.goals = calloc(count + 1, sizeof(struct proof_goal))};
+    struct proof stopping = {.goals = calloc(count + 1, sizeof(struct proof_goal))};
+    bool ok = stack && returning.goals && stopping.goals;
 
     if (ok) {
         for (uint32_t i = 0; i < count; i++)
-            returning.claims[i].first_dependent = stopping.claims[i].first_dependent = NONE;
+            returning.goals[i].first_dependent = stopping.goals[i].first_dependent = NONE;
         for (uint32_t i = 0; i < count; i++)
             examine(job, i, &returning, &stopping);
         settle(&returning, count, stack);
         settle(&stopping, count, stack);
         for (uint32_t i = 0; i < count; i++) {
-            job->callees.at[i].returns = !returning.claims[i].doubts;
-            job->callees.at[i].tails_stop = !stopping.claims[i].doubts;
+            job->callees.at[i].returns = !returning.goals[i].unproved;
+            job->callees.at[i].tails_stop = !stopping.goals[i].unproved;
         }
     }
     free(stack);
-    free(returning.claims);
-    free(stopping.claims);
+    free(returning.goals);
+    free(stopping.goals);
     array_free(&returning.dependents);
     array_free(&stopping.dependents);
     return ok;
@@ -217,9 +221,13 @@ static bool add_callee(struct job *job, LLVMValueRef function)
 
 bool callees_register(struct job *job)
 {
-    ir_functions(function, job->module) if (!LLVMGetIntrinsicID(function) &&
-                                            (is_generated(function) || LLVMGetFirstUse(function)) &&
-                                            !add_callee(job, function)) return false;
+    ir_functions(function, job->module)
+    {
+        bool needed = is_generated(function) || LLVMGetFirstUse(function);
+
+        if (needed && !LLVMGetIntrinsicID(function) && !add_callee(job, function))
+            return false;
+    }
     ir_numbering_sort(&job->callee_numbers);
     ir_numbering_sort(&job->targets);
     return prove(job);

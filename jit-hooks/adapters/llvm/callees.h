@@ -4,7 +4,7 @@
 
 #include "jit-hooks/adapters/llvm/job.h"
 
-enum call_fate {
+enum call_kind {
     CALL_RETURNS,   /* Exactly once. */
     CALL_MAY_LEAVE, /* So whatever follows it is another block. */
     CALL_JUMPS,     /* A tail call that must stay one, so the return after it happens first. */
@@ -21,6 +21,6 @@ const struct callee *callee_of(const struct job *job, LLVMValueRef call);
 
 bool calls_generated(const struct job *job, LLVMValueRef call);
 bool call_is_indirect(LLVMValueRef call);
-enum call_fate call_fate_of(const struct job *job, LLVMValueRef call);
+enum call_kind call_kind_of(const struct job *job, LLVMValueRef call);
 
 #endif

@@ -1,12 +1,13 @@
 /*
- * An add to one word in every block would be a chain of dependent stores. So instructions are owed in a
- * register, and paid before anything that reads the clock and once round each loop.
+ * Keeps counter 0, the instruction clock, up to date. An add to that one word in every block would make a
+ * chain of dependent stores. So instructions are summed in a register, and the sum is flushed to the counter
+ * before anything that reads the clock and once in each iteration of a loop.
  */
 #include "jit-hooks/adapters/llvm/clock.h"
 
 #include "jit-hooks/adapters/llvm/build.h"
 
-static bool must_pay(const struct job *job, const struct body *body, uint32_t index)
+static bool must_flush(const struct job *job, const struct body *body, uint32_t index)
 {
     const struct piece *piece = &body->pieces.at[index];
 
@@ -16,30 +17,30 @@ static bool must_pay(const struct job *job, const struct body *body, uint32_t in
     return piece->reads_clock || !piece->edges.count || job->options.traps;
 }
 
-/* What is owed on arrival. A piece that follows a call is owed nothing, and neither is the entry. */
+/* Gives each piece the sum that is pending when it starts. That is zero at the entry and after a call. */
 static void add_phis(struct job *job, const struct body *body)
 {
     array_each (piece, &body->pieces)
-        piece->owed = LLVMConstNull(job->i64);
+        piece->pending = LLVMConstNull(job->i64);
     ir_blocks(block, body->callee->function)
     {
         struct piece *piece = &body->pieces.at[ir_number_of(&body->first_pieces, block)];
 
         if (piece->ways_in) {
             LLVMPositionBuilderBefore(job->builder, LLVMGetFirstInstruction(block));
-            piece->owed = LLVMBuildPhi(job->builder, job->i64, "");
+            piece->pending = LLVMBuildPhi(job->builder, job->i64, "");
         }
     }
 }
 
-static void pass_on(const struct body *body, LLVMValueRef terminator, LLVMValueRef owed)
+static void pass_on(const struct body *body, LLVMValueRef terminator, LLVMValueRef pending)
 {
     LLVMBasicBlockRef block = LLVMGetInstructionParent(terminator);
 
     for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
         uint32_t next = ir_number_of(&body->first_pieces, LLVMGetSuccessor(terminator, i));
 
-        LLVMAddIncoming(body->pieces.at[next].owed, &owed, &block, 1);
+        LLVMAddIncoming(body->pieces.at[next].pending, &pending, &block, 1);
     }
 }
 
@@ -52,13 +53,13 @@ void clock_advance(struct job *job, const struct body *body)
         LLVMPositionBuilderBefore(job->builder, piece->top);
 
         LLVMValueRef size = LLVMConstInt(job->i64, piece->instructions, false);
-        LLVMValueRef owed = LLVMBuildAdd(job->builder, piece->owed, size, "");
+        LLVMValueRef pending = LLVMBuildAdd(job->builder, piece->pending, size, "");
 
-        if (must_pay(job, body, i)) {
-            build_clock_add(job, owed);
-            owed = LLVMConstNull(job->i64);
+        if (must_flush(job, body, i)) {
+            build_clock_add(job, pending);
+            pending = LLVMConstNull(job->i64);
         }
         if (LLVMIsATerminatorInst(piece->last))
-            pass_on(body, piece->last, owed);
+            pass_on(body, piece->last, pending);
     }
 }

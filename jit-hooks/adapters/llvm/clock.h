@@ -4,7 +4,7 @@
 
 #include "jit-hooks/adapters/llvm/body.h"
 
-/* Before any edge is split. */
+/* Call this before any edge is split. */
 void clock_advance(struct job *job, const struct body *body);
 
 #endif

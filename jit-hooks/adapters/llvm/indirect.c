@@ -1,6 +1,7 @@
 /*
- * A module seldom takes the address of more than a few functions of one type. Comparing with each, and
- * counting a site of its own, costs far less than the hook, which is left with any other target.
+ * Counts indirect calls. A module seldom takes the address of more than a few functions of one type.
+ * Comparing the target with each, and counting a call site for the one that matches, costs far less than the
+ * hook, which handles any other target.
  */
 #include "jit-hooks/adapters/llvm/indirect.h"
 

@@ -1,3 +1,4 @@
+/* iprof_llvm_instrument(): checks the options, then reads and rewrites each function of a module. */
 #include "jit-hooks/adapters/llvm/map.h"
 #include "jit-hooks/adapters/llvm/rewrite.h"
 
@@ -93,7 +94,9 @@ iprof_status iprof_llvm_instrument(LLVMModuleRef module, const iprof_llvm_option
 
     if (!iprof_enabled())
         return IPROF_OFF;
-    if (!module || LLVMGetNamedMetadata(module, DONE_MARK, strlen(DONE_MARK)) || !read_options(&job, options))
+    if (!module || LLVMGetNamedMetadata(module, DONE_MARK, strlen(DONE_MARK)))
+        return IPROF_INVALID;
+    if (!read_options(&job, options))
         return IPROF_INVALID;
 
     int saved_errno = errno;

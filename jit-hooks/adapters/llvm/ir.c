@@ -1,4 +1,7 @@
+/* Queries on LLVM IR, and a sorted table that numbers LLVM's objects. */
 #include "jit-hooks/adapters/llvm/ir.h"
+
+#include "export/base/search.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -17,17 +20,7 @@ void ir_numbering_sort(ir_numbering *numbering)
 
 static uint32_t count_below(const ir_numbering *numbering, uintptr_t object)
 {
-    uint32_t low = 0, high = numbering->count;
-
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if ((uintptr_t)numbering->at[middle].object < object)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return search_first(i, numbering->count, (uintptr_t)numbering->at[i].object >= object);
 }
 
 uint32_t ir_number_of(const ir_numbering *numbering, const void *object)

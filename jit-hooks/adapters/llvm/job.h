@@ -20,7 +20,7 @@ struct callee {
     iprof_block_id entry;
     bool generated;
     bool address_taken;
-    bool returns;    /* Once for each call, to its caller. */
+    bool returns;    /* It returns to its caller exactly once for each call. */
     bool tails_stop; /* No chain of tail calls from it can go round in a circle. */
 };
 
@@ -31,16 +31,16 @@ struct job {
     LLVMTypeRef i32, i64, pointer;
     iprof_llvm_options options;
     iprof_layout layout;
-    bool all_by_hook; /* Counters are calls, as they always are on other machines than x86-64. */
+    bool all_by_hook; /* Count by calling hooks rather than inline, as on every machine but x86-64. */
 
     ARRAY(struct callee) callees;
     ir_numbering callee_numbers;
     ir_numbering targets; /* The callees whose address is taken, by their type. */
     iprof_opcode_id opcodes[128];
-    bool by_hook;        /* Counters in the function in hand are calls. */
+    bool by_hook;        /* The same, for the function being rewritten. */
     LLVMValueRef shift;  /* Its one load of the thread's shift, or NULL if each add needs its own. */
-    LLVMValueRef map;    /* A struct map. */
-    LLVMValueRef attach; /* Made on first use. */
+    LLVMValueRef map;    /* The global that holds a struct module_map. */
+    LLVMValueRef attach; /* The function that attaches a thread. It is made on first use. */
 };
 
 #endif

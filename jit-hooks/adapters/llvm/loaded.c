@@ -13,7 +13,7 @@
 #define TARGET_SLOTS (1U << 20)
 #define MOST_PROBES 4096
 
-static struct target {
+static struct indirect_target {
     _Atomic(const void *) address;
     _Atomic uint32_t id;
 } targets[TARGET_SLOTS];
@@ -27,16 +27,16 @@ void loaded_expect_indirect_calls(void)
 }
 
 /* Neighbouring functions get neighbouring slots, so that a module touches few pages. */
-static struct target *slot_of(const void *address, uint32_t probe)
+static struct indirect_target *slot_of(const void *address, uint32_t probe)
 {
     return &targets[(((uintptr_t)address >> 5) + probe * 4099) % TARGET_SLOTS];
 }
 
 /* The slot that holds the address, or the empty one that would. NULL if the table is full. */
-static struct target *find_target(const void *address)
+static struct indirect_target *find_target(const void *address)
 {
     for (uint32_t probe = 0; probe < MOST_PROBES; probe++) {
-        struct target *slot = slot_of(address, probe);
+        struct indirect_target *slot = slot_of(address, probe);
         const void *held = atomic_load_explicit(&slot->address, memory_order_relaxed);
 
         if (held == address || !held)
@@ -47,7 +47,7 @@ static struct target *find_target(const void *address)
 
 static void add_target(const struct map_function *function)
 {
-    for (struct target *slot; (slot = find_target(function->address));) {
+    for (struct indirect_target *slot; (slot = find_target(function->address));) {
         const void *held = NULL;
 
         if (!atomic_compare_exchange_strong(&slot->address, &held, function->address) &&
@@ -65,64 +65,64 @@ static void add_target(const struct map_function *function)
 }
 
 /* Threads that race here write the same things. */
-__attribute__((cold, noinline)) static void announce(struct map *map)
+__attribute__((cold, noinline)) static void register_targets(struct module_map *map)
 {
     for (uint32_t i = 0; i < map->count; i++)
         if (map->functions[i].address)
             add_target(&map->functions[i]);
-    map->announced = true;
+    map->registered = true;
 }
 
 void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target)
 {
-    if (!((struct map *)map)->announced)
-        announce(map);
+    if (!((struct module_map *)map)->registered)
+        register_targets(map);
 
-    struct target *slot = find_target(target);
+    struct indirect_target *slot = find_target(target);
     uint32_t id = slot && slot->address == target ? slot->id : 0;
 
     iprof_call_indirect(from, id ? id : unknown_target);
 }
 
-struct start {
+struct code_start {
     const char *address;
     iprof_block_id block; /* 0 where code ends. */
     uint32_t order;       /* Of blocks at one address, all but the last have no code. */
 };
 
-typedef ARRAY(struct start) start_list;
+typedef ARRAY(struct code_start) start_list;
 
 static int compare_starts(const void *left, const void *right)
 {
-    const struct start *a = left, *b = right;
+    const struct code_start *a = left, *b = right;
 
     return a->address != b->address ? COMPARE((uintptr_t)a->address, (uintptr_t)b->address)
                                     : COMPARE(a->order, b->order);
 }
 
-static bool list_starts(const struct map *map, start_list *starts)
+static bool list_starts(const struct module_map *map, start_list *starts)
 {
     bool ok = true;
 
     for (const struct map_function *function = map->functions; function < map->functions + map->count;
          function++)
         if (function->entry)
-            ok &= array_push(starts, (struct start){function->address, function->entry, 1});
+            ok &= array_push(starts, (struct code_start){function->address, function->entry, 1});
     for (const struct map_mark *mark = map->marks; mark->distance; mark++)
-        ok &= array_push(starts, (struct start){(const char *)mark + mark->distance, mark->block,
-                                                mark->block ? starts->count + 2 : 0});
+        ok &= array_push(starts, (struct code_start){(const char *)mark + mark->distance, mark->block,
+                                                     mark->block ? starts->count + 2 : 0});
     return ok;
 }
 
 /* A block's code runs from its mark to the next. */
-static void place_code(const struct map *map)
+static void place_code(const struct module_map *map)
 {
     start_list starts = {0};
 
     if (list_starts(map, &starts)) {
         array_sort(&starts, compare_starts);
         for (uint32_t i = 0; i + 1 < starts.count; i++) {
-            const struct start *start = &starts.at[i];
+            const struct code_start *start = &starts.at[i];
 
             if (start->block && start[1].address != start->address)
                 iprof_code_place(start->block, start->address, (size_t)(start[1].address - start->address));
@@ -140,19 +140,19 @@ void iprof_llvm_loaded(void *map)
 
     if (!map)
         return;
-    announce(map);
-    if (((struct map *)map)->marks)
+    register_targets(map);
+    if (((struct module_map *)map)->marks)
         place_code(map);
     errno = saved_errno;
 }
 
 void iprof_llvm_unloaded(void *address)
 {
-    const struct map *map = address;
+    const struct module_map *map = address;
 
     for (uint32_t i = 0; map && i < map->count; i++) {
         const struct map_function *function = &map->functions[i];
-        struct target *slot = function->address ? find_target(function->address) : NULL;
+        struct indirect_target *slot = function->address ? find_target(function->address) : NULL;
         uint32_t id = function->id;
 
         if (!function->entry)

@@ -1,3 +1,4 @@
+/* What instrumenting needs from loaded.c, the part of the adapter that runs with the generated code. */
 #ifndef JIT_HOOKS_ADAPTERS_LLVM_LOADED_H
 #define JIT_HOOKS_ADAPTERS_LLVM_LOADED_H
 

@@ -1,3 +1,4 @@
+/* Builds a module's map, and the labels in inline assembly that record where each block's code starts. */
 #include "jit-hooks/adapters/llvm/map.h"
 
 #include <iprof/sampling.h>
@@ -34,7 +35,7 @@ static bool has_marks(const struct job *job)
     return iprof_time_enabled() && job->options.map_symbol;
 }
 
-/* Such a block usually leaves no code, unless a mark keeps it in being. */
+/* A block that only jumps usually leaves no machine code, and a mark would force it to. */
 static bool only_jumps(const struct piece *piece)
 {
     return piece->top == piece->last && LLVMIsABranchInst(piece->last) && !LLVMIsConditional(piece->last);

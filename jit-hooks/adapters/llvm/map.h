@@ -16,8 +16,8 @@ struct map_function {
     iprof_block_id entry; /* 0 for a helper. */
 };
 
-struct map {
-    _Atomic uint32_t announced; /* Its addresses are known to the indirect call hook. */
+struct module_map {
+    _Atomic uint32_t registered; /* Its addresses are known to the indirect call hook. */
     uint32_t count;
     const struct map_mark *marks; /* NULL unless time is sampled. */
     struct map_function functions[];
@@ -26,7 +26,7 @@ struct map {
 /* Declares job->map, once the callees are known. */
 void map_begin(struct job *job);
 
-/* Marks the start of a piece's code, where the builder stands. The mark itself takes no bytes there. */
+/* Marks the start of a piece's code, at the builder's position. The mark itself takes no bytes there. */
 void map_mark(struct job *job, const struct body *body, uint32_t piece);
 
 /* Fills the map in. False if memory ran out, which leaves it empty. */

@@ -1,3 +1,4 @@
+/* Static branch prediction: uses the IR's branch weights if it has them, and heuristics otherwise. */
 #include "jit-hooks/adapters/llvm/odds.h"
 
 #include "jit-hooks/adapters/llvm/ir.h"
@@ -26,8 +27,11 @@ static bool read_branch_weights(LLVMValueRef terminator, unsigned count, float *
 
 static bool makes_call(LLVMBasicBlockRef block)
 {
-    ir_instructions(instruction,
-                    block) if (ir_is_call(instruction) && !LLVMIsAIntrinsicInst(instruction)) return true;
+    ir_instructions(instruction, block)
+    {
+        if (ir_is_call(instruction) && !LLVMIsAIntrinsicInst(instruction))
+            return true;
+    }
     return false;
 }
 
@@ -42,7 +46,9 @@ static float odds_of_block(LLVMBasicBlockRef block)
     return makes_call(block) ? DETOUR_ODDS * CALL_ODDS : DETOUR_ODDS;
 }
 
-/* The odds of a condition being true, against 1 for false. Values are seldom equal or negative, or flags set.
+/*
+ * The odds of a condition being true, against 1 for false. Values are seldom equal or negative, and flags are
+ * seldom set.
  */
 static float odds_of_truth(LLVMValueRef condition)
 {

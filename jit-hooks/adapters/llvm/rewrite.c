@@ -1,4 +1,7 @@
-/* What is inserted before one instruction runs in the order of insertion, so the steps' order matters. */
+/*
+ * Inserts counters and hooks into one function. Code inserted before the same instruction runs in the order
+ * of insertion, so the order of the steps in rewrite_body() matters.
+ */
 #include "jit-hooks/adapters/llvm/rewrite.h"
 
 #include "jit-hooks/adapters/llvm/build.h"
@@ -10,13 +13,13 @@
 #include <iprof/calls.h>
 #include <iprof/sampling.h>
 
-static void stand_before(struct job *job, LLVMValueRef instruction)
+static void insert_before(struct job *job, LLVMValueRef instruction)
 {
     LLVMPositionBuilderBefore(job->builder, instruction);
 }
 
 /* Counting writes memory, so calls may no longer be merged, moved or dropped. */
-static void forget_purity(LLVMValueRef value)
+static void remove_purity_attributes(LLVMValueRef value)
 {
     static const char *const promises[] = {"readnone",
                                            "readonly",
@@ -41,24 +44,24 @@ static void forget_purity(LLVMValueRef value)
 }
 
 /* Native code may have caught a longjmp or an exception from activations that never said that they left. */
-static void resume_after(struct job *job, const struct body *body, const struct call *call)
+static void resume_after(struct job *job, const struct body *body, const struct body_call *call)
 {
     const struct piece *piece = &body->pieces.at[call->piece];
 
-    if (call->fate != CALL_MAY_LEAVE || !piece->edges.count || calls_generated(job, call->instruction))
+    if (call->kind != CALL_MAY_LEAVE || !piece->edges.count || calls_generated(job, call->instruction))
         return;
-    stand_before(job, body->pieces.at[body->edges.at[piece->edges.first].to].top);
+    insert_before(job, body->pieces.at[body->edges.at[piece->edges.first].to].top);
     build_frame_hook(job, "iprof_method_resume");
 }
 
 static void track_arrivals(struct job *job, const struct body *body)
 {
-    stand_before(job, body->pieces.at[0].top);
+    insert_before(job, body->pieces.at[0].top);
     build_method_enter(job, body->callee->id);
     ir_blocks(block, body->callee->function)
     {
         if (LLVMIsALandingPadInst(LLVMGetPreviousInstruction(ir_block_top(block)))) {
-            stand_before(job, ir_block_top(block));
+            insert_before(job, ir_block_top(block));
             build_frame_hook(job, "iprof_method_resume");
         }
     }
@@ -78,36 +81,38 @@ static void track_departures(struct job *job, const struct body *body)
 {
     array_each (piece, &body->pieces) {
         if (departure_of(piece)) {
-            stand_before(job, departure_of(piece));
+            insert_before(job, departure_of(piece));
             build_frame_hook(job, "iprof_method_leave");
         }
     }
 }
 
-/* A call that may not return may also change the thread or its context. Without one, a single load will do.
+/*
+ * Loads the thread's shift once for the whole function, or returns NULL if it may change. A call that may not
+ * return may also switch the thread or its context.
  */
 static LLVMValueRef shared_shift(struct job *job, const struct body *body)
 {
     if (job->by_hook)
         return NULL;
     array_each (call, &body->calls)
-        if (call->fate == CALL_MAY_LEAVE && body->pieces.at[call->piece].edges.count)
+        if (call->kind == CALL_MAY_LEAVE && body->pieces.at[call->piece].edges.count)
             return NULL;
-    stand_before(job, body->pieces.at[0].top);
+    insert_before(job, body->pieces.at[0].top);
     return build_shift(job);
 }
 
 static void count_pieces(struct job *job, const struct body *body)
 {
     for (uint32_t i = 0; i < body->pieces.count; i++) {
-        stand_before(job, body->pieces.at[i].top);
+        insert_before(job, body->pieces.at[i].top);
         if (iprof_time_enabled())
             map_mark(job, body, i);
         build_block_count(job, body->blocks.at[i].counter);
     }
 }
 
-/* Stands in a new block on the edge. The list has room. */
+/* Adds a block on the edge, and moves the builder into it. The list must have room. */
 static void split_edge(struct job *job, const struct body *body, const iprof_plan_edge *edge,
                        split_list *splits)
 {
@@ -115,7 +120,7 @@ static void split_edge(struct job *job, const struct body *body, const iprof_pla
                           .to = LLVMGetInstructionParent(body->pieces.at[edge->to].last)};
 
     split.between = build_block(job, body->callee->function, LLVMGetNextBasicBlock(split.from));
-    stand_before(job, LLVMBuildBr(job->builder, split.to));
+    insert_before(job, LLVMBuildBr(job->builder, split.to));
     (void)array_push(splits, split);
 }
 
@@ -125,7 +130,7 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
     const struct piece *from = &body->pieces.at[edge->from], *to = &body->pieces.at[edge->to];
 
     if (from->jump) { /* The block that returns is counted here, and then bypassed. */
-        stand_before(job, from->jump);
+        insert_before(job, from->jump);
         build_edge_count(job, edge->counter);
         build_block_count(job, body->blocks.at[edge->to].counter);
         build_clock_add(job, LLVMConstInt(job->i64, to->instructions, false));
@@ -135,21 +140,23 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
     if (!edge->counter)
         return;
     if (to->ways_in == 1)
-        stand_before(job, to->top);
+        insert_before(job, to->top);
     else if (from->edges.count == 1)
-        stand_before(job, from->last);
+        insert_before(job, from->last);
     else
         split_edge(job, body, edge, splits);
     build_edge_count(job, edge->counter);
 }
 
-/* Code generation would copy the return to follow the tail call, but not once there is a counter before it.
+/*
+ * Puts a return right after a tail call. LLVM's code generator would do so itself, but not once the shared
+ * return has a counter before it.
  */
 static void return_after_jump(struct job *job, const struct body *body, const struct piece *piece)
 {
     LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(body->callee->function));
 
-    stand_before(job, piece->last);
+    insert_before(job, piece->last);
     if (LLVMGetTypeKind(result) == LLVMVoidTypeKind)
         LLVMBuildRetVoid(job->builder);
     else
@@ -173,7 +180,7 @@ bool rewrite_body(struct job *job, const struct body *body)
         return false;
     /* Unoptimised, an inline add is three instructions, and a signal handler could come between them. */
     job->by_hook = job->all_by_hook || ir_has_attribute(function, "optnone");
-    forget_purity(function);
+    remove_purity_attributes(function);
     if (iprof_calls_enabled())
         track_arrivals(job, body);
     job->shift = shared_shift(job, body);
@@ -192,7 +199,7 @@ bool rewrite_body(struct job *job, const struct body *body)
         bool indirect = call_is_indirect(call->instruction);
 
         if (indirect || calls_generated(job, call->instruction))
-            forget_purity(call->instruction);
+            remove_purity_attributes(call->instruction);
         if (indirect)
             indirect_count(job, call->instruction, body->blocks.at[call->piece].id);
     }

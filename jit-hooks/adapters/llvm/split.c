@@ -1,3 +1,4 @@
+/* Redirects branches and phis through the blocks that were added on edges. */
 #include "jit-hooks/adapters/llvm/split.h"
 
 static int compare_targets(const void *left, const void *right)

@@ -1,6 +1,7 @@
 /*
- * A fault leaves a block early, and QEMU does not say where. So where faults are expected, a block ends after
- * each instruction that may fault, which is exact but slower. Elsewhere we watch for one, and own up to it.
+ * Handles faults in the guest. A fault leaves a block early, and QEMU does not say where. So where faults are
+ * expected, a block ends after each instruction that may fault, which is exact but slower. Elsewhere we watch
+ * for a fault, and mark the profile as inexact if one comes.
  */
 #include "jit-hooks/adapters/qemu/plugin.h"
 
@@ -11,7 +12,10 @@ static atomic_bool guest_catches_faults;
 static struct sigaction qemu_segv, qemu_bus;
 static unsigned page_shift;
 
-/* By the low bits of the page number. QEMU protects these pages in order to see the guest write to them. */
+/*
+ * Which pages hold writable code, indexed by the low bits of the page number. QEMU protects these pages to
+ * see the guest write to them, so faults there are its own.
+ */
 static atomic_bool writable_code[1 << 16];
 
 bool faults_expected(void)

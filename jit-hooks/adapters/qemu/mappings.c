@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct file {
+struct mapped_file {
     struct image *image;
     uint64_t inode;
 };
 
-/* In the guest's addresses. */
+/* A range of memory, in the guest's addresses. */
 struct mapping {
     uint64_t start, end, offset;
     struct image *image; /* NULL for anonymous memory. */
@@ -22,7 +22,7 @@ struct mapping {
 _Atomic uintptr_t mappings_guest_base;
 
 static ARRAY(struct image *) given;
-static ARRAY(struct file) files;
+static ARRAY(struct mapped_file) files;
 static ARRAY(struct mapping) mappings; /* Those that code has run from. */
 
 void mappings_start(void)
@@ -52,7 +52,7 @@ static struct image *image_of(const char *path, uint64_t inode)
     struct image *image = array_reserve(&files, 1) ? image_open(path) : NULL;
 
     if (image)
-        files.at[files.count++] = (struct file){image, inode};
+        files.at[files.count++] = (struct mapped_file){image, inode};
     return image;
 }
 
@@ -106,15 +106,15 @@ static struct mapping find_mapping(uint64_t address)
     return mapping;
 }
 
-static struct place find_given(uint64_t address)
+static struct code_origin find_given(uint64_t address)
 {
     array_each (image, &given)
         if (image_segment_at(*image, address))
-            return (struct place){*image, 0, !plugin.system};
-    return (struct place){&image_anonymous, 0, !plugin.system};
+            return (struct code_origin){*image, 0, !plugin.system};
+    return (struct code_origin){&image_anonymous, 0, !plugin.system};
 }
 
-struct place mappings_find(uint64_t address)
+struct code_origin mappings_find(uint64_t address)
 {
     if (plugin.system)
         return find_given(address);
@@ -130,7 +130,7 @@ struct place mappings_find(uint64_t address)
     const struct elf_segment *segment = image_segment_from(mapping.image, offset);
     uint64_t file_address = segment ? offset - segment->offset + segment->address : offset;
 
-    return (struct place){mapping.image, address - file_address, !segment || segment->flags & PF_W};
+    return (struct code_origin){mapping.image, address - file_address, !segment || segment->flags & PF_W};
 }
 
 void mappings_forget(uint64_t address, uint64_t size)

@@ -1,4 +1,4 @@
-/* Loading, options and the end of the run. */
+/* The plugin's entry point: it reads the options, subscribes to QEMU's events, and ends the run. */
 #include "jit-hooks/adapters/qemu/plugin.h"
 
 #include <stdio.h>
@@ -74,7 +74,7 @@ static void subscribe(qemu_id id)
     qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
     if (plugin.system)
         return;
-    qemu_plugin_register_vcpu_init_cb(id, alone_note_vcpu);
+    qemu_plugin_register_vcpu_init_cb(id, inline_note_vcpu);
     qemu_plugin_register_vcpu_exit_cb(id, vcpu_end);
     qemu_plugin_register_vcpu_syscall_cb(id, syscalls_enter);
     qemu_plugin_register_vcpu_syscall_ret_cb(id, syscalls_leave);
@@ -120,7 +120,7 @@ int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char
         return 0;
     iprof_set_unit("machine");
     vcpus_start();
-    alone_start(info);
+    inline_start(info);
     syscalls_start(info->target);
     mappings_start();
 

@@ -40,22 +40,25 @@ void vcpus_start(void);
 struct guest_cpu *vcpu_enter(unsigned index);
 void vcpu_end(qemu_id id, unsigned index);
 
-/* Callbacks. The first takes a block's id, and the others the block. */
+/*
+ * The callbacks that run as a block starts. The first takes the block's id, and those that the second returns
+ * take the block.
+ */
 qemu_on_run vcpu_count_only;
-qemu_on_run *vcpu_counter_for(const struct block *block);
+qemu_on_run *vcpu_callback_for(const struct guest_block *block);
 
-/* ---- alone.c ---- */
+/* ---- inline.c ---- */
 
-void alone_start(const struct qemu_info *info);
-void alone_note_vcpu(qemu_id id, unsigned index);
-void alone_note_shared_memory(void);
+void inline_start(const struct qemu_info *info);
+void inline_note_vcpu(qemu_id id, unsigned index);
+void inline_note_shared_memory(void);
 
 /* Has QEMU add to the block's counter, and do nothing else. False if it cannot. */
-bool alone_count_inline(struct qemu_insn *insn, const struct block *block);
+bool inline_add_count(struct qemu_insn *insn, const struct guest_block *block);
 
 /* ---- mappings.c ---- */
 
-struct place {
+struct code_origin {
     struct image *image;
     uint64_t bias; /* The guest's address, less the file's. */
     bool writable; /* The guest may be able to change this code. */
@@ -69,7 +72,7 @@ bool mappings_add_image(const char *path);
 /* In user mode, what to add to a guest's address to get ours. */
 extern _Atomic uintptr_t mappings_guest_base;
 
-struct place mappings_find(uint64_t address);
+struct code_origin mappings_find(uint64_t address);
 void mappings_forget(uint64_t address, uint64_t size);
 
 /* ---- syscalls.c ---- */
@@ -78,7 +81,7 @@ void syscalls_start(const char *target);
 qemu_on_syscall syscalls_enter;
 void syscalls_leave(qemu_id id, unsigned vcpu, int64_t number, int64_t result);
 
-/* Whether this thread is between the two. */
+/* Whether this thread has entered a system call and not yet left it. */
 bool syscalls_in_progress(void);
 
 bool syscalls_is_handler(uint64_t address);

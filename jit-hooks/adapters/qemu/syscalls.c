@@ -148,7 +148,7 @@ void syscalls_leave(qemu_id id, unsigned vcpu, int64_t number, int64_t result)
     if (call.effect == EFFECT_SET_HANDLER && call.action && result == 0)
         note_handler(call.signal, handler_in(call.action));
     if (call.effect == EFFECT_SHARE)
-        alone_note_shared_memory();
+        inline_note_shared_memory();
     if (call.effect == EFFECT_LEAVE_HANDLER && cpu && result != -RESTART)
         guest_resume(cpu);
     call.active = false;

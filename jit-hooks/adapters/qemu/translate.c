@@ -9,7 +9,7 @@ enum {
 struct translation {
     struct qemu_tb *tb;
     uint32_t count;
-    struct instruction instructions[]; /* And after them their bytes. */
+    struct guest_instruction instructions[]; /* And after them their bytes. */
 };
 
 static void copy_bytes(const struct qemu_insn *insn, uint8_t *to, size_t size)
@@ -24,7 +24,7 @@ static struct translation *read_translation(struct qemu_tb *tb)
 {
     uint32_t count = (uint32_t)qemu_plugin_tb_n_insns(tb);
     struct translation *code =
-        malloc(sizeof *code + count * (sizeof(struct instruction) + LONGEST_INSTRUCTION));
+        malloc(sizeof *code + count * (sizeof(struct guest_instruction) + LONGEST_INSTRUCTION));
 
     if (!code)
         return NULL;
@@ -36,15 +36,16 @@ static struct translation *read_translation(struct qemu_tb *tb)
         const struct qemu_insn *insn = qemu_plugin_tb_get_insn(tb, i);
         size_t size = qemu_plugin_insn_size(insn);
 
-        size = size < LONGEST_INSTRUCTION ? size : LONGEST_INSTRUCTION;
+        size = MIN(size, LONGEST_INSTRUCTION);
         copy_bytes(insn, bytes, size);
-        code->instructions[i] = (struct instruction){qemu_plugin_insn_vaddr(insn), bytes, (uint32_t)size};
+        code->instructions[i] =
+            (struct guest_instruction){qemu_plugin_insn_vaddr(insn), bytes, (uint32_t)size};
         bytes += size;
     }
     return code;
 }
 
-/* For a word that is a branch in both instruction sets. QEMU's disassembler knows the CPU's state. */
+/* Decides when the last word is a branch in both ARM and Thumb. QEMU's disassembler knows the CPU's state. */
 static bool disassembles_as_thumb(const struct translation *code)
 {
     char *text = qemu_plugin_insn_disas(qemu_plugin_tb_get_insn(code->tb, code->count - 1));
@@ -57,13 +58,16 @@ static bool disassembles_as_thumb(const struct translation *code)
     return thumb;
 }
 
-/* No version of the interface says. Sizes nearly always do, and otherwise how the block ends. */
+/*
+ * No version of the plugin interface says whether code is Thumb. The instructions' sizes nearly always tell,
+ * and otherwise the block's last instruction does.
+ */
 static bool is_thumb(const struct translation *code)
 {
-    const struct instruction *last = &code->instructions[code->count - 1];
+    const struct guest_instruction *last = &code->instructions[code->count - 1];
     bool unconditional = true;
 
-    for (const struct instruction *at = code->instructions; at <= last; at++) {
+    for (const struct guest_instruction *at = code->instructions; at <= last; at++) {
         if (at->size == 2 || at->address % 4)
             return true;
         if (at->size != 4 || decode_thumb_size(at->bytes) != 4)
@@ -78,7 +82,7 @@ static bool is_thumb(const struct translation *code)
     return arm || thumb ? thumb : !unconditional;
 }
 
-/* A system emulator also runs its 32-bit relative's code. */
+/* The image decides in system mode, because a 64-bit system emulator also runs 32-bit code. */
 static iprof_isa isa_of(const struct translation *code, const struct image *image)
 {
     iprof_isa isa = plugin.system && image->machine ? decode_isa_of(image->machine) : plugin.isa;
@@ -90,29 +94,30 @@ static iprof_isa isa_of(const struct translation *code, const struct image *imag
  * QEMU 7.2 puts off an x86 instruction that crosses a page until the next block, yet still lists its first
  * bytes in this one. In a block of its own it is never counted, because QEMU drops its callback.
  */
-static bool may_be_put_off(const struct translation *code, uint32_t index)
+static bool may_be_deferred(const struct translation *code, uint32_t index)
 {
     return index == code->count - 1 && (plugin.isa == IPROF_ISA_X86 || plugin.isa == IPROF_ISA_X86_64) &&
            X86_PAGE - code->instructions[index].address % X86_PAGE < LONGEST_INSTRUCTION;
 }
 
 /* A block ends with its function, or at an instruction after which the rest might not run. */
-static uint32_t end_of_block(const struct translation *code, uint32_t first, const struct piece *piece,
+static uint32_t end_of_block(const struct translation *code, uint32_t first, const struct guest_piece *piece,
                              uint64_t function_end, enum hazard tolerated)
 {
     uint32_t end = first + 1;
 
     while (end < code->count && code->instructions[end].address - piece->bias < function_end &&
-           decode(piece->isa, &code->instructions[end - 1]).hazard <= tolerated && !may_be_put_off(code, end))
+           decode(piece->isa, &code->instructions[end - 1]).hazard <= tolerated &&
+           !may_be_deferred(code, end))
         end++;
     return end;
 }
 
 /*
- * Most blocks need only be counted. The rest must also record that they ran last, for the arc of a call or a
- * system call. `goes_on`: the same translation continues in the same function.
+ * Most blocks need only be counted. The rest must also record that they ran last, so that a call or system
+ * call can be charged to them. `goes_on` means that the same translation continues in the same function.
  */
-static bool needs_record(const struct block *block, bool goes_on)
+static bool needs_record(const struct guest_block *block, bool goes_on)
 {
     if (block->role == ROLE_STUB)
         return false;
@@ -122,20 +127,21 @@ static bool needs_record(const struct block *block, bool goes_on)
     return !goes_on && !block->stays && (block->branch != BRANCH_RETURN || plugin.guest.arcs);
 }
 
-static void attach(struct qemu_insn *insn, struct block *block, bool goes_on)
+static void attach(struct qemu_insn *insn, struct guest_block *block, bool goes_on)
 {
     if (block->role != ROLE_INNER && syscalls_is_handler(block->address))
         block->handles_signals = true;
     if (needs_record(block, goes_on))
-        qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_counter_for(block), QEMU_NO_REGISTERS, block);
-    else if (!alone_count_inline(insn, block))
+        qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_callback_for(block), QEMU_NO_REGISTERS, block);
+    else if (!inline_add_count(insn, block))
         qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_count_only, QEMU_NO_REGISTERS,
                                                (void *)(uintptr_t)block->id);
 }
 
-static void instrument(const struct translation *code, const struct place *place)
+static void instrument(const struct translation *code, const struct code_origin *place)
 {
-    struct piece piece = {.image = place->image, .bias = place->bias, .isa = isa_of(code, place->image)};
+    struct guest_piece piece = {
+        .image = place->image, .bias = place->bias, .isa = isa_of(code, place->image)};
     enum hazard tolerated = faults_expected() || place->writable ? HAZARD_NONE : HAZARD_MEMORY;
 
     for (uint32_t first = 0; first < code->count; first += piece.count) {
@@ -145,7 +151,7 @@ static void instrument(const struct translation *code, const struct place *place
         piece.instructions = &code->instructions[first];
         piece.count = end_of_block(code, first, &piece, range.end, tolerated) - first;
 
-        struct block *block = guest_block(&plugin.guest, &piece);
+        struct guest_block *block = guest_block(&plugin.guest, &piece);
         struct qemu_insn *insn = qemu_plugin_tb_get_insn(code->tb, first);
         bool goes_on = first + piece.count < code->count &&
                        piece.instructions[piece.count].address - piece.bias < range.end;
@@ -156,7 +162,7 @@ static void instrument(const struct translation *code, const struct place *place
 }
 
 /* Only now has QEMU loaded the guest and set its signal handlers. No second thread exists yet. */
-static void meet_program(const struct qemu_insn *insn)
+static void note_program_start(const struct qemu_insn *insn)
 {
     char *path = qemu_plugin_path_to_binary ? qemu_plugin_path_to_binary() : NULL;
 
@@ -179,11 +185,11 @@ void translate(qemu_id id, struct qemu_tb *tb)
     }
     if (code->count && !plugin.system && !met) {
         met = true;
-        meet_program(qemu_plugin_tb_get_insn(tb, 0));
+        note_program_start(qemu_plugin_tb_get_insn(tb, 0));
     }
     if (code->count) {
-        const struct instruction *last = &code->instructions[code->count - 1];
-        struct place place = mappings_find(code->instructions[0].address);
+        const struct guest_instruction *last = &code->instructions[code->count - 1];
+        struct code_origin place = mappings_find(code->instructions[0].address);
 
         if (place.writable) {
             faults_note_writable_code(code->instructions[0].address);

@@ -35,7 +35,7 @@ void vcpus_start(void)
 }
 
 /* Parks the current vCPU and returns vCPU `index`, zeroed if it has not run. */
-static struct vcpu take_turn(unsigned index)
+static struct vcpu switch_vcpu(unsigned index)
 {
     struct vcpu next = {0};
 
@@ -53,7 +53,7 @@ struct guest_cpu *vcpu_enter(unsigned index)
     if (current.index == index)
         return &current.cpu;
 
-    struct vcpu next = take_turn(index);
+    struct vcpu next = switch_vcpu(index);
 
     if (!next.cpu.counters)
         next = new_vcpu(index);
@@ -76,13 +76,14 @@ void vcpu_end(qemu_id id, unsigned index)
 }
 
 /* Out of line, so that the callbacks need no stack frame. */
-__attribute__((cold, noinline)) static void enter_and_count(unsigned index, struct block *block)
+__attribute__((cold, noinline)) static void enter_and_count(unsigned index, struct guest_block *block)
 {
     if (vcpu_enter(index))
         guest_count(&current.cpu, block);
 }
 
-static inline void count(unsigned index, struct block *block, void (*how)(struct guest_cpu *, struct block *))
+static inline void count(unsigned index, struct guest_block *block,
+                         void (*how)(struct guest_cpu *, struct guest_block *))
 {
     if (__builtin_expect(current.index == index, 1))
         how(&current.cpu, block);
@@ -119,7 +120,7 @@ __attribute__((aligned(32))) void vcpu_count_only(unsigned index, void *id)
         enter_and_add(index, (uintptr_t)id);
 }
 
-qemu_on_run *vcpu_counter_for(const struct block *block)
+qemu_on_run *vcpu_callback_for(const struct guest_block *block)
 {
     if (block->role == ROLE_ENTRY || block->handles_signals)
         return count_entry;

@@ -7,30 +7,30 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Slots are reused and never freed, so that finding one takes no lock. */
-static struct slot {
+/* The list of attached engines. Slots are reused and never freed, so that finding one takes no lock. */
+static struct engine_slot {
     _Atomic(uc_engine *) uc;
     struct engine *engine;
-    struct slot *next;
+    struct engine_slot *next;
     unsigned number;
 } * _Atomic slots;
 
-static struct slot *slot_of(const uc_engine *uc)
+static struct engine_slot *slot_of(const uc_engine *uc)
 {
-    struct slot *slot = slots;
+    struct engine_slot *slot = slots;
 
     while (slot && slot->uc != uc)
         slot = slot->next;
     return slot;
 }
 
-static struct slot *claim_slot(uc_engine *uc)
+static struct engine_slot *claim_slot(uc_engine *uc)
 {
-    for (struct slot *slot; (slot = slot_of(NULL));)
+    for (struct engine_slot *slot; (slot = slot_of(NULL));)
         if (atomic_compare_exchange_strong(&slot->uc, &(uc_engine *){NULL}, uc))
             return slot;
 
-    struct slot *slot = calloc(1, sizeof *slot);
+    struct engine_slot *slot = calloc(1, sizeof *slot);
 
     if (!slot)
         return NULL;
@@ -43,14 +43,14 @@ static struct slot *claim_slot(uc_engine *uc)
 
 struct engine *engine_of(uc_engine *uc)
 {
-    const struct slot *slot = uc ? slot_of(uc) : NULL;
+    const struct engine_slot *slot = uc ? slot_of(uc) : NULL;
 
     return slot ? slot->engine : NULL;
 }
 
 void engine_detach(struct engine *engine)
 {
-    struct slot *slot = slot_of(engine->uc);
+    struct engine_slot *slot = slot_of(engine->uc);
 
     if (slot)
         slot->engine = NULL, slot->uc = NULL;
@@ -135,7 +135,7 @@ static void watch_for_exit(void)
 static iprof_status start(struct engine *engine)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct slot *slot = claim_slot(engine->uc);
+    struct engine_slot *slot = claim_slot(engine->uc);
     char name[32];
 
     if (!slot || uc_context_alloc(engine->uc, &engine->saved))
@@ -154,7 +154,7 @@ static iprof_status start(struct engine *engine)
     return IPROF_OK;
 }
 
-static const char *obstacle(uc_engine *uc)
+static const char *why_unsupported(uc_engine *uc)
 {
     if (!unicorn.emu_start || (void *)uc_emu_start == (void *)unicorn.emu_start)
         return "libiprof-unicorn must be linked before libunicorn";
@@ -167,8 +167,8 @@ static iprof_status attach(uc_engine *uc, const char *elf_path)
 {
     if (!uc || engine_of(uc))
         return IPROF_INVALID;
-    if (obstacle(uc)) {
-        dprintf(STDERR_FILENO, "iprof: %s\n", obstacle(uc));
+    if (why_unsupported(uc)) {
+        dprintf(STDERR_FILENO, "iprof: %s\n", why_unsupported(uc));
         return IPROF_UNSUPPORTED;
     }
 

@@ -1,8 +1,11 @@
-/* A run is counted once it is over. One that was cut short counts as a shorter block. */
+/*
+ * Counts each run (one of Unicorn's translation blocks) once it is over, because a hook, a fault or a stop
+ * may cut it short. A run that was cut short is counted as a shorter block.
+ */
 #include "jit-hooks/adapters/unicorn/engine.h"
 
-/* run->count if no instruction starts there. */
-static uint32_t index_at(const struct run *run, uint64_t address)
+/* The index of the instruction at that address, or run->count if none starts there. */
+static uint32_t index_at(const struct translation_block *run, uint64_t address)
 {
     uint32_t index = 0;
 
@@ -11,25 +14,25 @@ static uint32_t index_at(const struct run *run, uint64_t address)
     return index;
 }
 
-static void own_up(void)
+static void mark_stop_inexact(void)
 {
     iprof_mark_inexact(
         "Emulation stopped in mid-block, and Unicorn does not say where, so part of that block "
         "is not counted.");
 }
 
-static uint32_t halfword(const struct instruction *instruction)
+static uint32_t halfword(const struct guest_instruction *instruction)
 {
     return instruction->bytes[0] | (uint32_t)instruction->bytes[1] << 8;
 }
 
 /*
- * Unicorn looks for a stop after each code hook and memory access, but not within a Thumb IT block, nor after
- * port I/O. There this gives the first instruction where it looks again, and otherwise 0.
+ * Unicorn checks for a stop after each code hook and memory access, but not within a Thumb IT block or after
+ * port I/O. In those places this returns the first instruction at which it checks again, and elsewhere 0.
  */
-static uint32_t stop_put_off_until(const struct run *run, uint32_t index, bool during)
+static uint32_t stop_deferred_until(const struct translation_block *run, uint32_t index, bool during)
 {
-    const struct instruction *at = &run->instructions[index];
+    const struct guest_instruction *at = &run->instructions[index];
 
     if (during && (run->isa == IPROF_ISA_X86 || run->isa == IPROF_ISA_X86_64))
         return (at->bytes[at->bytes[0] == 0x66 && at->size > 1] & 0xf4) == 0xe4 ? index + 1 : 0;
@@ -38,12 +41,12 @@ static uint32_t stop_put_off_until(const struct run *run, uint32_t index, bool d
         uint32_t end = half >> 8 == 0xbf && half % 16 ? it + 5 - (uint32_t)__builtin_ctz(half) : 0;
 
         if (end > index)
-            return end < run->count ? end : run->count;
+            return MIN(end, run->count);
     }
     return 0;
 }
 
-static bool is_thumb_transfer(const struct instruction *instruction)
+static bool is_thumb_transfer(const struct guest_instruction *instruction)
 {
     uint32_t half = halfword(instruction);
 
@@ -52,54 +55,54 @@ static bool is_thumb_transfer(const struct instruction *instruction)
 }
 
 /* How many instructions ran, given that a stop was waiting from instruction `next` on. */
-static uint32_t run_on(const struct engine *engine, const struct run *run, uint32_t next)
+static uint32_t run_on(const struct engine *engine, const struct translation_block *run, uint32_t next)
 {
     if (next < run->count && machine_pc(engine) == run->instructions[next].address)
-        return next; /* A code hook looked, and left the PC there. */
-    while (next + 1 < run->count && stop_put_off_until(run, next, false) +
+        return next; /* A code hook saw the stop, and left the PC there. */
+    while (next + 1 < run->count && stop_deferred_until(run, next, false) +
                                         (decode(run->isa, &run->instructions[next]).hazard == HAZARD_NONE))
         next++;
     if (next + 1 >= run->count)
         return run->count;
     if (run->isa != IPROF_ISA_THUMB || !is_thumb_transfer(&run->instructions[next]))
-        own_up();
+        mark_stop_inexact();
     return next + 1;
 }
 
-/* An instruction that began counts, as it does for a code hook. */
-static void count_pending(struct engine *engine, struct spot spot)
+/* Counts the pending run up to the point. An instruction that began counts, as it does for a code hook. */
+static void count_pending(struct engine *engine, struct stop_point point)
 {
-    const struct run *run = engine->now.pending;
-    bool within = spot.kind == SPOT_BEFORE || spot.kind == SPOT_DURING;
-    uint32_t executed = within ? index_at(run, spot.address) : run->count;
+    const struct translation_block *run = engine->now.pending;
+    bool within = point.kind == STOP_BEFORE || point.kind == STOP_DURING;
+    uint32_t executed = within ? index_at(run, point.address) : run->count;
 
     engine->now.doubtful = false;
     if (executed < run->count) {
-        uint32_t next = stop_put_off_until(run, executed, spot.kind == SPOT_DURING);
+        uint32_t next = stop_deferred_until(run, executed, point.kind == STOP_DURING);
 
-        executed = next ? run_on(engine, run, next) : executed + (spot.kind == SPOT_DURING);
+        executed = next ? run_on(engine, run, next) : executed + (point.kind == STOP_DURING);
         engine->now.doubtful = next && executed == run->count;
-    } else if (spot.kind == SPOT_UNKNOWN && run->count) {
-        own_up();
+    } else if (point.kind == STOP_UNKNOWN && run->count) {
+        mark_stop_inexact();
         executed = 0;
     }
     engine->now.pending = &no_run;
-    engine->now.stop.kind = SPOT_NONE;
+    engine->now.stop.kind = STOP_NONE;
     runs_count(engine, run, executed);
 }
 
 static void count_until(struct engine *engine, uint32_t executed)
 {
-    const struct run *run = engine->now.pending;
+    const struct translation_block *run = engine->now.pending;
 
     engine->now.pending = &no_run;
-    runs_count(engine, run, executed < run->count ? executed : run->count);
+    runs_count(engine, run, MIN(executed, run->count));
 }
 
 /* When x86 code writes to its own block, Unicorn abandons the block and runs that one instruction again. */
-static bool is_replay(const struct engine *engine, const struct run *run)
+static bool is_replay(const struct engine *engine, const struct translation_block *run)
 {
-    const struct run *before = engine->now.pending;
+    const struct translation_block *before = engine->now.pending;
 
     return engine->machine->arch == UC_ARCH_X86 && run->count == 1 &&
            index_at(before, run->address) + 1 < before->count &&
@@ -108,13 +111,13 @@ static bool is_replay(const struct engine *engine, const struct run *run)
 
 __attribute__((noinline)) static void begin_slowly(struct engine *engine, uint64_t address, uint32_t size)
 {
-    struct run *run = runs_find(engine, address, size);
+    struct translation_block *run = runs_find(engine, address, size);
 
     engine->attention = false;
-    if (engine->now.stop.kind == SPOT_NONE && is_replay(engine, run))
+    if (engine->now.stop.kind == STOP_NONE && is_replay(engine, run))
         count_until(engine, index_at(engine->now.pending, address));
     count_pending(engine, engine->now.stop);
-    engine->now.fault.kind = SPOT_NONE;
+    engine->now.fault.kind = STOP_NONE;
     engine->now.pending = run;
     if (engine->now.doubtful)
         engine->attention = true;
@@ -128,8 +131,8 @@ __attribute__((noinline)) static void begin_slowly(struct engine *engine, uint64
 void counting_on_block(uc_engine *uc, uint64_t address, uint32_t size, void *data)
 {
     struct engine *engine = data;
-    struct run *run = *runs_recent(engine, address);
-    struct block *finished = engine->now.pending->block;
+    struct translation_block *run = *runs_recent(engine, address);
+    struct guest_block *finished = engine->now.pending->block;
 
     (void)uc;
     if (__builtin_expect(run->address != address || run->size != size || !finished ||
@@ -177,7 +180,7 @@ void counting_after_emulation(struct engine *engine, uc_err result)
         now->pending = &no_run; /* Its hook ran, and then Unicorn saw the stop. */
     else if (result == UC_ERR_EXCEPTION)
         counting_after_exception(engine);
-    else if (bad_read && now->fault.kind == SPOT_DURING) /* The one stop that is never put off. */
+    else if (bad_read && now->fault.kind == STOP_DURING) /* This kind of stop is never deferred. */
         count_until(engine, index_at(now->pending, now->fault.address) + 1);
     else
         count_pending(engine, (bad_read || bad_write) && now->fault.kind ? now->fault : now->stop);
@@ -185,10 +188,10 @@ void counting_after_emulation(struct engine *engine, uc_err result)
 
 void counting_at_exit(struct engine *engine)
 {
-    struct spot spot = locate(engine);
+    struct stop_point point = locate(engine);
 
-    if (spot.kind == SPOT_BEFORE || spot.kind == SPOT_DURING)
-        count_until(engine, index_at(engine->now.pending, spot.address) + (spot.kind == SPOT_DURING));
+    if (point.kind == STOP_BEFORE || point.kind == STOP_DURING)
+        count_until(engine, index_at(engine->now.pending, point.address) + (point.kind == STOP_DURING));
     else
-        count_pending(engine, spot);
+        count_pending(engine, point);
 }

@@ -15,14 +15,14 @@ struct machine {
     const char *suffix; /* Of Unicorn's internal functions for this architecture. */
 };
 
-/* One of Unicorn's translation blocks. */
-struct run {
+/* One of Unicorn's translation blocks: a straight run of instructions, called a run in these files. */
+struct translation_block {
     uint64_t address;
     uint32_t size, count;
-    struct block *block; /* NULL if it reaches into a second function, and so is several blocks. */
+    struct guest_block *block; /* NULL if it reaches into a second function, and so is several blocks. */
     iprof_isa isa;
-    bool stale;                        /* Unicorn has translated its address again. */
-    struct instruction instructions[]; /* And after them their bytes. */
+    bool stale;                              /* Unicorn has translated its address again. */
+    struct guest_instruction instructions[]; /* And after them their bytes. */
 };
 
 struct loaded_image {
@@ -30,24 +30,24 @@ struct loaded_image {
     uint64_t bias;
 };
 
-/* Where a callback interrupted a run. */
-struct spot {
+/* Where in a run a callback was made, and so where the run ends if the callback stops it. */
+struct stop_point {
     enum {
-        SPOT_NONE,
-        SPOT_BEFORE, /* In a code or block hook, so the instruction has not begun. */
-        SPOT_DURING,
-        SPOT_BETWEEN_RUNS,
-        SPOT_IN_SIGNAL_HANDLER,
-        SPOT_UNKNOWN
+        STOP_NONE,
+        STOP_BEFORE, /* In a code or block hook, so the instruction has not begun. */
+        STOP_DURING,
+        STOP_BETWEEN_RUNS,
+        STOP_IN_SIGNAL_HANDLER,
+        STOP_UNKNOWN
     } kind;
     uint64_t address;
 };
 
 /* One call of uc_emu_start(). A hook may make another. */
 struct emulation {
-    struct run *pending; /* Begun, and counted only when we know how far it got. */
-    struct spot stop, fault;
-    bool doubtful; /* A stop was on its way when `pending` began. */
+    struct translation_block *pending; /* The run in progress. It is counted once we know how far it got. */
+    struct stop_point stop, fault;
+    bool doubtful; /* A stop was already requested when `pending` began, so it may not have run. */
     bool stopped_for_other_thread;
     uint64_t resume_at; /* If so, the run that we kept from starting. */
     void *caller;       /* The return address of uc_emu_start(). */
@@ -76,7 +76,7 @@ struct engine {
     ARRAY(struct loaded_image) images;
     struct image anonymous;
     ARRAY(struct interrupt_hook *) interrupt_hooks;
-    ARRAY(struct run *) runs;
+    ARRAY(struct translation_block *) runs;
     struct lookup index;
     size_t capstone;
     uc_context *saved;
@@ -84,11 +84,11 @@ struct engine {
         void *cpu;
         bool (*restore_state)(void *cpu, uintptr_t host_address, bool will_exit);
         uintptr_t call_code_hooks;
-    } internals;                     /* Of libunicorn, for locate(). */
-    struct run *recent[RECENT_RUNS]; /* Never NULL. */
+    } internals;                                   /* Of libunicorn, for locate(). */
+    struct translation_block *recent[RECENT_RUNS]; /* A cache by address. Empty entries point to no_run. */
 };
 
-/* libunicorn's own, where we define a function of the same name. */
+/* The functions of libunicorn that wrappers.c overrides. */
 extern struct unicorn_functions {
     __typeof__(uc_emu_start) *emu_start;
     __typeof__(uc_emu_stop) *emu_stop;
@@ -104,7 +104,7 @@ void engine_detach(struct engine *engine);
 
 /* ---- wrappers.c ---- */
 
-/* For a hook that calls exit(). */
+/* Counts the run in progress when one of the host's hooks calls exit(). */
 void engine_count_before_exit(void);
 
 /* ---- machine.c ---- */
@@ -119,19 +119,22 @@ uint32_t machine_instruction_size(struct engine *engine, iprof_isa isa, const ui
 
 /* ---- runs.c ---- */
 
-extern struct run no_run;
+extern struct translation_block no_run;
 
-static inline struct run **runs_recent(struct engine *engine, uint64_t address)
+static inline struct translation_block **runs_recent(struct engine *engine, uint64_t address)
 {
     return &engine->recent[(address / 2) % RECENT_RUNS];
 }
 
-/* For the run that is starting. &no_run, with the profile marked, if that fails. */
-struct run *runs_find(struct engine *engine, uint64_t address, uint32_t size);
+/*
+ * Finds or decodes the run that is starting. If that fails, it marks the profile as inexact and returns
+ * &no_run.
+ */
+struct translation_block *runs_find(struct engine *engine, uint64_t address, uint32_t size);
 void runs_forget(struct engine *engine, uint64_t address, uint32_t size);
 
 /* Counts its first `executed` instructions. */
-void runs_count(struct engine *engine, const struct run *run, uint32_t executed);
+void runs_count(struct engine *engine, const struct translation_block *run, uint32_t executed);
 
 /* ---- counting.c ---- */
 
@@ -149,7 +152,7 @@ void counting_at_exit(struct engine *engine);
 
 void locate_start(struct engine *engine);
 
-/* From within a callback, on the emulating thread. */
-struct spot locate(struct engine *engine);
+/* Finds the guest instruction that made the current callback. Call it on the emulating thread. */
+struct stop_point locate(struct engine *engine);
 
 #endif

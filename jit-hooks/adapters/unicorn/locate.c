@@ -15,7 +15,7 @@
 #define HOST_IS_KNOWN false
 #endif
 
-struct walk {
+struct stack_walk {
     uintptr_t caller;
     enum {
         WALK_ENDED,
@@ -28,7 +28,7 @@ struct walk {
 /* Translated code has no unwind tables, so the walk ends there. */
 static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *data)
 {
-    struct walk *walk = data;
+    struct stack_walk *walk = data;
     int interrupted = 0;
 
     walk->callee = walk->function;
@@ -99,32 +99,34 @@ static bool is_code_hook(const struct engine *engine, uintptr_t function)
 {
     Dl_info owner, library;
 
-    return function == engine->internals.call_code_hooks || function == (uintptr_t)uc_emu_stop ||
-           !dladdr((void *)function, &owner) || !dladdr(unicorn.emu_stop, &library) ||
-           owner.dli_fbase != library.dli_fbase;
+    if (function == engine->internals.call_code_hooks || function == (uintptr_t)uc_emu_stop)
+        return true;
+    if (!dladdr((void *)function, &owner) || !dladdr(unicorn.emu_stop, &library))
+        return true;
+    return owner.dli_fbase != library.dli_fbase;
 }
 
-static struct spot locate_in_block(struct engine *engine, const struct walk *walk)
+static struct stop_point locate_in_block(struct engine *engine, const struct stack_walk *walk)
 {
     uintptr_t load = behind_load_stub((const uint8_t *)walk->address);
-    struct spot spot = {.kind = SPOT_UNKNOWN};
+    struct stop_point point = {.kind = STOP_UNKNOWN};
 
-    if (guest_address_of(engine, load ? load : walk->address, &spot.address))
-        spot.kind = is_code_hook(engine, walk->callee) ? SPOT_BEFORE : SPOT_DURING;
-    return spot;
+    if (guest_address_of(engine, load ? load : walk->address, &point.address))
+        point.kind = is_code_hook(engine, walk->callee) ? STOP_BEFORE : STOP_DURING;
+    return point;
 }
 
-struct spot locate(struct engine *engine)
+struct stop_point locate(struct engine *engine)
 {
-    struct walk walk = {.caller = (uintptr_t)engine->now.caller};
-    struct spot spot = {0};
+    struct stack_walk walk = {.caller = (uintptr_t)engine->now.caller};
+    struct stop_point point = {0};
 
     _Unwind_Backtrace(visit, &walk);
     if (walk.outcome != WALK_ENDED)
-        spot.kind = walk.outcome == WALK_MET_SIGNAL ? SPOT_IN_SIGNAL_HANDLER : SPOT_BETWEEN_RUNS;
+        point.kind = walk.outcome == WALK_MET_SIGNAL ? STOP_IN_SIGNAL_HANDLER : STOP_BETWEEN_RUNS;
     else if (!engine->internals.cpu || !engine->internals.restore_state || !walk.address)
-        spot.kind = SPOT_UNKNOWN;
+        point.kind = STOP_UNKNOWN;
     else
-        spot = locate_in_block(engine, &walk);
-    return spot;
+        point = locate_in_block(engine, &walk);
+    return point;
 }

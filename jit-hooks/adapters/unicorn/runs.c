@@ -3,13 +3,15 @@
 
 #include "export/base/hash.h"
 
-struct run no_run = {.size = NONE};
+struct translation_block no_run = {.size = NONE};
 
 /* The instructions from `first` that are in one function, short of `end`. */
-static struct piece piece_of(struct engine *engine, const struct run *run, uint32_t first, uint32_t end)
+static struct guest_piece piece_of(struct engine *engine, const struct translation_block *run, uint32_t first,
+                                   uint32_t end)
 {
-    const struct instruction *start = &run->instructions[first];
-    struct piece piece = {.image = &engine->anonymous, .isa = run->isa, .instructions = start, .count = 1};
+    const struct guest_instruction *start = &run->instructions[first];
+    struct guest_piece piece = {
+        .image = &engine->anonymous, .isa = run->isa, .instructions = start, .count = 1};
 
     array_each (loaded, &engine->images)
         if (image_segment_at(loaded->image, start->address - loaded->bias))
@@ -23,15 +25,15 @@ static struct piece piece_of(struct engine *engine, const struct run *run, uint3
     return piece;
 }
 
-void runs_count(struct engine *engine, const struct run *run, uint32_t executed)
+void runs_count(struct engine *engine, const struct translation_block *run, uint32_t executed)
 {
     if (run->block && executed == run->count) {
         guest_count(&engine->cpu, run->block);
         return;
     }
     for (uint32_t first = 0; first < executed;) {
-        struct piece piece = piece_of(engine, run, first, executed);
-        struct block *block = guest_block(&engine->guest, &piece);
+        struct guest_piece piece = piece_of(engine, run, first, executed);
+        struct guest_block *block = guest_block(&engine->guest, &piece);
 
         if (block)
             guest_count(&engine->cpu, block);
@@ -39,8 +41,11 @@ void runs_count(struct engine *engine, const struct run *run, uint32_t executed)
     }
 }
 
-/* An undefined instruction ends a run, so what we cannot decode is usually one. Unicorn can confirm it. */
-static void check_count(struct engine *engine, const struct run *run, uint32_t count)
+/*
+ * Checks our count of instructions against Unicorn's. Bytes that we cannot decode are usually one undefined
+ * instruction, which ends the run.
+ */
+static void check_count(struct engine *engine, const struct translation_block *run, uint32_t count)
 {
     uc_tb tb = {0};
 
@@ -48,47 +53,54 @@ static void check_count(struct engine *engine, const struct run *run, uint32_t c
         iprof_mark_inexact("Some of the guest's instructions could not be decoded, so too few are counted.");
 }
 
-/* Unicorn's own count will not do: it includes the instruction at which emulation is told to end. */
-static uint32_t split(struct engine *engine, struct run *run, const uint8_t *bytes, uint8_t *sizes)
+/*
+ * Splits the run into instructions. Unicorn's own count will not do, because it includes the instruction at
+ * which emulation is told to end.
+ */
+static uint32_t split(struct engine *engine, struct translation_block *run, const uint8_t *bytes,
+                      uint8_t *sizes)
 {
     uint32_t count = 0;
 
     for (uint32_t at = 0; at < run->size; at += sizes[count++]) {
         uint32_t rest = run->size - at, size = machine_instruction_size(engine, run->isa, bytes + at, rest);
 
-        sizes[count] = (uint8_t)(size ? size : rest < 15 ? rest : 15);
+        sizes[count] = (uint8_t)(size ? size : MIN(rest, 15));
         if (!size)
             check_count(engine, run, count + 1);
     }
     return count;
 }
 
-/* `bytes` has room for as many sizes after them. */
-static struct run *make_run(struct engine *engine, struct run *model, uint8_t *bytes)
+/* `bytes` holds the code, followed by as much room again for the instructions' sizes. */
+static struct translation_block *make_run(struct engine *engine, struct translation_block *model,
+                                          uint8_t *bytes)
 {
     uint8_t *sizes = bytes + model->size;
 
     model->count = split(engine, model, bytes, sizes);
 
-    struct run *run = malloc(sizeof *run + model->count * sizeof *run->instructions + model->size);
+    struct translation_block *run =
+        malloc(sizeof *run + model->count * sizeof *run->instructions + model->size);
 
     if (!run)
         return NULL;
     *run = *model;
     bytes = memcpy(&run->instructions[run->count], bytes, run->size);
     for (uint32_t i = 0, at = 0; i < run->count; at += sizes[i++])
-        run->instructions[i] = (struct instruction){run->address + at, bytes + at, sizes[i]};
+        run->instructions[i] = (struct guest_instruction){run->address + at, bytes + at, sizes[i]};
 
-    struct piece piece = piece_of(engine, run, 0, run->count);
+    struct guest_piece piece = piece_of(engine, run, 0, run->count);
 
     run->block = piece.count == run->count ? guest_block(&engine->guest, &piece) : NULL;
     return run;
 }
 
-static struct run *read_run(struct engine *engine, uint64_t address, uint32_t size)
+static struct translation_block *read_run(struct engine *engine, uint64_t address, uint32_t size)
 {
     uint8_t *bytes = malloc(2 * (size_t)size);
-    struct run model = {.address = address, .size = size, .isa = machine_isa(engine)}, *run = NULL;
+    struct translation_block model = {.address = address, .size = size, .isa = machine_isa(engine)},
+                             *run = NULL;
 
     if (bytes && uc_mem_read(engine->uc, address, bytes, size) == UC_ERR_OK)
         run = make_run(engine, &model, bytes);
@@ -107,15 +119,19 @@ static uint32_t index_of(const struct engine *engine, uint64_t address, uint32_t
                        engine->runs.at[i]->address == address && engine->runs.at[i]->size == size);
 }
 
-static bool same_code(const struct run *a, const struct run *b)
+static bool same_code(const struct translation_block *a, const struct translation_block *b)
 {
     return a->isa == b->isa && memcmp(a->instructions->bytes, b->instructions->bytes, a->size) == 0;
 }
 
-/* An outer emulation may still hold the older run, so that is kept. */
-static struct run *keep(struct engine *engine, struct run *run, uint32_t index, uint64_t hash)
+/*
+ * Stores the run, in place of any older one at `index`. The older one is not freed, because an outer
+ * uc_emu_start() may still be using it.
+ */
+static struct translation_block *keep(struct engine *engine, struct translation_block *run, uint32_t index,
+                                      uint64_t hash)
 {
-    struct run *older = index == NONE ? NULL : engine->runs.at[index];
+    struct translation_block *older = index == NONE ? NULL : engine->runs.at[index];
 
     if (older && same_code(older, run)) {
         free(run);
@@ -133,13 +149,13 @@ static struct run *keep(struct engine *engine, struct run *run, uint32_t index, 
     return run;
 }
 
-struct run *runs_find(struct engine *engine, uint64_t address, uint32_t size)
+struct translation_block *runs_find(struct engine *engine, uint64_t address, uint32_t size)
 {
     if (!size)
         return &no_run;
 
     uint32_t index = index_of(engine, address, size);
-    struct run *run = index == NONE ? NULL : engine->runs.at[index];
+    struct translation_block *run = index == NONE ? NULL : engine->runs.at[index];
 
     if (!run || run->stale) {
         run = read_run(engine, address, size);

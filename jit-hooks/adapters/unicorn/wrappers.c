@@ -1,4 +1,6 @@
-/* The functions of Unicorn's that we stand in front of. For an engine that is not attached they only pass on.
+/*
+ * Overrides four of Unicorn's functions, to see emulation start and stop. For an engine that is not attached,
+ * they only call the originals.
  */
 #include "jit-hooks/adapters/unicorn/engine.h"
 
@@ -31,7 +33,7 @@ IPROF_API uc_err uc_emu_start(uc_engine *uc, uint64_t begin, uint64_t until, uin
 
     struct engine *outer_engine = emulating;
     struct emulation outer = engine->now;
-    struct block *outer_block = engine->cpu.last;
+    struct guest_block *outer_block = engine->cpu.last;
     iprof_context *outer_context = iprof_context_switch(engine->context);
     unsigned depth = engine->depth++;
 
@@ -66,14 +68,15 @@ IPROF_API uc_err uc_emu_stop(uc_engine *uc)
     if (!engine || !engine->depth)
         return unicorn.emu_stop(uc);
 
-    struct spot spot = emulating == engine ? locate(engine) : (struct spot){.kind = SPOT_IN_SIGNAL_HANDLER};
+    struct stop_point point =
+        emulating == engine ? locate(engine) : (struct stop_point){.kind = STOP_IN_SIGNAL_HANDLER};
 
-    if (spot.kind == SPOT_IN_SIGNAL_HANDLER)
+    if (point.kind == STOP_IN_SIGNAL_HANDLER)
         engine->stop_wanted = true;
     else
-        engine->now.stop = spot;
+        engine->now.stop = point;
     engine->attention = true;
-    return spot.kind == SPOT_IN_SIGNAL_HANDLER ? UC_ERR_OK : unicorn.emu_stop(uc);
+    return point.kind == STOP_IN_SIGNAL_HANDLER ? UC_ERR_OK : unicorn.emu_stop(uc);
 }
 
 static void on_interrupt(uc_engine *uc, uint32_t number, void *data)

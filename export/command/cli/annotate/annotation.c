@@ -1,3 +1,4 @@
+/* Gathers one method's blocks in the order in which they are shown, with their times and callees. */
 #include "export/command/cli/annotate/annotation.h"
 
 #include "export/command/disassembly/origins.h"
@@ -36,8 +37,7 @@ static void add_shape(struct annotation *annotation, const struct profile_shape 
     span_each (block, shape->blocks) {
         struct shown_block shown = {.block = block, .version = annotation->versions - 1};
 
-        if (annotation->totals.block_instructions[block] > annotation->hottest)
-            annotation->hottest = annotation->totals.block_instructions[block];
+        annotation->hottest = MAX(annotation->hottest, annotation->totals.block_instructions[block]);
         annotation->shown_at[block] = annotation->blocks.count;
         cli_need(array_push(&annotation->blocks, shown));
     }
@@ -80,13 +80,13 @@ static void add_times(struct annotation *annotation)
 static void add_callee(struct annotation *annotation, uint32_t block, uint32_t method, uint64_t calls)
 {
     if (annotation->shown_at[block] != NONE)
-        cli_need(
-            array_push(&annotation->callees, (struct callee){annotation->shown_at[block], method, calls}));
+        cli_need(array_push(&annotation->callees,
+                            (struct shown_callee){annotation->shown_at[block], method, calls}));
 }
 
 static int compare_callees(const void *left, const void *right)
 {
-    const struct callee *a = left, *b = right;
+    const struct shown_callee *a = left, *b = right;
 
     return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->method, b->method);
 }
@@ -171,15 +171,15 @@ text_id annotation_source(const struct annotation *annotation, uint32_t shown)
     return own ? own : annotation->profile->methods.at[annotation->method].source;
 }
 
-void annotation_write_step(struct annotation *annotation, struct sink *out, const struct walk *walk)
+void annotation_write_step(struct annotation *annotation, struct sink *out, const struct step_cursor *cursor)
 {
-    const struct step_note *note = &annotation->steps[walk->step - annotation->listing.steps.at];
+    const struct step_note *note = &annotation->steps[cursor->step - annotation->listing.steps.at];
     struct error error;
 
-    if (walk->next_step == 1 && !decoder_start(&annotation->decoder, walk->instruction->isa, &error))
+    if (cursor->next_step == 1 && !decoder_start(&annotation->decoder, cursor->instruction->isa, &error))
         cli_die("%s", error.text);
     sink_printf(out, "%s%04llx  ", note->address < 0 ? "-" : "",
                 note->address < 0 ? -(unsigned long long)note->address : (unsigned long long)note->address);
-    decoder_print(&annotation->decoder, out, walk->step->instruction, note->bytes, walk->step->size,
+    decoder_print(&annotation->decoder, out, cursor->step->instruction, note->bytes, cursor->step->size,
                   note->address);
 }

@@ -16,21 +16,21 @@ struct shown_block {
     struct span links, callees;
 };
 
-/* A way from one block to another. */
-struct link {
-    uint32_t from, to; /* In `blocks`. `to` is NONE for a way out of the method. */
+/* A control-flow edge between two shown blocks. */
+struct shown_edge {
+    uint32_t from, to; /* Indexes into `blocks`. `to` is NONE if the edge leaves the method. */
     uint64_t taken;
     bool counted;  /* `taken` is known. */
-    bool inferred; /* From the machine code and the runs, for want of edges. */
+    bool inferred; /* The VM gave no edges, so it was worked out from the machine code and the runs. */
 };
 
-struct callee {
+struct shown_callee {
     uint32_t from; /* In `blocks`. */
     uint32_t method;
     uint64_t calls;
 };
 
-/* For one of the listing's steps. */
+/* What is shown beside one machine instruction, a step of the listing. */
 struct step_note {
     int64_t address;
     const uint8_t *bytes;
@@ -41,12 +41,12 @@ struct step_note {
 struct annotation {
     const struct profile *profile;
     uint32_t method;
-    bool by_offset; /* A simulator's fragments, which together make one version. */
+    bool by_offset; /* The blocks are a simulator's fragments: one version, ordered by offset. */
     uint32_t versions;
     ARRAY(struct shown_block) blocks;
-    uint32_t *shown_at; /* By the profile's block. */
-    ARRAY(struct link) links;
-    ARRAY(struct callee) callees;
+    uint32_t *shown_at; /* For each of the profile's blocks, its index in `blocks` or NONE. */
+    ARRAY(struct shown_edge) links;
+    ARRAY(struct shown_callee) callees;
     struct step_note *steps;
     uint64_t hottest; /* The most instructions that one block executed. */
 
@@ -78,7 +78,7 @@ void annotation_name_block(const struct annotation *annotation, struct sink *out
 
 text_id annotation_source(const struct annotation *annotation, uint32_t shown);
 
-/* Call for each of a block's steps, in order. */
-void annotation_write_step(struct annotation *annotation, struct sink *out, const struct walk *walk);
+/* Writes the cursor's instruction with its address. Call it for each of a block's steps, in order. */
+void annotation_write_step(struct annotation *annotation, struct sink *out, const struct step_cursor *cursor);
 
 #endif

@@ -1,4 +1,4 @@
-/* Block by block, with disassembly or VM opcodes. */
+/* Shows a method block by block, with disassembly or VM opcodes. */
 #include "export/base/text.h"
 #include "export/command/cli/annotate/sheet.h"
 
@@ -35,18 +35,19 @@ static void show_code(struct sheet *sheet, struct annotation *annotation, uint32
 {
     char text[NUMBER_TEXT_BYTES];
 
-    for (struct walk walk = walk_begin(&annotation->listing, block); walk_next(&walk);) {
-        const struct step_note *note = &annotation->steps[walk.step - annotation->listing.steps.at];
+    for (struct step_cursor cursor = step_cursor_begin(&annotation->listing, block);
+         step_cursor_next(&cursor);) {
+        const struct step_note *note = &annotation->steps[cursor.step - annotation->listing.steps.at];
 
-        sheet_row(
-            sheet,
-            &(struct figures){.count = walk.executed, .has_count = true, .estimate = walk.block->estimate},
-            heat);
+        sheet_row(sheet,
+                  &(struct figures){
+                      .count = cursor.executed, .has_count = true, .estimate = cursor.block->estimate},
+                  heat);
         sink_text(&sheet->terminal.out, "    ");
-        annotation_write_step(annotation, &sheet->terminal.out, &walk);
-        if (note->counted && walk.executed)
+        annotation_write_step(annotation, &sheet->terminal.out, &cursor);
+        if (note->counted && cursor.executed)
             sink_printf(sheet_note(sheet), "%s%s taken", note->inferred || sheet->estimate ? "~" : "",
-                        percent_text(text, note->taken, walk.executed));
+                        percent_text(text, note->taken, cursor.executed));
         sheet_end_row(sheet);
     }
 }
@@ -66,7 +67,7 @@ static void show_opcodes(struct sheet *sheet, const struct annotation *annotatio
             leaving[exit->executed] += exit->taken;
     }
     for (uint32_t n = 0; n < block->opcodes.count; n++) {
-        executed -= leaving[n] < executed ? leaving[n] : executed;
+        executed -= MIN(leaving[n], executed);
         sheet_row(sheet, &(struct figures){.count = executed, .has_count = true}, heat);
         sink_text(&sheet->terminal.out, "    ");
         text_write_printable(&sheet->terminal.out,
@@ -94,8 +95,7 @@ void show_blocks(struct sheet *sheet, struct annotation *annotation, bool with_c
     uint64_t most_runs = 0;
 
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++)
-        if (annotation_block(annotation, shown)->runs > most_runs)
-            most_runs = annotation_block(annotation, shown)->runs;
+        most_runs = MAX(most_runs, annotation_block(annotation, shown)->runs);
     sheet->hottest = annotation->hottest;
     sheet_heading(sheet, "runs", most_runs);
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++) {

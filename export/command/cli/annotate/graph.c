@@ -1,4 +1,4 @@
-/* The control-flow graph, for Graphviz. */
+/* Writes a method's control-flow graph for Graphviz. */
 #include "export/command/cli/annotate/sheet.h"
 #include "export/command/cli/names.h"
 #include "export/command/interchange/dot.h"
@@ -11,10 +11,10 @@ static void write_code(struct sink *out, struct annotation *annotation, uint32_t
 {
     struct sink row = SINK_IN_MEMORY;
 
-    for (struct walk walk = walk_begin(&annotation->listing, block);
-         walk.next_step < MOST_ROWS && walk_next(&walk);) {
+    for (struct step_cursor cursor = step_cursor_begin(&annotation->listing, block);
+         cursor.next_step < MOST_ROWS && step_cursor_next(&cursor);) {
         row.size = 0;
-        annotation_write_step(annotation, &row, &walk);
+        annotation_write_step(annotation, &row, &cursor);
         sink_char(&row, '\0');
         cli_need(!row.error);
         dot_write_text(out, row.bytes);
@@ -67,7 +67,7 @@ static void write_node(struct sink *out, struct annotation *annotation, uint32_t
     sink_text(out, block->runs ? "];\n" : ", color=gray60, fontcolor=gray60];\n");
 }
 
-static void write_link(struct sink *out, const struct annotation *annotation, const struct link *link,
+static void write_link(struct sink *out, const struct annotation *annotation, const struct shown_edge *link,
                        uint64_t most)
 {
     char count[NUMBER_TEXT_BYTES], share[NUMBER_TEXT_BYTES];
@@ -103,7 +103,7 @@ void write_graph(struct sink *out, struct annotation *annotation, bool with_code
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++)
         write_node(out, annotation, shown, with_code);
     array_each (link, &annotation->links)
-        most = link->counted && link->taken > most ? link->taken : most;
+        most = MAX(most, link->counted ? link->taken : 0);
     array_each (link, &annotation->links)
         if (link->to != NONE)
             write_link(out, annotation, link, most);

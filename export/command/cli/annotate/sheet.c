@@ -1,3 +1,4 @@
+/* Prints the rows of annotated text: their figures, colours and notes. */
 #include "export/command/cli/annotate/sheet.h"
 
 #include <stdio.h>
@@ -52,9 +53,10 @@ void sheet_heading(struct sheet *sheet, const char *count_name, cost largest_cou
 
 static bool is_hot(const struct sheet *sheet, const struct figures *heat)
 {
-    return (heat->part > 0 &&
-            (heat->part == sheet->hottest || heat->part * 100 >= sheet->whole * HOT_PERCENT)) ||
-           (heat->cpu_ns && (cost)heat->cpu_ns * 100 >= (cost)sheet->whole_ns * HOT_PERCENT);
+    bool large_share = heat->part == sheet->hottest || heat->part * 100 >= sheet->whole * HOT_PERCENT;
+    bool large_time = (cost)heat->cpu_ns * 100 >= (cost)sheet->whole_ns * HOT_PERCENT;
+
+    return (heat->part > 0 && large_share) || (heat->cpu_ns && large_time);
 }
 
 void sheet_row(struct sheet *sheet, const struct figures *figures, const struct figures *heat)
@@ -104,7 +106,7 @@ void sheet_note_callee(struct sheet *sheet, uint32_t method, uint64_t calls)
     free(name);
 }
 
-static void note_link(struct sink *out, const struct annotation *annotation, const struct link *link,
+static void note_link(struct sink *out, const struct annotation *annotation, const struct shown_edge *link,
                       bool by_line)
 {
     char text[NUMBER_TEXT_BYTES];
@@ -119,14 +121,14 @@ static void note_link(struct sink *out, const struct annotation *annotation, con
         annotation_name_block(annotation, out, link->to);
 }
 
-/* A source line gets only the ways that were taken, since it may have many blocks. */
+/* A source line may have many blocks, so it lists only the edges that were taken. */
 static void note_links(struct sheet *sheet, const struct annotation *annotation, uint32_t shown, bool by_line)
 {
     struct span links = annotation->blocks.at[shown].links;
     uint32_t noted = 0;
 
     span_each (n, links) {
-        const struct link *link = &annotation->links.at[n];
+        const struct shown_edge *link = &annotation->links.at[n];
 
         if (links.count < 2 || !link->counted || (!link->taken && (by_line || links.count > MOST_NOTED)))
             continue;

@@ -20,8 +20,8 @@ struct sheet {
 
     int count_width;
     bool timed;
-    bool estimate; /* Every count is one. */
-    cost whole;    /* What shares are of. */
+    bool estimate; /* Every count is an estimate. */
+    cost whole;    /* The total that shares are taken of. */
     cost hottest;  /* The largest part. */
     uint64_t whole_ns;
     bool in_note;
@@ -52,7 +52,7 @@ char *percent_text(char text[NUMBER_TEXT_BYTES], cost part, cost whole);
 void sheet_note_block(struct sheet *sheet, const struct annotation *annotation, uint32_t shown, bool by_line);
 void sheet_note_callee(struct sheet *sheet, uint32_t method, uint64_t calls);
 
-/* Valid until the next call. */
+/* Reads the file on first use. The result is valid until the next call. */
 const struct source_file *sheet_source(struct sheet *sheet, text_id name);
 
 /* NULL if the file or the line, which counts from 1, is not there. */

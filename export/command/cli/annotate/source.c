@@ -1,4 +1,4 @@
-/* The source files that a profile names. */
+/* Finds and reads the source files that a profile names. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>

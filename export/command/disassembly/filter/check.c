@@ -1,4 +1,7 @@
-/* A misspelt word would give a column of zeros, so every word must be one that the profiles could hold. */
+/*
+ * Checks that each word in a filter is one that the profiles could hold. Otherwise a misspelt word would
+ * silently give a column of zeros.
+ */
 #include <stdio.h>
 
 #include "export/command/disassembly/filter/filter.h"
@@ -12,13 +15,13 @@ struct checker {
 };
 
 /* Looks for a word that the node matches; or, with `nearest`, for the closest. */
-struct search {
+struct word_search {
     const struct filter_node *node;
     struct nearest *nearest;
     bool found;
 };
 
-static void offer(struct search *search, const char *word)
+static void offer(struct word_search *search, const char *word)
 {
     if (search->nearest)
         nearest_offer(search->nearest, word);
@@ -26,13 +29,13 @@ static void offer(struct search *search, const char *word)
         search->found = node_matches_word(search->node, word);
 }
 
-static void offer_words(struct search *search, const struct words *words)
+static void offer_words(struct word_search *search, const struct words *words)
 {
     array_each (word, &words->list)
         offer(search, word->text);
 }
 
-static void offer_tags(struct search *search, const char *tags)
+static void offer_tags(struct word_search *search, const char *tags)
 {
     size_t length;
 
@@ -44,7 +47,7 @@ static void offer_tags(struct search *search, const char *tags)
     }
 }
 
-static void offer_names(struct search *search, const struct profile *profile)
+static void offer_names(struct word_search *search, const struct profile *profile)
 {
     enum node_kind kind = search->node->kind;
 
@@ -63,7 +66,7 @@ static void offer_names(struct search *search, const struct profile *profile)
     }
 }
 
-static void offer_all(struct search *search, const struct checker *checker)
+static void offer_all(struct word_search *search, const struct checker *checker)
 {
     if (search->node->kind == NODE_MNEMONIC)
         offer_words(search, &checker->mnemonics);
@@ -82,7 +85,7 @@ static bool check_word(const struct checker *checker, const struct filter *filte
         [NODE_CALLEE] = "callee",     [NODE_TAG] = "tag",          [NODE_REGISTER] = "register",
         [NODE_BASE] = "register",     [NODE_INDEX] = "register",
     };
-    struct search search = {.node = node};
+    struct word_search search = {.node = node};
     struct nearest nearest = {.wanted = node->word};
     const char *noun = nouns[node->kind];
 

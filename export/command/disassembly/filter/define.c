@@ -1,4 +1,4 @@
-/* Filter definitions, from an option or a file. */
+/* Reads definitions of the form NAME: FILTER from an option or a file. */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -51,9 +51,9 @@ static bool parse_name(struct filter *filter, const struct filters *filters, str
                        const struct definition_source *source)
 {
     struct token name = scan_name(scanner);
+    bool starts_well = name.length && (isalpha((unsigned char)*name.text) || *name.text == '_');
 
-    if (!name.length || !scan_sign(scanner, ":") ||
-        !(isalpha((unsigned char)*name.text) || *name.text == '_'))
+    if (!starts_well || !scan_sign(scanner, ":"))
         return refuse(
             source, name.place,
             "expected NAME: FILTER, where NAME is a letter and then letters, digits, '_', '-' or '.'");

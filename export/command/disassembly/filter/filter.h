@@ -1,11 +1,14 @@
-/* A filter's filter, as a tree. */
+/* The syntax tree of a filter, and the functions that check and match it. */
 #ifndef EXPORT_COMMAND_DISASSEMBLY_FILTER_FILTER_H
 #define EXPORT_COMMAND_DISASSEMBLY_FILTER_FILTER_H
 
 #include "export/command/disassembly/decoder.h"
 #include "export/command/disassembly/filters.h"
 
-/* What a filter can ask about. It counts the first of these that it mentions. */
+/*
+ * A facet is a kind of thing that a filter can ask about: machine instructions, VM opcodes or calls. A filter
+ * counts the first of these that it mentions.
+ */
 enum facet {
     FACET_MACHINE = 1,
     FACET_OPCODE = 2,
@@ -52,6 +55,7 @@ struct filter_node {
     struct text_place place;
 };
 
+/* The facet that the filter counts. */
 static inline unsigned filter_counts(const struct filter *filter)
 {
     return filter->facets & -filter->facets;
@@ -59,12 +63,12 @@ static inline unsigned filter_counts(const struct filter *filter)
 
 /* One executed thing, with as much as is known of it. */
 struct filter_item {
-    uint32_t instruction; /* The decoder's, or NONE. */
+    uint32_t instruction; /* An index into the decoder's instructions, or NONE. */
     text_id opcode;       /* Or 0. */
     uint32_t callee;      /* A method, or NONE. */
 };
 
-/* Sets passed[n] to whether filter n's filter accepts the item. */
+/* Sets passed[n] to whether filter n accepts the item. */
 void filters_match(const struct filters *filters, const struct profile *profile,
                    const struct decoder *decoder, struct filter_item item, bool *passed);
 

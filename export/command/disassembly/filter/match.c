@@ -1,4 +1,4 @@
-/* Whether filters accept an item. */
+/* Decides whether filters accept an instruction, an opcode or a call, by evaluating their syntax trees. */
 #include <ctype.h>
 #include <strings.h>
 
@@ -8,7 +8,7 @@ struct matcher {
     const struct profile *profile;
     const struct decoder *decoder;
     const struct filter_node *nodes;
-    const bool *passed; /* The earlier filters. */
+    const bool *passed; /* The results of the earlier filters. */
     struct filter_item item;
     const struct instruction *instruction;
 };

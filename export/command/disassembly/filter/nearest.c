@@ -1,17 +1,14 @@
+/* Suggests a word by edit distance. */
 #include "export/command/disassembly/filter/nearest.h"
+
+#include "export/base/array.h"
 
 #include <ctype.h>
 #include <stdio.h>
-#include <string.h>
 
 static int same(char a, char b)
 {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
-
-static unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
 }
 
 /* Edit distance in half steps. Swapping neighbours and doubling a letter are the likeliest slips. */
@@ -30,11 +27,11 @@ static unsigned distance(const char *typed, const char *word)
         row[0] = above[0] + extra;
         for (unsigned x = 1; x <= width; x++) {
             unsigned missing = x > 1 && same(word[x - 1], word[x - 2]) ? 1 : 2;
+            unsigned replaced = above[x - 1] + (same(typed[y - 1], word[x - 1]) ? 0 : 2);
 
-            row[x] = least(above[x - 1] + (same(typed[y - 1], word[x - 1]) ? 0 : 2),
-                           least(above[x] + extra, row[x - 1] + missing));
+            row[x] = MIN(replaced, MIN(above[x] + extra, row[x - 1] + missing));
             if (x > 1 && y > 1 && same(typed[y - 1], word[x - 2]) && same(typed[y - 2], word[x - 1]))
-                row[x] = least(row[x], second_above[x - 2] + 1);
+                row[x] = MIN(row[x], second_above[x - 2] + 1);
         }
     }
     return rows[height % 3][width];

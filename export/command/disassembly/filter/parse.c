@@ -1,4 +1,6 @@
 /*
+ * A recursive-descent parser for filters. The grammar is:
+ *
  * filter = all-of {"or" all-of}
  * all-of = factor {"and" factor}
  * factor = "not" factor | "(" filter ")" | ("any" | "all" | "operand" N) "(" filter ")" | test | NAME
@@ -27,8 +29,8 @@ static const struct key {
     enum node_kind kind;
     enum facet facet;
     bool of_operand;
-    unsigned first_choice;      /* Its value. */
-    const char *const *choices; /* NULL where the profile decides. */
+    unsigned first_choice;      /* The value that the first of `choices` stands for. */
+    const char *const *choices; /* NULL if the valid words depend on the profile. */
 } keys[] = {
     {"mnemonic", NODE_MNEMONIC, FACET_MACHINE, false, 0, NULL},
     {"class", NODE_CLASS, FACET_MACHINE, false, 0, class_names},
@@ -53,7 +55,7 @@ struct parser {
     uint32_t node_limit;
     unsigned depth;
     bool in_operand;
-    bool has_bare_test; /* One of an operand, outside any(), all() and operand N(). */
+    bool has_bare_test; /* A test of an operand has appeared outside any(), all() and operand N(). */
 };
 
 #define refuse(parser, place, ...)                                                                          \

@@ -5,8 +5,8 @@
 #include "export/command/disassembly/filter/scanner.h"
 
 /*
- * Takes as much as makes a filter, which may refer to the `earlier` filters. The filter's origin must be
- * set. It may have no more than `node_limit` nodes.
+ * Consumes one filter, which may refer to the `earlier` ones and have up to `node_limit` nodes. The filter's
+ * origin must already be set.
  */
 bool filter_parse(struct filter *filter, struct scanner *scanner, const struct filters *earlier,
                   uint32_t node_limit, struct error *error);

@@ -1,3 +1,4 @@
+/* Splits filter definitions into tokens, and tracks their lines and columns for error messages. */
 #include "export/command/disassembly/filter/scanner.h"
 
 #include "export/base/file.h"

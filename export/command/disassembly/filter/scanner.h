@@ -4,7 +4,7 @@
 
 #include "export/command/disassembly/filter/filter.h"
 
-/* A copy can look ahead. The text ends with a zero byte. */
+/* To look ahead, scan a copy. The text ends with a zero byte. */
 struct scanner {
     const char *at; /* Always at a word, a sign or the end. */
     struct text_place place;
@@ -25,7 +25,7 @@ static inline bool scan_starts_line(const struct scanner *scanner)
     return scanner->place.line > scanner->last_end.line;
 }
 
-/* Each takes what it finds, and otherwise nothing. */
+/* Each consumes the token if it is next, and otherwise leaves the scanner as it was. */
 bool scan_sign(struct scanner *scanner, const char *sign);
 bool scan_keyword(struct scanner *scanner, const char *keyword);
 struct token scan_name(struct scanner *scanner);

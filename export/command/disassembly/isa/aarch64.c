@@ -1,4 +1,4 @@
-/* AArch64. By default the first operand is written and the rest are read. */
+/* Describes AArch64 instructions. By default the first operand is written and the rest are read. */
 #include <stdio.h>
 
 #include "export/command/disassembly/isa/isa.h"
@@ -68,7 +68,7 @@ static unsigned memory_role(uint32_t traits)
     return traits & PREFETCHES ? 0 : traits & STORES ? ROLE_WRITTEN : ROLE_READ;
 }
 
-/* For register `n` of the `count` that precede any memory operand. */
+/* The role of register `n` of the `count` that precede any memory operand. */
 static unsigned register_role(uint32_t traits, unsigned n, unsigned count, bool one_lane)
 {
     if (traits & COMPARES)
@@ -124,7 +124,8 @@ static unsigned general_register(unsigned number, bool wide)
 }
 
 /* Capstone 4 predates the ARMv8.1 atomics, which every current server has. */
-static void salvage(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes, size_t size)
+static void describe_undecoded(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes,
+                               size_t size)
 {
     static const char *const operations[] = {"ldadd",  "ldclr",  "ldeor",  "ldset", "ldsmax",
                                              "ldsmin", "ldumax", "ldumin", "swp"};
@@ -199,7 +200,7 @@ const struct isa isa_aarch64 = {
     .rules = rules,
     .name_instruction = name_as_printed,
     .describe = describe,
-    .salvage = salvage,
+    .describe_undecoded = describe_undecoded,
     .name_register = name_register,
     .add_mnemonics = add_mnemonics,
 };

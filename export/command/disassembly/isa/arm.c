@@ -1,4 +1,4 @@
-/* ARM and Thumb. By default the first operand is written and the rest are read. */
+/* Describes ARM and Thumb instructions. By default the first operand is written and the rest are read. */
 #include "export/command/disassembly/isa/isa.h"
 
 enum {
@@ -47,7 +47,7 @@ static const struct isa_rule rules[] = {
     {0},
 };
 
-/* For register `n` of the `count` that precede any memory operand. */
+/* The role of register `n` of the `count` that precede any memory operand. */
 static unsigned register_role(const struct decoding *decoding, unsigned n, unsigned count)
 {
     const cs_arm *arm = &decoding->insn->detail->arm;
@@ -176,14 +176,15 @@ static void describe(const struct isa *isa, struct decoding *decoding)
     if (decoding->traits & EXTENSION)
         add_classes(decoding, extension_classes(decoding, arm));
     if (decoding->insn->id == ARM_INS_IT)
-        decoding->shadow = (uint32_t)strlen(decoding->insn->mnemonic) - 1;
+        decoding->it_remaining = (uint32_t)strlen(decoding->insn->mnemonic) - 1;
     /* In Thumb only a short branch holds its own condition. After a malformed IT block, others may seem to.
      */
     if (isa->mode & CS_MODE_THUMB && arm->cc != ARM_CC_AL && decoding->insn->bytes[1] >> 4 != 0xd)
         decoding->stem = 0;
 }
 
-static void salvage(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes, size_t size)
+static void describe_undecoded(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes,
+                               size_t size)
 {
     uint32_t whole = isa->mode & CS_MODE_THUMB && (size < 2 || bytes[1] < 0xe8) ? 2 : 4;
 
@@ -207,10 +208,10 @@ static void add_mnemonics(struct words *words)
     words_add_forms(words, "b", "eq ne hs lo mi pl vs vc hi ls ge lt gt le");
 }
 
-#define ARM_FAMILY                                                                     \
-    .arch = CS_ARCH_ARM, .id_limit = ARM_INS_ENDING, .register_limit = ARM_REG_ENDING, \
-    .stack_pointer = ARM_REG_SP, .program_counter = ARM_REG_PC, .rules = rules,        \
-    .name_instruction = name_instruction, .describe = describe, .salvage = salvage,    \
+#define ARM_FAMILY                                                                                        \
+    .arch = CS_ARCH_ARM, .id_limit = ARM_INS_ENDING, .register_limit = ARM_REG_ENDING,                    \
+    .stack_pointer = ARM_REG_SP, .program_counter = ARM_REG_PC, .rules = rules,                           \
+    .name_instruction = name_instruction, .describe = describe, .describe_undecoded = describe_undecoded, \
     .name_register = name_register, .add_mnemonics = add_mnemonics
 
 const struct isa isa_arm = {

@@ -1,3 +1,4 @@
+/* Helpers with which each instruction set describes operands, and the classes that follow from them. */
 #include "export/command/disassembly/isa/isa.h"
 
 void word_set(struct word *word, const char *text)

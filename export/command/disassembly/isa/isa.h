@@ -10,7 +10,10 @@
 #include "export/command/disassembly/instruction.h"
 #include "export/command/disassembly/words.h"
 
-/* Traits are class bits, and above them an instruction set's own. */
+/*
+ * A trait is a property that follows from the mnemonic alone. The low bits are the classes, and each
+ * instruction set defines its own above them.
+ */
 #define TRAIT(number) BIT(CLASSES + (number))
 #define CLASS_BITS (BIT(CLASSES) - 1)
 
@@ -28,9 +31,9 @@ struct decoding {
     struct instruction instruction;
     struct word mnemonic, spelling; /* The spelling may be left empty. */
     uint32_t size;
-    uint32_t stem;      /* This many of its first bytes decide all of the above; 0 if none do. */
-    uint32_t shadow;    /* This many instructions after it decode differently because of it. */
-    bool size_is_guess; /* So what follows may be misread. */
+    uint32_t stem;         /* This many of its first bytes decide all of the above; 0 if none do. */
+    uint32_t it_remaining; /* For a Thumb IT instruction, how many instructions it makes conditional. */
+    bool size_is_guess;    /* If so, the instructions after it may be misread. */
 };
 
 /* The names that a filter may use for a register. */
@@ -55,10 +58,11 @@ struct isa {
     /* Fills in operands, and any classes that `traits` does not give. */
     void (*describe)(const struct isa *isa, struct decoding *decoding);
 
-    /* Sets the size, at least, of what Capstone refused. */
-    void (*salvage)(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes, size_t size);
+    /* Describes an instruction that Capstone cannot decode. It sets at least the size. */
+    void (*describe_undecoded)(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes,
+                               size_t size);
 
-    /* Gets `name` filled in. */
+    /* Fills in the other names, given `name`. */
     void (*name_register)(const struct isa *isa, struct register_names *names);
 
     /* Adds the mnemonics that Capstone's own list lacks. May be NULL. */
@@ -69,8 +73,7 @@ extern const struct isa isa_x86, isa_x86_64, isa_arm, isa_thumb, isa_aarch64;
 
 void word_set(struct word *word, const char *text);
 
-/* The printed mnemonic without its prefixes. Capstone's ids are wrong for some that depend on an immediate.
- */
+/* Uses the printed mnemonic, less prefixes. Capstone's ids are wrong for some that depend on an immediate. */
 void name_as_printed(csh handle, struct decoding *decoding);
 
 void add_register(struct decoding *decoding, unsigned reg, unsigned role);

@@ -1,4 +1,7 @@
-/* x86 and x86-64. Operands are in Intel order, and by default the first is read and written. */
+/*
+ * Describes x86 and x86-64 instructions. Operands are in Intel order, and by default the first is read and
+ * written.
+ */
 #include <ctype.h>
 #include <stdio.h>
 
@@ -211,11 +214,12 @@ static uint32_t vex_size(const struct isa *isa, const uint8_t *bytes)
     return prefix + 1 + modrm_size(bytes + prefix + 1) + immediate;
 }
 
-static void salvage(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes, size_t size)
+static void describe_undecoded(const struct isa *isa, struct decoding *decoding, const uint8_t *bytes,
+                               size_t size)
 {
     uint8_t padded[8] = {0};
 
-    memcpy(padded, bytes, size < sizeof padded ? size : sizeof padded);
+    memcpy(padded, bytes, MIN(size, sizeof padded));
     decoding->size = vex_size(isa, padded);
     if (!decoding->size || decoding->size > size) {
         decoding->size = 1;
@@ -246,7 +250,7 @@ static void name_register(const struct isa *isa, struct register_names *names)
 #define X86_FAMILY                                                                                     \
     .arch = CS_ARCH_X86, .id_limit = X86_INS_ENDING, .register_limit = X86_REG_ENDING, .alignment = 1, \
     .frame_pointer_low = X86_REG_EBP, .rules = rules, .name_instruction = name_as_printed,             \
-    .describe = describe, .salvage = salvage, .name_register = name_register
+    .describe = describe, .describe_undecoded = describe_undecoded, .name_register = name_register
 
 const struct isa isa_x86 = {
     X86_FAMILY,

@@ -1,3 +1,4 @@
+/* Compiles and links the program with ORC, and keeps its machine code in the cache folder. */
 #include "export/base/hash.h"
 #include "jit-hooks/adapters/llvm/lli/lli.h"
 
@@ -65,7 +66,7 @@ static char *cached_path(LLVMModuleRef module, const char *cache)
     return path;
 }
 
-/* Whole or not at all, since another process may be reading the cache. */
+/* Writes the file under another name and renames it, since another process may be reading the cache. */
 static LLVMErrorRef save_object(void *path, LLVMMemoryBufferRef *object)
 {
     size_t size = LLVMGetBufferSize(*object);
@@ -75,9 +76,9 @@ static LLVMErrorRef save_object(void *path, LLVMMemoryBufferRef *object)
         die("out of memory");
 
     FILE *file = fopen(partial, "we");
+    bool written = file && fwrite(LLVMGetBufferStart(*object), 1, size, file) == size;
 
-    if (!file || fwrite(LLVMGetBufferStart(*object), 1, size, file) != size || fclose(file) ||
-        rename(partial, path))
+    if (!written || fclose(file) || rename(partial, path))
         die("cannot write %s: %s", partial, strerror(errno));
     free(partial);
     return NULL;
@@ -115,8 +116,10 @@ static void add_module(LLVMOrcLLJITRef jit, LLVMModuleRef module, LLVMOrcThreadS
     }
 }
 
-/* It has the cause, such as the symbols that were not found. The look-up's own error only says that it
- * failed. */
+/*
+ * The session's error gives the cause, such as the symbols that were not found. The look-up's own error only
+ * says that it failed.
+ */
 static void report_session_error(void *unused, LLVMErrorRef error)
 {
     (void)unused;

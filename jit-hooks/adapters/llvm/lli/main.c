@@ -1,3 +1,4 @@
+/* The iprof-lli command: reads its options, instruments the program, and calls its main function. */
 #include "jit-hooks/adapters/llvm/lli/lli.h"
 
 #include <iprof/emit.h>

@@ -1,3 +1,4 @@
+/* Reads a program's IR, and supplies what a static linker and the C start-up files would. */
 #include "jit-hooks/adapters/llvm/ir.h"
 #include "jit-hooks/adapters/llvm/lli/lli.h"
 
