@@ -5,7 +5,6 @@
 #include "jit-hooks/plan/tree.h"
 
 #include "jit-hooks/plan/sets.h"
-#include "jit-hooks/plan/weights.h"
 
 /* A counter between a branch and a join needs a block of its own, and so usually a jump. */
 #define SPLIT_COST 1.6

@@ -30,4 +30,10 @@ typedef ARRAY(struct plan_arc) arc_list;
 /* Fills an empty list from a valid plan. False if memory ran out. */
 bool plan_choose_arcs(const iprof_plan *plan, bool every_block, arc_list *arcs);
 
+/*
+ * In weights.c. Estimates how often each edge of a valid plan is taken for one entry to the method. False if
+ * memory ran out.
+ */
+bool plan_estimate_weights(const iprof_plan *plan, double *weights);
+
 #endif

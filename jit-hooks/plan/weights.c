@@ -3,10 +3,8 @@
  * entries of irreducible ones), makes leaving a loop unlikely, and propagates the branch probabilities as Wu
  * and Larus do.
  */
-#include "jit-hooks/plan/weights.h"
-
-#include "export/base/array.h"
 #include "jit-hooks/plan/sets.h"
+#include "jit-hooks/plan/tree.h"
 
 #define LOOP_EXIT_ODDS 0.06
 #define SIDE_ENTRY_WEIGHT 0.01

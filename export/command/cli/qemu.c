@@ -49,8 +49,7 @@ __attribute__((format(printf, 1, 2))) static char *text(const char *format, ...)
     char *result;
 
     va_start(arguments, format);
-    if (vasprintf(&result, format, arguments) < 0)
-        cli_die("out of memory");
+    cli_need(vasprintf(&result, format, arguments) >= 0);
     va_end(arguments);
     return result;
 }
@@ -222,8 +221,7 @@ static char *plugin_option(const struct cli_arguments *arguments)
     add_setting(&out, arguments, "--arcs", (const char *const[]){"on", "off", NULL});
     add_setting(&out, arguments, "--faults", (const char *const[]){"auto", "on", "off", NULL});
     sink_char(&out, 0);
-    if (out.error)
-        cli_die("out of memory");
+    cli_need(!out.error);
     return out.bytes;
 }
 
@@ -246,9 +244,10 @@ char **qemu_command(const struct cli_arguments *arguments)
     ARRAY(char *) command = {0};
 
     elf_close(&guest.elf);
-    if (!array_append(&command, first, COUNT_OF(first)) || !array_append(&command, prefix, sysroot ? 2 : 0) ||
-        !array_append(&command, last, COUNT_OF(last)) ||
-        !array_append(&command, arguments->operands + 1, (size_t)arguments->operand_count)) /* And NULL. */
-        cli_die("out of memory");
+    cli_need(array_append(&command, first, COUNT_OF(first)));
+    cli_need(array_append(&command, prefix, sysroot ? 2 : 0));
+    cli_need(array_append(&command, last, COUNT_OF(last)));
+    cli_need(
+        array_append(&command, arguments->operands + 1, (size_t)arguments->operand_count)); /* And NULL. */
     return command.at;
 }

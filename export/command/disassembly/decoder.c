@@ -64,7 +64,6 @@ static bool open_capstone(struct disassembler *disassembler, struct error *error
 static bool open_disassembler(struct disassembler *disassembler, const struct isa *isa, struct error *error)
 {
     disassembler->isa = isa;
-
     disassembler->registers = calloc(isa->register_limit, sizeof *disassembler->registers);
     if (!disassembler->registers)
         return fail_memory(error);
@@ -92,6 +91,7 @@ bool decoder_start(struct decoder *decoder, uint32_t isa, struct error *error)
     }
     if (!disassembler->it_remaining)
         return true;
+    /* Reopening is the only way to make Capstone forget an unfinished IT block. */
     close_capstone(disassembler);
     return open_capstone(disassembler, error);
 }

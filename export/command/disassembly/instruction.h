@@ -5,9 +5,32 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "export/command/disassembly/classes.h"
-
 #define BIT(number) (1U << (number))
+
+/* What an instruction does. It may be in several classes, and the first of them is its main class. */
+enum instruction_class {
+    CLASS_UNKNOWN,
+    CLASS_ATOMIC,
+    CLASS_CALL,
+    CLASS_BRANCH,
+    CLASS_VECTOR,
+    CLASS_FLOAT,
+    CLASS_STACK,
+    CLASS_STORE,
+    CLASS_LOAD,
+    CLASS_ARITHMETIC,
+    CLASS_OTHER, /* In none of the above. */
+    MAIN_CLASSES,
+
+    /* These refine the others, so none is ever a main class. */
+    CLASS_CONDITIONAL = MAIN_CLASSES,
+    CLASS_INDIRECT,
+    CLASS_RETURN,
+    CLASSES
+};
+
+/* The names by which users know them. The list ends with NULL. */
+extern const char *const class_names[CLASSES + 1];
 
 enum operand_kind {
     KIND_REGISTER,

@@ -2,7 +2,7 @@
 #ifndef EXPORT_COMMAND_DISASSEMBLY_MIX_H
 #define EXPORT_COMMAND_DISASSEMBLY_MIX_H
 
-#include "export/command/disassembly/classes.h"
+#include "export/command/disassembly/instruction.h"
 #include "export/command/disassembly/words.h"
 #include "export/profile/model/profile.h"
 

@@ -1,70 +1,56 @@
 /* Matches each indirect call to the block of its caller that starts at the recorded offset. */
 #include "export/command/disassembly/origins.h"
 
+#include "export/base/search.h"
+
 struct block_position {
-    uint32_t method;
-    uint64_t address, runs;
-    struct call_origin origin;
+    uint32_t method, block;
+    uint64_t offset, runs;
 };
 
-static int compare_places(const void *left, const void *right)
+static int compare_places(const struct block_position *a, const struct block_position *b)
 {
-    const struct block_position *a = left, *b = right;
-
-    return a->method != b->method ? COMPARE(a->method, b->method) : COMPARE(a->address, b->address);
+    return a->method != b->method ? COMPARE(a->method, b->method) : COMPARE(a->offset, b->offset);
 }
 
-static int compare_hottest_first(const void *left, const void *right)
+/* Of the blocks at one place, the hottest comes first. */
+static int compare_positions(const void *left, const void *right)
 {
     const struct block_position *a = left, *b = right;
-    int by_place = compare_places(a, b);
+    int order = compare_places(a, b);
 
-    return by_place             ? by_place
-           : a->runs != b->runs ? COMPARE(b->runs, a->runs)
-                                : COMPARE(a->origin.block, b->origin.block);
+    order = order ? order : COMPARE(b->runs, a->runs);
+    return order ? order : COMPARE(a->block, b->block);
 }
 
-/* Lists the blocks that ran, keeping only the hottest at each offset of a method. Returns how many. */
-static uint32_t list_positions(struct block_position *positions, const struct profile *profile)
+static struct call_origin origin_of(const struct profile_call *call, const struct block_position *sorted,
+                                    uint32_t count)
 {
-    uint32_t count = 0, kept = 0;
+    struct block_position key = {.method = call->caller, .offset = call->address};
+    uint32_t first = search_first(i, count, compare_places(&sorted[i], &key) >= 0);
 
-    for (uint32_t n = 0; n < profile->blocks.count; n++) {
-        const struct profile_block *block = &profile->blocks.at[n];
-
-        if (block->runs)
-            positions[count++] = (struct block_position){profile->shapes.at[block->shape].method,
-                                                         block->offset == NONE ? 0 : block->offset,
-                                                         block->runs,
-                                                         {n, false}};
-    }
-    qsort(positions, count, sizeof *positions, compare_hottest_first);
-    for (uint32_t n = 0; n < count; n++) {
-        if (kept && !compare_places(&positions[kept - 1], &positions[n]))
-            positions[kept - 1].origin.ambiguous = true;
-        else
-            positions[kept++] = positions[n];
-    }
-    return kept;
+    if (first == count || compare_places(&sorted[first], &key) != 0)
+        return (struct call_origin){NONE, false};
+    return (struct call_origin){sorted[first].block,
+                                first + 1 < count && compare_places(&sorted[first + 1], &key) == 0};
 }
 
 bool call_origins_find(struct call_origins *origins, const struct profile *profile)
 {
-    if (!profile->calls.count)
-        return true;
+    ARRAY(struct block_position) ran = {0};
+    bool ok = true;
 
-    struct block_position *positions = calloc((size_t)profile->blocks.count + 1, sizeof *positions);
-    bool ok = positions && array_reserve(&origins->list, profile->calls.count);
-    uint32_t count = ok ? list_positions(positions, profile) : 0;
+    for (uint32_t n = 0; profile->calls.count && n < profile->blocks.count; n++) {
+        const struct profile_block *block = &profile->blocks.at[n];
+        uint32_t method = profile->shapes.at[block->shape].method,
+                 offset = block->offset == NONE ? 0 : block->offset;
 
-    for (uint32_t n = 0; ok && n < profile->calls.count; n++) {
-        struct block_position key = {.method = profile->calls.at[n].caller,
-                                     .address = profile->calls.at[n].address};
-        const struct block_position *position = bsearch(&key, positions, count, sizeof key, compare_places);
-
-        origins->list.at[origins->list.count++] =
-            position ? position->origin : (struct call_origin){NONE, false};
+        if (block->runs)
+            ok &= array_push(&ran, (struct block_position){method, n, offset, block->runs});
     }
-    free(positions);
+    array_sort(&ran, compare_positions);
+    array_each (call, &profile->calls)
+        ok &= array_push(&origins->list, origin_of(call, ran.at, ran.count));
+    array_free(&ran);
     return ok;
 }

@@ -6,7 +6,7 @@
 #include <iprof/calls.h>
 #include <iprof/code.h>
 
-struct guest_block no_block = {.branch = BRANCH_RETURN};
+struct block no_block = {.branch = BRANCH_RETURN};
 
 /* ---- Registration, under the guest's lock ---- */
 
@@ -19,7 +19,7 @@ static iprof_method_id begin_compilation(const struct guest_function *function)
     return method;
 }
 
-static void register_block(struct guest_block *block)
+static void register_block(struct block *block)
 {
     iprof_method_id method = begin_compilation(block->function);
 
@@ -33,10 +33,9 @@ static void register_block(struct guest_block *block)
 }
 
 /* A registered copy of `model`, or NULL. */
-static struct guest_block *add_block(struct guest *guest, const struct guest_block *model,
-                                     const uint8_t *bytes)
+static struct block *add_block(struct guest *guest, const struct block *model, const uint8_t *bytes)
 {
-    struct guest_block *block = malloc(sizeof *block + model->size);
+    struct block *block = malloc(sizeof *block + model->size);
 
     if (!block || !array_reserve(&guest->blocks, 1)) {
         iprof_mark_inexact("Memory ran out, so some of the guest's code was not counted.");
@@ -69,7 +68,7 @@ static bool is_within(const struct guest_piece *piece, uint64_t address)
            role_of(piece->function, file_address) != ROLE_ENTRY;
 }
 
-static void describe(struct guest_block *block, const struct guest_piece *piece)
+static void describe(struct block *block, const struct guest_piece *piece)
 {
     const struct guest_instruction *first = piece->instructions, *last = first + piece->count - 1;
     struct control_effect ending = decode(piece->isa, last);
@@ -77,7 +76,7 @@ static void describe(struct guest_block *block, const struct guest_piece *piece)
     if ((ending.branch == BRANCH_CALL || ending.branch == BRANCH_JUMP) &&
         image_find(piece->image, ending.target - piece->bias).function->kind == FUNCTION_STUBS)
         ending.branch = BRANCH_INDIRECT;
-    *block = (struct guest_block){
+    *block = (struct block){
         .function = piece->function,
         .address = first->address,
         .target = ending.target,
@@ -92,16 +91,14 @@ static void describe(struct guest_block *block, const struct guest_piece *piece)
     };
 }
 
-static bool is_same_block(const struct guest_block *known, const struct guest_block *model,
-                          const uint8_t *bytes)
+static bool is_same_block(const struct block *known, const struct block *model, const uint8_t *bytes)
 {
     return known->address == model->address && known->function == model->function &&
            known->isa == model->isa && known->instructions == model->instructions &&
            known->size == model->size && memcmp(known->bytes, bytes, model->size) == 0;
 }
 
-static struct guest_block *find_or_add(struct guest *guest, const struct guest_block *model,
-                                       const uint8_t *bytes)
+static struct block *find_or_add(struct guest *guest, const struct block *model, const uint8_t *bytes)
 {
     uint64_t hash = hash_bytes(bytes, model->size, model->address);
 
@@ -110,21 +107,21 @@ static struct guest_block *find_or_add(struct guest *guest, const struct guest_b
     if (index != NONE)
         return guest->blocks.at[index];
 
-    struct guest_block *block = add_block(guest, model, bytes);
+    struct block *block = add_block(guest, model, bytes);
 
     if (block) /* If this fails the block is registered again next time, and the two are summed. */
         lookup_add(&guest->index, hash, guest->blocks.count - 1);
     return block;
 }
 
-struct guest_block *guest_block(struct guest *guest, const struct guest_piece *piece)
+struct block *guest_block(struct guest *guest, const struct guest_piece *piece)
 {
-    struct guest_block model;
+    struct block model;
 
     describe(&model, piece);
     pthread_mutex_lock(&guest->lock);
 
-    struct guest_block *block = find_or_add(guest, &model, piece->instructions->bytes);
+    struct block *block = find_or_add(guest, &model, piece->instructions->bytes);
 
     pthread_mutex_unlock(&guest->lock);
     return block;
@@ -154,20 +151,20 @@ static iprof_method_id callee_of(struct guest *guest, struct guest_function *fun
 }
 
 /* A loop back to a function's first block is not a call, so it is counted in a copy that is not an entry. */
-static struct guest_block *loop_copy_of(struct guest *guest, struct guest_block *entry)
+static struct block *loop_copy_of(struct guest *guest, struct block *entry)
 {
     if (entry->loop_copy)
         return entry->loop_copy;
     pthread_mutex_lock(&guest->lock);
     if (!entry->loop_copy) {
-        struct guest_block model;
+        struct block model;
 
         memcpy(&model, entry, sizeof model);
         model.role = ROLE_INNER;
         model.site = 0;
         model.callee = NULL;
 
-        struct guest_block *copy = add_block(guest, &model, entry->bytes);
+        struct block *copy = add_block(guest, &model, entry->bytes);
 
         entry->loop_copy = copy ? copy : entry;
     }
@@ -176,13 +173,13 @@ static struct guest_block *loop_copy_of(struct guest *guest, struct guest_block 
 }
 
 /* Gives a direct branch a counter of its own. Its target may be translated again, in another length. */
-static void link_site(struct guest *guest, struct guest_block *from, struct guest_block *to)
+static void link_site(struct guest *guest, struct block *from, struct block *to)
 {
     iprof_method_id callee = guest->arcs ? callee_of(guest, to->function) : 0;
 
     pthread_mutex_lock(&guest->lock);
 
-    const struct guest_block *earlier = from->callee;
+    const struct block *earlier = from->callee;
 
     if (!earlier && callee)
         from->site = iprof_site_register(from->id, callee);
@@ -193,7 +190,7 @@ static void link_site(struct guest *guest, struct guest_block *from, struct gues
 
 /* ---- How control reached what may be a function's entry ---- */
 
-static bool branches_to(const struct guest_block *from, const struct guest_block *to)
+static bool branches_to(const struct block *from, const struct block *to)
 {
     return (from->branch == BRANCH_CALL || from->branch == BRANCH_JUMP) && from->target == to->address;
 }
@@ -202,7 +199,7 @@ static bool branches_to(const struct guest_block *from, const struct guest_block
  * Whether `from` could have passed control to `to`. If not, a signal, an interrupt or a new thread began
  * there.
  */
-static bool leads_to(const struct guest_block *from, const struct guest_block *to)
+static bool leads_to(const struct block *from, const struct block *to)
 {
     if (from->branch == BRANCH_INDIRECT || from->branch == BRANCH_UNKNOWN)
         return !atomic_load_explicit(&to->handles_signals, memory_order_relaxed);
@@ -215,7 +212,7 @@ void guest_resume(struct guest_cpu *cpu)
 }
 
 /* The block that passed control to `entry`, perhaps before an interrupt; or NULL. */
-static struct guest_block *caller_of(struct guest_cpu *cpu, const struct guest_block *entry)
+static struct block *caller_of(struct guest_cpu *cpu, const struct block *entry)
 {
     if (leads_to(cpu->last, entry))
         return cpu->last;
@@ -229,7 +226,7 @@ static struct guest_block *caller_of(struct guest_cpu *cpu, const struct guest_b
     return NULL;
 }
 
-static void count_arc(struct guest_cpu *cpu, struct guest_block *from, struct guest_block *to)
+static void count_arc(struct guest_cpu *cpu, struct block *from, struct block *to)
 {
     if (branches_to(from, to))
         link_site(cpu->guest, from, to);
@@ -241,9 +238,9 @@ static void count_arc(struct guest_cpu *cpu, struct guest_block *from, struct gu
         iprof_call_indirect(from->id, callee_of(cpu->guest, to->function));
 }
 
-void guest_arrive(struct guest_cpu *cpu, struct guest_block *block)
+void guest_arrive(struct guest_cpu *cpu, struct block *block)
 {
-    struct guest_block *from = cpu->last;
+    struct block *from = cpu->last;
 
     if (block->role == ROLE_ENTRY || block->handles_signals)
         from = caller_of(cpu, block);

@@ -22,12 +22,12 @@ enum block_role {
     ROLE_STUB,    /* In a PLT stub. A call's arc skips it and goes to the real callee. */
 };
 
-struct guest_block {
+struct block {
     iprof_block_id id;
-    iprof_site_id site;                   /* Counts the calls to `callee`, if arcs are on. */
-    _Atomic(struct guest_block *) callee; /* The block that its direct call or jump entered. */
+    iprof_site_id site;             /* Counts the calls to `callee`, if arcs are on. */
+    _Atomic(struct block *) callee; /* The block that its direct call or jump entered. */
     struct guest_function *function;
-    _Atomic(struct guest_block *) loop_copy; /* For an entry, the copy that counts loops back to it. */
+    _Atomic(struct block *) loop_copy; /* For an entry, the copy that counts loops back to it. */
     uint64_t address, target;
     iprof_method_id compilation;
     uint32_t offset, size, instructions;
@@ -52,7 +52,7 @@ struct guest {
     pthread_mutex_t lock;
     bool arcs;
     bool signals; /* Control is only ever interrupted by a marked handler, and guest_resume() follows. */
-    ARRAY(struct guest_block *) blocks;
+    ARRAY(struct block *) blocks;
     struct lookup index;
 };
 
@@ -62,18 +62,17 @@ enum {
 
 struct guest_cpu {
     uint64_t *counters;
-    struct guest_block *last; /* Never NULL. */
+    struct block *last; /* Never NULL. */
     struct guest *guest;
     unsigned depth;
-    struct guest_block
-        *interrupted[NESTED_INTERRUPTS]; /* A ring of what ran before each signal or interrupt. */
+    struct block *interrupted[NESTED_INTERRUPTS]; /* A ring of what ran before each signal or interrupt. */
 };
 
 /* Stands for no block. Its id is 0, so it must not be counted. */
-extern struct guest_block no_block;
+extern struct block no_block;
 
 /* Finds the block, or registers it. NULL, with the profile marked, if that fails. */
-struct guest_block *guest_block(struct guest *guest, const struct guest_piece *piece);
+struct block *guest_block(struct guest *guest, const struct guest_piece *piece);
 
 /* Retires every block, so that its counter can be used again. */
 void guest_free(struct guest *guest);
@@ -84,27 +83,27 @@ void guest_resume(struct guest_cpu *cpu);
 /*
  * The slow path of the functions below: it works out how control arrived, and counts the call and the block.
  */
-void guest_arrive(struct guest_cpu *cpu, struct guest_block *block);
+void guest_arrive(struct guest_cpu *cpu, struct block *block);
 
 /*
  * There is one function for each role. Call it as the block starts, with this thread in the CPU's context. No
  * signal handler counts in that context, so a plain add is safe.
  */
 
-static inline void guest_count_stub(struct guest_cpu *cpu, struct guest_block *block)
+static inline void guest_count_stub(struct guest_cpu *cpu, struct block *block)
 {
     cpu->counters[block->id]++;
 }
 
-static inline void guest_count_inner(struct guest_cpu *cpu, struct guest_block *block)
+static inline void guest_count_inner(struct guest_cpu *cpu, struct block *block)
 {
     cpu->counters[block->id]++;
     cpu->last = block;
 }
 
-static inline void guest_count_entry(struct guest_cpu *cpu, struct guest_block *block)
+static inline void guest_count_entry(struct guest_cpu *cpu, struct block *block)
 {
-    struct guest_block *from = cpu->last;
+    struct block *from = cpu->last;
 
     if (atomic_load_explicit(&from->callee, memory_order_acquire) != block) { /* Pairs with link_site(). */
         guest_arrive(cpu, block);
@@ -115,7 +114,7 @@ static inline void guest_count_entry(struct guest_cpu *cpu, struct guest_block *
     guest_count_inner(cpu, block);
 }
 
-static inline void guest_count_unnamed(struct guest_cpu *cpu, struct guest_block *block)
+static inline void guest_count_unnamed(struct guest_cpu *cpu, struct block *block)
 {
     if (cpu->last->function == block->function)
         guest_count_inner(cpu, block);
@@ -123,7 +122,7 @@ static inline void guest_count_unnamed(struct guest_cpu *cpu, struct guest_block
         guest_count_entry(cpu, block);
 }
 
-static inline void guest_count(struct guest_cpu *cpu, struct guest_block *block)
+static inline void guest_count(struct guest_cpu *cpu, struct block *block)
 {
     if (block->role == ROLE_INNER)
         guest_count_inner(cpu, block);

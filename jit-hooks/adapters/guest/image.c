@@ -2,7 +2,6 @@
 #include "jit-hooks/adapters/guest/image.h"
 
 #include "export/base/search.h"
-#include "jit-hooks/adapters/guest/symbols.h"
 
 #include <stdio.h>
 

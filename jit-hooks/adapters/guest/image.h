@@ -44,6 +44,10 @@ extern struct image image_anonymous;
 struct image *image_open(const char *path);
 void image_free(struct image *image);
 
+/* In symbols.c. Gives the image one uniquely named function and one range for each address. False if memory
+ * ran out. */
+bool symbols_read(struct image *image, struct elf_file *elf);
+
 /* The loadable segment that holds an address, or an offset in the file; or NULL. */
 const struct elf_segment *image_segment_at(const struct image *image, uint64_t address);
 const struct elf_segment *image_segment_from(const struct image *image, uint64_t offset);

@@ -1,5 +1,5 @@
 /* Chooses one function, with a unique name, for each address that an ELF symbol table names. */
-#include "jit-hooks/adapters/guest/symbols.h"
+#include "jit-hooks/adapters/guest/image.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,6 @@
 /* Reads a function's IR into blocks and edges, registers them with iprof, and plans their counters. */
 #include "jit-hooks/adapters/llvm/body.h"
 
-#include "jit-hooks/adapters/llvm/odds.h"
-
 #include <llvm-c/DebugInfo.h>
 
 #include <stdio.h>

@@ -97,27 +97,12 @@ static void add_to_counter(struct job *job, uint32_t id, LLVMValueRef step)
     pin_access(store);
 }
 
-static void count(struct job *job, const char *hook, uint32_t id)
+void build_count(struct job *job, const char *hook, uint32_t id)
 {
     if (id && job->by_hook)
         call_hook(job, hook, (LLVMValueRef[]){LLVMConstInt(job->i32, id, false)}, 1);
     else if (id)
         add_to_counter(job, id, LLVMConstInt(job->i64, 1, false));
-}
-
-void build_block_count(struct job *job, iprof_block_id id)
-{
-    count(job, "iprof_block_enter", id);
-}
-
-void build_site_count(struct job *job, iprof_site_id id)
-{
-    count(job, "iprof_site_call", id);
-}
-
-void build_edge_count(struct job *job, iprof_edge_id id)
-{
-    count(job, "iprof_edge_take", id);
 }
 
 void build_clock_add(struct job *job, LLVMValueRef instructions)

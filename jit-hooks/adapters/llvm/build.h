@@ -19,10 +19,8 @@ void build_likely_branch(struct job *job, LLVMValueRef condition, LLVMBasicBlock
 /* Loads the thread's shift (see iprof_layout). NULL where %gs stands for it. */
 LLVMValueRef build_shift(struct job *job);
 
-/* Each does nothing for id 0. */
-void build_block_count(struct job *job, iprof_block_id id);
-void build_site_count(struct job *job, iprof_site_id id);
-void build_edge_count(struct job *job, iprof_edge_id id);
+/* Adds 1 to a counter, inline or by calling the hook of that name. Does nothing for id 0. */
+void build_count(struct job *job, const char *hook, uint32_t id);
 
 /* Adds to counter 0, the instruction clock, if the layout has one. */
 void build_clock_add(struct job *job, LLVMValueRef instructions);

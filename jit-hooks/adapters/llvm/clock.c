@@ -3,9 +3,8 @@
  * chain of dependent stores. So instructions are summed in a register, and the sum is flushed to the counter
  * before anything that reads the clock and once in each iteration of a loop.
  */
-#include "jit-hooks/adapters/llvm/clock.h"
-
 #include "jit-hooks/adapters/llvm/build.h"
+#include "jit-hooks/adapters/llvm/rewrite.h"
 
 static bool must_flush(const struct job *job, const struct body *body, uint32_t index)
 {

@@ -3,10 +3,9 @@
  * Comparing the target with each, and counting a call site for the one that matches, costs far less than the
  * hook, which handles any other target.
  */
-#include "jit-hooks/adapters/llvm/indirect.h"
-
 #include "jit-hooks/adapters/llvm/build.h"
-#include "jit-hooks/adapters/llvm/loaded.h"
+#include "jit-hooks/adapters/llvm/map.h"
+#include "jit-hooks/adapters/llvm/rewrite.h"
 
 #define MOST_GUESSES 8
 
@@ -19,7 +18,7 @@ static void guess(struct job *job, LLVMValueRef call, iprof_block_id from, const
                                       LLVMConstPointerCast(callee->function, LLVMTypeOf(target)), "");
     LLVMBasicBlockRef right = build_block(job, function, rest);
 
-    build_site_count(job, iprof_site_register(from, callee->id));
+    build_count(job, "iprof_site_call", iprof_site_register(from, callee->id));
     LLVMBuildBr(job->builder, rest);
 
     LLVMBasicBlockRef wrong = build_block(job, function, rest);

@@ -53,4 +53,10 @@ LLVMValueRef ir_tail_return(LLVMValueRef call);
 /* The first instruction that code may be inserted before. */
 LLVMValueRef ir_block_top(LLVMBasicBlockRef block);
 
+/*
+ * In odds.c. Guesses the odds of each of a terminator's `count` successors. The caller frees them. NULL if
+ * memory ran out.
+ */
+float *odds_of_successors(LLVMValueRef terminator, unsigned count);
+
 #endif

@@ -1,6 +1,4 @@
 /* The adapter's part at run time: from addresses to ids, for indirect calls and time samples. */
-#include "jit-hooks/adapters/llvm/loaded.h"
-
 #include "jit-hooks/adapters/llvm/map.h"
 
 #include <iprof/calls.h>

@@ -32,4 +32,7 @@ void map_mark(struct job *job, const struct body *body, uint32_t piece);
 /* Fills the map in. False if memory ran out, which leaves it empty. */
 bool map_end(struct job *job);
 
+/* In loaded.c. Registers the helper that stands for unknown targets, which the hook could not do safely. */
+void loaded_expect_indirect_calls(void);
+
 #endif

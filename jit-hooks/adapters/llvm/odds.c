@@ -1,6 +1,4 @@
 /* Static branch prediction: uses the IR's branch weights if it has them, and heuristics otherwise. */
-#include "jit-hooks/adapters/llvm/odds.h"
-
 #include "jit-hooks/adapters/llvm/ir.h"
 
 #define FAILURE_ODDS 0.001F

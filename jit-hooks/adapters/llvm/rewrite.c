@@ -5,8 +5,6 @@
 #include "jit-hooks/adapters/llvm/rewrite.h"
 
 #include "jit-hooks/adapters/llvm/build.h"
-#include "jit-hooks/adapters/llvm/clock.h"
-#include "jit-hooks/adapters/llvm/indirect.h"
 #include "jit-hooks/adapters/llvm/map.h"
 #include "jit-hooks/adapters/llvm/split.h"
 
@@ -108,7 +106,7 @@ static void count_pieces(struct job *job, const struct body *body)
         insert_before(job, body->pieces.at[i].top);
         if (iprof_time_enabled())
             map_mark(job, body, i);
-        build_block_count(job, body->blocks.at[i].counter);
+        build_count(job, "iprof_block_enter", body->blocks.at[i].counter);
     }
 }
 
@@ -131,8 +129,8 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
 
     if (from->jump) { /* The block that returns is counted here, and then bypassed. */
         insert_before(job, from->jump);
-        build_edge_count(job, edge->counter);
-        build_block_count(job, body->blocks.at[edge->to].counter);
+        build_count(job, "iprof_edge_take", edge->counter);
+        build_count(job, "iprof_block_enter", body->blocks.at[edge->to].counter);
         build_clock_add(job, LLVMConstInt(job->i64, to->instructions, false));
         split_edge(job, body, edge, splits);
         return;
@@ -145,7 +143,7 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
         insert_before(job, from->last);
     else
         split_edge(job, body, edge, splits);
-    build_edge_count(job, edge->counter);
+    build_count(job, "iprof_edge_take", edge->counter);
 }
 
 /*

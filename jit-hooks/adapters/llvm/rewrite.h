@@ -1,4 +1,4 @@
-/* Adds counters and hooks to a function that has been read. */
+/* Adds counters and hooks to a function that has been read. rewrite_body() calls the other steps. */
 #ifndef JIT_HOOKS_ADAPTERS_LLVM_REWRITE_H
 #define JIT_HOOKS_ADAPTERS_LLVM_REWRITE_H
 
@@ -6,5 +6,17 @@
 
 /* False, with the function as it was, if memory ran out. */
 bool rewrite_body(struct job *job, const struct body *body);
+
+/*
+ * In clock.c. Adds executed instructions to counter 0, which IPROF_CALLS=1 charges to the current stack. Call
+ * it before any edge is split.
+ */
+void clock_advance(struct job *job, const struct body *body);
+
+/*
+ * In indirect.c. Counts an indirect call against its target. It splits the call's basic block, so it comes
+ * after every step that goes by blocks.
+ */
+void indirect_count(struct job *job, LLVMValueRef call, iprof_block_id from);
 
 #endif

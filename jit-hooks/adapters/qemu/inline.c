@@ -29,7 +29,7 @@ void inline_note_shared_memory(void)
         plugin_retranslate();
 }
 
-bool inline_add_count(struct qemu_insn *insn, const struct guest_block *block)
+bool inline_add_count(struct qemu_insn *insn, const struct block *block)
 {
     struct guest_cpu *cpu = can_add_inline ? vcpu_enter(0) : NULL;
 

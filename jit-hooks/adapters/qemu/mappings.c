@@ -1,7 +1,7 @@
 /* Which file a guest's address comes from. In user mode QEMU maps the guest's files, so the kernel knows. */
 #include "jit-hooks/adapters/qemu/plugin.h"
 
-#include "export/base/sink.h"
+#include "export/base/file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -71,22 +71,6 @@ static bool parse_mapping(char *line, uint64_t address, struct mapping *mapping)
     return true;
 }
 
-static void read_maps(struct sink *text)
-{
-    enum {
-        CHUNK = 16384
-    };
-    int fd = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC); /* The first thread may have ended. */
-    char *to;
-
-    if (fd < 0)
-        return;
-    for (ssize_t got; (to = sink_reserve(text, CHUNK)) && (got = read(fd, to, CHUNK)) > 0;)
-        text->size += (size_t)got;
-    sink_char(text, 0);
-    close(fd);
-}
-
 static struct mapping find_mapping(uint64_t address)
 {
     array_each (known, &mappings)
@@ -96,9 +80,12 @@ static struct mapping find_mapping(uint64_t address)
     struct sink text = SINK_IN_MEMORY;
     struct mapping mapping = {0};
     bool found = false;
+    int fd = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC); /* The first thread may have ended. */
+    char *rest = file_read(fd, &text, SIZE_MAX) == 0 ? text.bytes : NULL;
 
-    read_maps(&text);
-    for (char *rest = text.error ? NULL : text.bytes, *line; !found && (line = strsep(&rest, "\n"));)
+    if (fd >= 0)
+        close(fd);
+    for (char *line; !found && (line = strsep(&rest, "\n"));)
         found = parse_mapping(line, address, &mapping);
     sink_finish(&text);
     if (found)

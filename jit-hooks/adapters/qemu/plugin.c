@@ -29,21 +29,16 @@ static iprof_isa isa_of(const char *target)
     return ISA_OTHER;
 }
 
-static bool add_elf(const char *path)
-{
-    if (!mappings_add_image(path)) {
-        dprintf(STDERR_FILENO, "iprof: cannot read %s as an ELF file\n", path);
-        return false;
-    }
-    return true;
-}
-
 static bool apply_option(const char *option)
 {
     static const char *const faults[] = {"faults=auto", "faults=on", "faults=off"};
 
-    if (strncasecmp(option, "elf=", 4) == 0)
-        return add_elf(option + 4);
+    if (strncasecmp(option, "elf=", 4) == 0) {
+        if (mappings_add_image(option + 4))
+            return true;
+        dprintf(STDERR_FILENO, "iprof: cannot read %s as an ELF file\n", option + 4);
+        return false;
+    }
     if (strcasecmp(option, "arcs=on") == 0 || strcasecmp(option, "arcs=off") == 0) {
         plugin.guest.arcs = strcasecmp(option, "arcs=on") == 0;
         return true;

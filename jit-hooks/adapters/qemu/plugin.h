@@ -45,7 +45,7 @@ void vcpu_end(qemu_id id, unsigned index);
  * take the block.
  */
 qemu_on_run vcpu_count_only;
-qemu_on_run *vcpu_callback_for(const struct guest_block *block);
+qemu_on_run *vcpu_callback_for(const struct block *block);
 
 /* ---- inline.c ---- */
 
@@ -54,7 +54,7 @@ void inline_note_vcpu(qemu_id id, unsigned index);
 void inline_note_shared_memory(void);
 
 /* Has QEMU add to the block's counter, and do nothing else. False if it cannot. */
-bool inline_add_count(struct qemu_insn *insn, const struct guest_block *block);
+bool inline_add_count(struct qemu_insn *insn, const struct block *block);
 
 /* ---- mappings.c ---- */
 

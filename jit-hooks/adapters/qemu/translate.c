@@ -117,7 +117,7 @@ static uint32_t end_of_block(const struct translation *code, uint32_t first, con
  * Most blocks need only be counted. The rest must also record that they ran last, so that a call or system
  * call can be charged to them. `goes_on` means that the same translation continues in the same function.
  */
-static bool needs_record(const struct guest_block *block, bool goes_on)
+static bool needs_record(const struct block *block, bool goes_on)
 {
     if (block->role == ROLE_STUB)
         return false;
@@ -127,7 +127,7 @@ static bool needs_record(const struct guest_block *block, bool goes_on)
     return !goes_on && !block->stays && (block->branch != BRANCH_RETURN || plugin.guest.arcs);
 }
 
-static void attach(struct qemu_insn *insn, struct guest_block *block, bool goes_on)
+static void attach(struct qemu_insn *insn, struct block *block, bool goes_on)
 {
     if (block->role != ROLE_INNER && syscalls_is_handler(block->address))
         block->handles_signals = true;
@@ -151,7 +151,7 @@ static void instrument(const struct translation *code, const struct code_origin 
         piece.instructions = &code->instructions[first];
         piece.count = end_of_block(code, first, &piece, range.end, tolerated) - first;
 
-        struct guest_block *block = guest_block(&plugin.guest, &piece);
+        struct block *block = guest_block(&plugin.guest, &piece);
         struct qemu_insn *insn = qemu_plugin_tb_get_insn(code->tb, first);
         bool goes_on = first + piece.count < code->count &&
                        piece.instructions[piece.count].address - piece.bias < range.end;

@@ -76,14 +76,13 @@ void vcpu_end(qemu_id id, unsigned index)
 }
 
 /* Out of line, so that the callbacks need no stack frame. */
-__attribute__((cold, noinline)) static void enter_and_count(unsigned index, struct guest_block *block)
+__attribute__((cold, noinline)) static void enter_and_count(unsigned index, struct block *block)
 {
     if (vcpu_enter(index))
         guest_count(&current.cpu, block);
 }
 
-static inline void count(unsigned index, struct guest_block *block,
-                         void (*how)(struct guest_cpu *, struct guest_block *))
+static inline void count(unsigned index, struct block *block, void (*how)(struct guest_cpu *, struct block *))
 {
     if (__builtin_expect(current.index == index, 1))
         how(&current.cpu, block);
@@ -120,7 +119,7 @@ __attribute__((aligned(32))) void vcpu_count_only(unsigned index, void *id)
         enter_and_add(index, (uintptr_t)id);
 }
 
-qemu_on_run *vcpu_callback_for(const struct guest_block *block)
+qemu_on_run *vcpu_callback_for(const struct block *block)
 {
     if (block->role == ROLE_ENTRY || block->handles_signals)
         return count_entry;

@@ -132,7 +132,7 @@ void counting_on_block(uc_engine *uc, uint64_t address, uint32_t size, void *dat
 {
     struct engine *engine = data;
     struct translation_block *run = *runs_recent(engine, address);
-    struct guest_block *finished = engine->now.pending->block;
+    struct block *finished = engine->now.pending->block;
 
     (void)uc;
     if (__builtin_expect(run->address != address || run->size != size || !finished ||

@@ -19,7 +19,7 @@ struct machine {
 struct translation_block {
     uint64_t address;
     uint32_t size, count;
-    struct guest_block *block; /* NULL if it reaches into a second function, and so is several blocks. */
+    struct block *block; /* NULL if it reaches into a second function, and so is several blocks. */
     iprof_isa isa;
     bool stale;                              /* Unicorn has translated its address again. */
     struct guest_instruction instructions[]; /* And after them their bytes. */

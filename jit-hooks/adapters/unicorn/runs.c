@@ -33,7 +33,7 @@ void runs_count(struct engine *engine, const struct translation_block *run, uint
     }
     for (uint32_t first = 0; first < executed;) {
         struct guest_piece piece = piece_of(engine, run, first, executed);
-        struct guest_block *block = guest_block(&engine->guest, &piece);
+        struct block *block = guest_block(&engine->guest, &piece);
 
         if (block)
             guest_count(&engine->cpu, block);

@@ -33,7 +33,7 @@ IPROF_API uc_err uc_emu_start(uc_engine *uc, uint64_t begin, uint64_t until, uin
 
     struct engine *outer_engine = emulating;
     struct emulation outer = engine->now;
-    struct guest_block *outer_block = engine->cpu.last;
+    struct block *outer_block = engine->cpu.last;
     iprof_context *outer_context = iprof_context_switch(engine->context);
     unsigned depth = engine->depth++;
 

@@ -131,7 +131,7 @@ static void describe_undecoded(const struct isa *isa, struct decoding *decoding,
                                              "ldsmin", "ldumax", "ldumin", "swp"};
     static const char *const widths[] = {"b", "h", "", ""};
 
-    decoding->size = size < 4 ? (uint32_t)size : 4;
+    decoding->size = (uint32_t)MIN(size, 4);
     if (size < 4)
         return;
 

@@ -188,7 +188,7 @@ static void describe_undecoded(const struct isa *isa, struct decoding *decoding,
 {
     uint32_t whole = isa->mode & CS_MODE_THUMB && (size < 2 || bytes[1] < 0xe8) ? 2 : 4;
 
-    decoding->size = size < whole ? (uint32_t)size : whole;
+    decoding->size = (uint32_t)MIN(size, whole);
 }
 
 static void name_register(const struct isa *isa, struct register_names *names)

@@ -1,6 +1,14 @@
 /* Helpers with which each instruction set describes operands, and the classes that follow from them. */
 #include "export/command/disassembly/isa/isa.h"
 
+const char *const class_names[CLASSES + 1] = {
+    [CLASS_UNKNOWN] = "unknown",       [CLASS_ATOMIC] = "atomic", [CLASS_CALL] = "call",
+    [CLASS_BRANCH] = "branch",         [CLASS_VECTOR] = "vector", [CLASS_FLOAT] = "float",
+    [CLASS_STACK] = "stack",           [CLASS_STORE] = "store",   [CLASS_LOAD] = "load",
+    [CLASS_ARITHMETIC] = "arithmetic", [CLASS_OTHER] = "other",   [CLASS_CONDITIONAL] = "conditional",
+    [CLASS_INDIRECT] = "indirect",     [CLASS_RETURN] = "return",
+};
+
 void word_set(struct word *word, const char *text)
 {
     size_t length = strnlen(text, WORD_SIZE - 1);
