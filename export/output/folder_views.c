@@ -64,12 +64,25 @@ static void add_methods_and_blocks(struct folder *folder, const struct view *vie
     table_free(&blocks);
 }
 
-static void chart_helpers(struct folder *folder, const struct view *view, const struct table *helpers)
+/* Replaces `table` with a new one and writes it, unless it is `optional` and empty. Returns whether it can be
+ * charted. */
+static bool add_view(struct folder *folder, const struct view *view, const char *file, table_maker *make,
+                     bool optional, struct table *table)
+{
+    table_free(table);
+    if (folder->failed)
+        return false;
+    make(view, table);
+    view_hide_unchosen(view, table);
+    if (optional && !table->order.count && !table->out_of_memory)
+        return false;
+    return folder_add_table(folder, file, table);
+}
+
+static void chart_helpers(struct folder *folder, const struct view *view)
 {
     struct table totals;
 
-    if (!helpers->order.count)
-        return;
     view_helper_totals(view, &totals);
     folder->failed = !table_check(&totals, folder->error);
     if (!folder->failed)
@@ -77,63 +90,33 @@ static void chart_helpers(struct folder *folder, const struct view *view, const 
     table_free(&totals);
 }
 
-static void chart_threads(struct folder *folder, const struct view *view, const struct table *threads)
-{
-    (void)view;
-    chart_main(folder, "threads", "Work per thread", threads);
-}
-
-static void chart_opcodes(struct folder *folder, const struct view *view, const struct table *opcodes)
-{
-    (void)view;
-    chart_main(folder, "opcodes", "Opcode mix", opcodes);
-}
-
-static void chart_time(struct folder *folder, const struct view *view, const struct table *time)
+static void chart_time(struct folder *folder, const struct table *time)
 {
     struct column *columns[] = {time->main, table_column(time, "calls"), table_column(time, "instructions")};
 
-    (void)view;
     plot_shares(&folder->plot, &(struct chart){"time", "Time against counts, each as a share of its total",
                                                time, columns, 3});
-}
-
-static void chart_timeline(struct folder *folder, const struct view *view, const struct table *timeline)
-{
-    (void)view;
-    plot_timeline(&folder->plot, timeline);
 }
 
 void folder_add_views(struct folder *folder, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    const struct {
-        const char *file;
-        table_maker *make;
-        void (*chart)(struct folder *, const struct view *, const struct table *);
-        bool always, possible;
-    } parts[] = {
-        {"helpers.tsv", view_helpers, chart_helpers, true, true},
-        {"threads.tsv", view_threads, chart_threads, true, true},
-        {"opcodes.tsv", view_opcodes, chart_opcodes, true, true},
-        {"edges.tsv", view_edges, NULL, false, profile->edges.count},
-        {"calls.tsv", view_calls, NULL, false,
-         profile->sites.count || profile->calls.count || profile->frames.count},
-        {"time.tsv", view_time, chart_time, true, profile->flags & PROFILE_TIMED},
-        {"timeline.tsv", view_timeline, chart_timeline, false, profile->ticks.count},
-    };
+    struct table table = {0};
 
     add_methods_and_blocks(folder, view);
-    for (size_t i = 0; i < COUNT_OF(parts) && !folder->failed; i++) {
-        struct table table;
-
-        if (!parts[i].possible)
-            continue;
-        parts[i].make(view, &table);
-        view_hide_unchosen(view, &table);
-        if ((parts[i].always || table.order.count || table.out_of_memory) &&
-            folder_add_table(folder, parts[i].file, &table) && parts[i].chart)
-            parts[i].chart(folder, view, &table);
-        table_free(&table);
-    }
+    if (add_view(folder, view, "helpers.tsv", view_helpers, false, &table) && table.order.count)
+        chart_helpers(folder, view);
+    if (add_view(folder, view, "threads.tsv", view_threads, false, &table))
+        chart_main(folder, "threads", "Work per thread", &table);
+    if (add_view(folder, view, "opcodes.tsv", view_opcodes, false, &table))
+        chart_main(folder, "opcodes", "Opcode mix", &table);
+    if (profile->edges.count)
+        add_view(folder, view, "edges.tsv", view_edges, true, &table);
+    if (profile->sites.count || profile->calls.count || profile->frames.count)
+        add_view(folder, view, "calls.tsv", view_calls, true, &table);
+    if (profile->flags & PROFILE_TIMED && add_view(folder, view, "time.tsv", view_time, false, &table))
+        chart_time(folder, &table);
+    if (profile->ticks.count && add_view(folder, view, "timeline.tsv", view_timeline, true, &table))
+        plot_timeline(&folder->plot, &table);
+    table_free(&table);
 }

@@ -3,16 +3,23 @@
 
 #include "export/command/cli/cli.h"
 
+pid_t process_parse_pid(const char *operand)
+{
+    unsigned long number = operand[strspn(operand, "0123456789")] ? 0 : strtoul(operand, NULL, 10);
+
+    return number <= INT32_MAX ? (pid_t)number : 0;
+}
+
 pid_t process_open_operand(struct store *store, const char *operand)
 {
-    long pid = strtol(operand, NULL, 10);
+    pid_t pid = process_parse_pid(operand);
     struct error error;
 
-    if (operand[strspn(operand, "0123456789")] || pid <= 0 || pid > INT32_MAX)
+    if (!pid)
         cli_die("'%s' is not a PID; 'iprof top' lists the profiled processes", operand);
-    if (!process_open_store(store, (pid_t)pid, &error))
+    if (!process_open_store(store, pid, &error))
         cli_die("%s", error.text);
-    return (pid_t)pid;
+    return pid;
 }
 
 const char *process_state(struct store *store)

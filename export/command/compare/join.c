@@ -149,20 +149,15 @@ static void pair_equal_keys(struct table_join *join, uint32_t count)
     }
 }
 
-static bool has_paths(const struct table *table)
-{
-    array_each (column, &table->columns)
-        if ((*column)->flags & COLUMN_KEY && (*column)->flags & COLUMN_PATH && !column_is_untouched(*column))
-            return true;
-    return false;
-}
-
 bool join_tables(const struct table *const tables[SIDES], uint32_t *const partners[SIDES])
 {
     size_t indexes = (size_t)tables[SIDE_OLD]->row_count + tables[SIDE_NEW]->row_count;
     struct table_join join = {tables, partners, .keys = calloc(indexes + 1, sizeof *join.keys),
                               .lone = calloc(indexes + 1, sizeof *join.lone)};
-    enum strictness end = has_paths(tables[SIDE_NEW]) ? STRICTNESSES : WHOLE_PATHS + 1;
+    bool has_paths = array_any(column, &tables[SIDE_NEW]->columns,
+                               (*column)->flags & COLUMN_KEY && (*column)->flags & COLUMN_PATH &&
+                                   !column_is_untouched(*column));
+    enum strictness end = has_paths ? STRICTNESSES : WHOLE_PATHS + 1;
     bool sound = join.keys && join.lone && indexes < NONE;
 
     for (enum side side = SIDE_OLD; side < SIDES; side++)

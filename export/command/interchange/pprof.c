@@ -159,7 +159,7 @@ static bool values_fit(const struct export_data *data, const struct stacks *stac
                            ? stacks->costs.at[(size_t)stack * data->graph.measures + measure]
                            : stacks->all.at[stack].calls;
 
-            sum += own < 0 ? -own : own;
+            sum += cost_magnitude(own);
         }
         if (sum > INT64_MAX)
             return fail_input(

@@ -31,17 +31,13 @@ static uint32_t rows_to_draw(const struct chart *chart, uint32_t most)
     return rows;
 }
 
-static bool has_estimates(const struct chart *chart, uint32_t rows)
-{
-    return chart->columns[0]->flags & COLUMN_ESTIMATED || frame_has_estimates(chart->table, rows);
-}
-
 static void begin(struct plot *plot, const struct chart *chart, uint32_t rows, uint32_t row_pixels)
 {
     uint32_t series = chart->column_count, bottom = series > 1 ? KEY_PIXELS * (1 + series / 8) : 0;
+    bool estimates = chart->columns[0]->flags & COLUMN_ESTIMATED || frame_has_estimates(chart->table, rows);
     char name[2 * PLOT_LABEL_CHARACTERS], count[NUMBER_TEXT_BYTES];
 
-    frame_begin(plot, chart, has_estimates(chart, rows), FRAME_PIXELS + bottom + rows * row_pixels);
+    frame_begin(plot, chart, estimates, FRAME_PIXELS + bottom + rows * row_pixels);
     for (uint32_t i = 0; i < series; i++) {
         snprintf(name, sizeof name, "%s%s", chart->columns[i]->name,
                  chart->columns[i]->flags & COLUMN_SAMPLED ? " (sampled)" : "");

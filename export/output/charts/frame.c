@@ -61,7 +61,7 @@ void frame_row(struct plot *plot, uint64_t number)
 
 void frame_number(struct plot *plot, cost number)
 {
-    cost magnitude = number < 0 ? -number : number;
+    cost magnitude = cost_magnitude(number);
     int exponent = 0;
 
     for (; magnitude > UINT64_MAX; magnitude /= 10)

@@ -1,5 +1,6 @@
 /* The tables with a row for each block, edge or Callgrind position. */
 #include "export/output/tables/view_parts.h"
+#include "export/profile/model/schema.h"
 
 /* Adds the columns that tell apart each row's shape. A shape's number holds only within one profile. */
 static void add_shapes(const struct view *view, struct table *table, const uint32_t *shape_of)
@@ -40,14 +41,6 @@ static void label_by_offset(struct table *table, struct column *offset)
     column_enclose(offset, "+", NULL)->flags = COLUMN_KEY | COLUMN_OFFSET;
 }
 
-static bool has_offsets(const struct profile *profile)
-{
-    array_each (block, &profile->blocks)
-        if (block->offset != NONE)
-            return true;
-    return false;
-}
-
 static struct column *add_offsets(const struct profile *profile, struct table *table)
 {
     struct column *offset = table_add_column(table, "offset", COLUMN_NUMBER, COLUMN_DETAIL);
@@ -75,14 +68,6 @@ static void add_lines(const struct profile *profile, struct table *table)
     }
 }
 
-static bool has_lines(const struct profile *profile)
-{
-    array_each (block, &profile->blocks)
-        if (block->line)
-            return true;
-    return false;
-}
-
 static void add_block_time(const struct view *view, struct table *table, const struct column *runs,
                            const struct column *instructions)
 {
@@ -91,17 +76,9 @@ static void add_block_time(const struct view *view, struct table *table, const s
     array_each (row, &view->profile->times)
         if (row->block != NONE && row->callee == NONE)
             time_columns_add(&time, row->block, row->cpu_ns, row->samples);
-    if (time.cpu_ns)
-        time.cpu_ns->total = view->totals.all.cpu_ns;
-    if (time.samples)
-        time.samples->total = view->totals.all.samples;
+    time_columns_share_all(&time, view);
     view_add_time_per(table, "ns_per_run", time.cpu_ns, runs);
     view_add_time_per(table, "ns_per_instruction", time.cpu_ns, instructions);
-}
-
-static const uint64_t *block_values(const struct extra_column *extra)
-{
-    return extra->blocks;
 }
 
 static void add_block_extras(const struct view *view, struct table *table, const uint32_t *shape_of)
@@ -110,7 +87,7 @@ static void add_block_extras(const struct view *view, struct table *table, const
         add_shape_estimates(view, table, shape_of);
         return;
     }
-    view_add_extras(view, table, block_values);
+    view_add_extras(view, table, EXTRA_BLOCKS);
     table_add_estimate(table, NULL, table->row_count);
     for (uint32_t i = 0; i < table->row_count; i++) {
         table_mark_estimate(table, i, is_estimate(view->profile, shape_of[i]));
@@ -120,16 +97,16 @@ static void add_block_extras(const struct view *view, struct table *table, const
 }
 
 /* Puts the rows, which are the blocks or edges, in their shapes' order. Returns each one's shape. */
-static uint32_t *start_by_shape(const struct view *view, struct table *table, uint32_t rows,
-                                size_t span_offset)
+static uint32_t *start_by_shape(const struct view *view, struct table *table, enum table_id kind)
 {
+    uint32_t rows = schema_rows(view->profile, kind)->count;
     uint32_t *shape_of = view_start(table, rows) ? table_allocate(table, rows, sizeof *shape_of) : NULL;
 
     table->order.count = 0;
     for (uint32_t i = 0; shape_of && i < view->profile->shapes.count; i++) {
         const struct profile_shape *shape = &view->profile->shapes.at[view->shapes[i]];
 
-        span_each (row, *(const struct span *)((const char *)shape + span_offset)) {
+        span_each (row, *shape_rows(shape, kind)) {
             table->order.at[table->order.count++] = row;
             table->method_of[row] = shape->method;
             shape_of[row] = view->shapes[i];
@@ -143,8 +120,7 @@ static void view_each_block(const struct view *view, struct table *table)
 {
     const struct profile *profile = view->profile;
 
-    uint32_t *shape_of =
-        start_by_shape(view, table, profile->blocks.count, offsetof(struct profile_shape, blocks));
+    uint32_t *shape_of = start_by_shape(view, table, TABLE_BLOCKS);
     struct column *number =
         column_enclose(table_add_column(table, "block", COLUMN_NUMBER, COLUMN_KEY), " #", NULL);
     struct column *runs = table_add_column(table, "runs", COLUMN_COUNT, 0);
@@ -164,14 +140,15 @@ static void view_each_block(const struct view *view, struct table *table)
     runs->total = view->totals.all.block_runs;
     instructions->total = view->totals.all.instructions;
 
-    struct column *offset = has_offsets(profile) ? add_offsets(profile, table) : NULL;
+    bool has_offsets = array_any(block, &profile->blocks, block->offset != NONE);
+    struct column *offset = has_offsets ? add_offsets(profile, table) : NULL;
 
     add_shapes(view, table, shape_of);
     if (offset && view->fragments && !table->out_of_memory)
         label_by_offset(table, offset);
     add_block_time(view, table, runs, instructions);
     add_block_extras(view, table, shape_of);
-    if (has_lines(profile))
+    if (array_any(block, &profile->blocks, block->line))
         add_lines(profile, table);
     table_sort(table,
                instructions->total || !runs->total ? instructions : runs); /* A VM may give no sizes. */
@@ -182,8 +159,7 @@ static void view_each_block(const struct view *view, struct table *table)
 void view_edges(const struct view *view, struct table *table)
 {
     const struct profile *profile = view->profile;
-    uint32_t *shape_of =
-        start_by_shape(view, table, profile->edges.count, offsetof(struct profile_shape, edges));
+    uint32_t *shape_of = start_by_shape(view, table, TABLE_EDGES);
     struct column *from =
         column_enclose(table_add_column(table, "from", COLUMN_NUMBER, COLUMN_KEY), " #", NULL);
     struct column *to =

@@ -92,14 +92,6 @@ static uint32_t *start_pairs(struct pairs *pairs, struct table *table)
     return row_of;
 }
 
-static bool has_wall_time(const struct profile *profile)
-{
-    array_each (time, &profile->times)
-        if (time->wall_ns)
-            return true;
-    return false;
-}
-
 static void fill_pairs(const struct pairs *pairs, const uint32_t *row_of, uint32_t *callee_of,
                        struct table *table)
 {
@@ -108,7 +100,7 @@ static void fill_pairs(const struct pairs *pairs, const uint32_t *row_of, uint32
     struct column *calls = table_add_column(table, "calls", COLUMN_COUNT, 0), *wall_ns = NULL;
     struct time_columns time = helpers ? view_add_time(view, table) : (struct time_columns){0};
 
-    if (helpers && has_wall_time(view->profile))
+    if (helpers && array_any(row, &view->profile->times, row->wall_ns))
         wall_ns = table_add_column(table, "wall_ns", COLUMN_COUNT, COLUMN_DURATION | COLUMN_WANTED);
     view_add_estimate(view, table, NULL, table->row_count);
     for (uint32_t i = 0; i < pairs->list.count && !table->out_of_memory; i++) {
@@ -122,10 +114,7 @@ static void fill_pairs(const struct pairs *pairs, const uint32_t *row_of, uint32
         time_columns_add(&time, row, pair->cpu_ns, pair->samples);
         table_mark_estimate(table, row, pair->estimate);
     }
-    if (time.cpu_ns && time.samples) {
-        time.cpu_ns->total = view->totals.all.cpu_ns;
-        time.samples->total = view->totals.all.samples;
-    }
+    time_columns_share_all(&time, view);
     view_add_time_per(table, "ns_per_call", time.cpu_ns, calls);
     table_sort(table, calls);
 }

@@ -9,11 +9,10 @@ static bool rows_differ(const struct table *table, const struct column *column)
 
     if (column_is_untouched(column))
         return false;
-    array_each (row, &table->order)
-        if (column->type == COLUMN_TEXT ? strcmp(column_text(column, *row), column_text(column, first)) != 0
-                                        : column_number(column, *row) != 0)
-            return true;
-    return false;
+    if (column->type == COLUMN_TEXT)
+        return array_any(row, &table->order,
+                         strcmp(column_text(column, *row), column_text(column, first)) != 0);
+    return array_any(row, &table->order, column_number(column, *row) != 0);
 }
 
 struct labeller labeller_open(const struct table *table, demangler *demangle)

@@ -1,14 +1,6 @@
 /* The tables with a row for each method. */
 #include "export/output/tables/view_parts.h"
 
-static bool is_generated(const struct table *table, uint32_t method, const void *context)
-{
-    const struct profile *profile = context;
-
-    (void)table;
-    return profile->methods.at[method].kind == METHOD_GENERATED;
-}
-
 static struct column *add_total(const struct view *view, struct table *table, const char *name,
                                 unsigned flags, size_t field_offset)
 {
@@ -68,14 +60,9 @@ static void add_sources(const struct view *view, struct table *table)
             column_set_text(source, i, profile_text(view->profile, view->profile->methods.at[i].source));
 }
 
-static const uint64_t *method_values(const struct extra_column *extra)
-{
-    return extra->methods;
-}
-
 static void add_extras(const struct view *view, struct table *table)
 {
-    view_add_extras(view, table, method_values);
+    view_add_extras(view, table, EXTRA_METHODS);
     view_add_method_estimate(view, table);
     for (uint32_t extra = 0; extra < view->extra_count; extra++)
         for (uint32_t i = 0; i < table->row_count; i++)
@@ -104,9 +91,27 @@ static void add_block_totals(const struct view *view, struct table *table)
     view_add_time_per(table, "ns_per_instruction", time.cpu_ns, instructions);
     add_extras(view, table);
     add_sources(view, table);
-    table_filter(table, is_generated, view->profile);
+    table_show_only(table, row, callgraph_is_generated(view->profile, row));
     table_sort(table, block_runs);
     table_sort(table, instructions);
+}
+
+/* Starts a table whose rows are the methods in their fixed order, and one for no method if `rows` has room.
+ */
+static bool start_methods(const struct view *view, struct table *table, uint32_t rows)
+{
+    if (!view_start(table, rows))
+        return false;
+    for (uint32_t i = 0; i < rows; i++) {
+        table->method_of[i] = i;
+        table->order.at[view->method_rank[i]] = i;
+    }
+    return true;
+}
+
+bool view_start_methods(const struct view *view, struct table *table)
+{
+    return start_methods(view, table, view->profile->methods.count);
 }
 
 void view_methods(const struct view *view, struct table *table)
@@ -154,22 +159,13 @@ static void add_kinds(const struct view *view, struct table *table)
                         kinds[i < profile->methods.count ? profile->methods.at[i].kind : METHOD_NATIVE]);
 }
 
-static bool did_anything(const struct table *table, uint32_t row, const void *calls)
-{
-    return column_number(table->main, row) || column_number(calls, row);
-}
-
 /* The last row is for time that no symbol accounts for. */
 void view_time(const struct view *view, struct table *table)
 {
     uint32_t unnamed = view->profile->methods.count;
 
-    if (!view_start(table, unnamed + 1))
+    if (!start_methods(view, table, unnamed + 1))
         return;
-    for (uint32_t i = 0; i <= unnamed; i++) {
-        table->method_of[i] = i;
-        table->order.at[view->method_rank[i]] = i;
-    }
     add_kinds(view, table);
     view_add_method(view, table, &role_method, table->method_of);
 
@@ -189,7 +185,7 @@ void view_time(const struct view *view, struct table *table)
     view_add_method_estimate(view, table);
     table_sort(table, calls);
     table_sort(table, time.cpu_ns);
-    table_filter(table, did_anything, calls);
+    table_show_only(table, row, column_number(table->main, row) || column_number(calls, row));
     if (view->graph)
         view_add_inclusive(view, view->graph, view->graph->measures, table);
 }

@@ -7,7 +7,7 @@
 static char *write_decimal(char *text, cost value, int decimals)
 {
     char reversed[NUMBER_TEXT_BYTES], *to = text;
-    cost left = value < 0 ? -value : value;
+    cost left = cost_magnitude(value);
     int length = 0;
 
     for (int place = -decimals; left || place <= 0; place++, left /= 10) {
@@ -46,7 +46,7 @@ char *number_count(char text[NUMBER_TEXT_BYTES], cost count)
 char *number_duration(char text[NUMBER_TEXT_BYTES], cost ns)
 {
     static const char *const units[] = {" ns", " us", " ms", " s"};
-    cost magnitude = ns < 0 ? -ns : ns, scale = 1;
+    cost magnitude = cost_magnitude(ns), scale = 1;
     size_t unit = 0;
 
     for (; unit + 1 < COUNT_OF(units) && magnitude >= 1000 * scale; unit++)

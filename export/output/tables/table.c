@@ -139,12 +139,7 @@ cost table_sum(const struct table *table, const struct column *column)
 void table_filter(struct table *table, bool (*keep)(const struct table *, uint32_t row, const void *context),
                   const void *context)
 {
-    uint32_t kept = 0;
-
-    array_each (row, &table->order)
-        if (keep(table, *row, context))
-            table->order.at[kept++] = *row;
-    table->order.count = kept;
+    table_show_only(table, row, keep(table, row, context));
 }
 
 void column_set_ratio(struct column *column, uint32_t row, cost dividend, cost divisor)

@@ -124,7 +124,23 @@ void table_sort_by_keys(struct table *table);
 /* The sum over the rows that are shown. */
 cost table_sum(const struct table *table, const struct column *column);
 
-/* Hides the rows that `keep` refuses. */
+/* Hides each `row` for which `condition` is false, as in table_show_only(table, row, column_number(calls,
+ * row)).
+ */
+// NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name being declared.
+#define table_show_only(table, row, condition)    \
+    ({                                            \
+        uint32_t kept_ = 0;                       \
+        array_each (place_, &(table)->order) {    \
+            uint32_t row = *place_;               \
+            if (condition)                        \
+                (table)->order.at[kept_++] = row; \
+        }                                         \
+        (table)->order.count = kept_;             \
+    })
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* The same, with a function as the condition. */
 void table_filter(struct table *table, bool (*keep)(const struct table *, uint32_t row, const void *context),
                   const void *context);
 

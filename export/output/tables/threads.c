@@ -3,16 +3,12 @@
 
 static uint32_t block_of(const struct profile *profile, const struct profile_thread_count *per_thread)
 {
-    switch (per_thread->kind) {
-    case COUNT_EXIT:
-        return profile->exits.at[per_thread->index].block;
-    case COUNT_SITE:
-        return profile->sites.at[per_thread->index].block;
-    case COUNT_EDGE:
-        return profile->edges.at[per_thread->index].from;
-    default:
-        return per_thread->index;
-    }
+    uint32_t index = per_thread->index;
+
+    return per_thread->kind == COUNT_EXIT   ? profile->exits.at[index].block
+           : per_thread->kind == COUNT_SITE ? profile->sites.at[index].block
+           : per_thread->kind == COUNT_EDGE ? profile->edges.at[index].from
+                                            : index;
 }
 
 static bool ran_an_estimate(const struct profile *profile, const struct profile_thread *thread)
@@ -22,11 +18,6 @@ static bool ran_an_estimate(const struct profile *profile, const struct profile_
             SHAPE_ESTIMATE)
             return true;
     return thread->pooled;
-}
-
-static const uint64_t *thread_values(const struct extra_column *extra)
-{
-    return extra->threads;
 }
 
 static void add_estimates(const struct view *view, struct table *table)
@@ -53,7 +44,7 @@ static void add_block_totals(const struct view *view, struct table *table)
     struct column *helper_calls = table_add_column(table, "helper_calls", COLUMN_COUNT, 0);
     struct time_columns time = view_add_time(view, table);
 
-    view_add_extras(view, table, thread_values);
+    view_add_extras(view, table, EXTRA_THREADS);
 
     struct column *pooled = table_add_column(table, "pooled", COLUMN_NUMBER, COLUMN_DETAIL);
 

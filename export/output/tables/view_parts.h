@@ -44,6 +44,9 @@ struct time_columns {
 struct time_columns view_add_time(const struct view *view, struct table *table);
 void time_columns_add(const struct time_columns *columns, uint32_t row, uint64_t cpu_ns, uint64_t samples);
 
+/* Makes the columns' shares be of all the sampled time, for a table that holds only some of it. */
+void time_columns_share_all(const struct time_columns *columns, const struct view *view);
+
 /* Adds a column of nanoseconds for each unit of `count`, if there is time. */
 void view_add_time_per(struct table *table, const char *name, const struct column *cpu_ns,
                        const struct column *count);
@@ -61,9 +64,14 @@ struct column *view_add_inclusive_column(const struct view *view, const struct c
                                          uint32_t measure, struct table *table);
 void view_list_estimated_columns(struct table *table);
 
-/* Adds the columns that the user defined. `values_of` picks the numbers for this table's rows. */
-void view_add_extras(const struct view *view, struct table *table,
-                     const uint64_t *(*values_of)(const struct extra_column *));
+enum extra_rows {
+    EXTRA_METHODS,
+    EXTRA_BLOCKS,
+    EXTRA_THREADS
+};
+
+/* Adds the columns that the user defined. */
+void view_add_extras(const struct view *view, struct table *table, enum extra_rows rows);
 
 /* For an index into columns by method. */
 static inline uint32_t view_method_or_none(const struct view *view, uint32_t method)

@@ -133,17 +133,6 @@ bool view_start(struct table *table, uint32_t rows)
     return table->method_of;
 }
 
-bool view_start_methods(const struct view *view, struct table *table)
-{
-    if (!view_start(table, view->profile->methods.count))
-        return false;
-    for (uint32_t i = 0; i < table->row_count; i++) {
-        table->method_of[i] = i;
-        table->order.at[i] = view->methods[i];
-    }
-    return true;
-}
-
 /* A column of the methods' names if `part` is QUALIFIERS, and otherwise of that qualifier. */
 static struct column *add_method_text(const struct view *view, struct table *table, const char *name,
                                       unsigned flags, const uint32_t *methods, enum qualifier part)
@@ -221,6 +210,14 @@ void time_columns_add(const struct time_columns *columns, uint32_t row, uint64_t
     column_add(columns->samples, row, samples);
 }
 
+void time_columns_share_all(const struct time_columns *columns, const struct view *view)
+{
+    if (columns->cpu_ns && columns->samples) {
+        columns->cpu_ns->total = view->totals.all.cpu_ns;
+        columns->samples->total = view->totals.all.samples;
+    }
+}
+
 void view_add_time_per(struct table *table, const char *name, const struct column *cpu_ns,
                        const struct column *count)
 {
@@ -250,21 +247,19 @@ void view_add_stored(const struct view *view, struct table *table, position_row 
     table_sort(table, table->columns.at[first]);
 }
 
-void view_add_extras(const struct view *view, struct table *table,
-                     const uint64_t *(*values_of)(const struct extra_column *))
+void view_add_extras(const struct view *view, struct table *table, enum extra_rows rows)
 {
     for (uint32_t i = 0; i < view->extra_count; i++) {
         struct column *column = table_add_column(table, view->extras[i].name, COLUMN_COUNT, COLUMN_WANTED);
-        const uint64_t *values = values_of(&view->extras[i]);
+        const uint64_t *values[] = {view->extras[i].methods, view->extras[i].blocks, view->extras[i].threads};
 
         for (uint32_t row = 0; row < table->row_count; row++)
-            column_add(column, row, values[row]);
+            column_add(column, row, values[rows][row]);
     }
 }
 
-static bool names_a_chosen_method(const struct table *table, uint32_t row, const void *context)
+static bool names_a_chosen_method(const struct table *table, uint32_t row, const struct view *view)
 {
-    const struct view *view = context;
 
     array_each (column, &table->columns) {
         uint32_t method = (*column)->flags & COLUMN_SYMBOL ? column_cell(*column, row) : NONE;
@@ -278,5 +273,5 @@ static bool names_a_chosen_method(const struct table *table, uint32_t row, const
 void view_hide_unchosen(const struct view *view, struct table *table)
 {
     if (view->chosen && table->method_of)
-        table_filter(table, names_a_chosen_method, view);
+        table_show_only(table, row, names_a_chosen_method(table, row, view));
 }

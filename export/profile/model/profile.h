@@ -211,6 +211,22 @@ struct profile {
     struct profile_index *index; /* The texts, and lookups by identity. */
 };
 
+/* Whether `condition` holds for any `item` of an array, as in array_any(block, &profile->blocks,
+ * block->line). */
+#define array_any(item, array, condition) \
+    ({                                    \
+        bool found_ = false;              \
+        array_each (item, array)          \
+            if ((found_ = (condition)))   \
+                break;                    \
+        found_;                           \
+    })
+
+static inline cost cost_magnitude(cost value)
+{
+    return value < 0 ? -value : value;
+}
+
 /* False if the sum passed 64 bits. */
 static inline bool profile_count_add(uint64_t *sum, uint64_t more)
 {

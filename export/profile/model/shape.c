@@ -156,18 +156,14 @@ bool shape_add(struct profile *sum, struct profile_shape *known, const struct pr
 
     bool fits = profile_count_add(&known->compilations, shape->compilations);
 
-    for (uint32_t i = 0; i < shape->blocks.count; i++)
-        fits &= profile_count_add(&sum->blocks.at[known->blocks.first + i].runs,
-                                  part->blocks.at[shape->blocks.first + i].runs);
-    for (uint32_t i = 0; i < shape->exits.count; i++)
-        fits &= profile_count_add(&sum->exits.at[known->exits.first + i].taken,
-                                  part->exits.at[shape->exits.first + i].taken);
-    for (uint32_t i = 0; i < shape->sites.count; i++)
-        fits &= profile_count_add(&sum->sites.at[known->sites.first + i].calls,
-                                  part->sites.at[shape->sites.first + i].calls);
-    for (uint32_t i = 0; i < shape->edges.count; i++)
-        fits &= profile_count_add(&sum->edges.at[known->edges.first + i].taken,
-                                  part->edges.at[shape->edges.first + i].taken);
+#pragma GCC unroll 4
+    for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++) {
+        struct span to = *shape_rows(known, count_table(kind)), from = *shape_rows(shape, count_table(kind));
+
+        for (uint32_t i = 0; i < from.count; i++)
+            fits &= profile_count_add(count_total(sum, kind, to.first + i),
+                                      *count_total(part, kind, from.first + i));
+    }
     known->flags |= shape->flags;
     if (shape->codes.count)
         choose_code(sum, known, part, shape);

@@ -119,20 +119,16 @@ static const char *check_shape(const struct profile *profile, const struct profi
 /* Everything that only a profile with blocks can have. The analyses count on its absence from the others. */
 static bool has_block_data(const struct profile *profile)
 {
-    array_each (method, &profile->methods)
-        if (method->kind != METHOD_GENERATED)
-            return true;
-    return profile->shapes.count || profile->times.count || profile->frames.count ||
-           profile->flags & (PROFILE_TIMED | PROFILE_STACKS);
+    return array_any(method, &profile->methods, method->kind != METHOD_GENERATED) || profile->shapes.count ||
+           profile->times.count || profile->frames.count || profile->flags & (PROFILE_TIMED | PROFILE_STACKS);
 }
 
 static const char *check_rows(const struct profile *profile)
 {
     if (profile->events.count ? has_block_data(profile) : profile->positions.count)
         return "it mixes blocks with Callgrind costs";
-    array_each (method, &profile->methods)
-        if (method->kind > METHOD_NATIVE)
-            return "a method is of an unknown kind";
+    if (array_any(method, &profile->methods, method->kind > METHOD_NATIVE))
+        return "a method is of an unknown kind";
     array_each (time, &profile->times)
         if (time->block != NONE &&
             profile->shapes.at[profile->blocks.at[time->block].shape].method != time->method)
@@ -144,9 +140,8 @@ static const char *check_rows(const struct profile *profile)
             (frame->parent >= i || profile->frames.at[frame->parent].thread != frame->thread))
             return "a call stack is broken";
     }
-    array_each (tick, &profile->ticks)
-        if (tick->end_ms < tick->start_ms)
-            return "an interval ends before it starts";
+    if (array_any(tick, &profile->ticks, tick->end_ms < tick->start_ms))
+        return "an interval ends before it starts";
     return NULL;
 }
 

@@ -73,60 +73,50 @@ static bool read_texts(struct native_reader *reader)
     return true;
 }
 
-/* Passes `count` values, none above `most`, to `add`. */
-static bool read_list(struct native_reader *reader, uint64_t count, uint64_t most,
-                      bool add(struct profile *, uint64_t))
+enum list {
+    LIST_MEMBERS,
+    LIST_NOTES,
+    LIST_DECLARED_OPCODES,
+    LIST_EVENTS,
+    LIST_OPCODES
+};
+
+static bool add_to_list(struct profile *profile, enum list list, uint64_t value)
 {
+    if (list == LIST_OPCODES)
+        return array_push(&profile->opcodes, (text_id)value);
+    if (list == LIST_MEMBERS)
+        return array_push(&profile->members, value);
+    if (list == LIST_EVENTS)
+        return array_push(&profile->events, (text_id)value);
+    if (list == LIST_NOTES)
+        index_note(profile, (text_id)value);
+    else
+        index_declare_opcode(profile, (text_id)value);
+    return true;
+}
+
+/* Reads `count` values into one of the profile's lists. All but the members are texts. */
+static bool read_list(struct native_reader *reader, uint64_t count, enum list list)
+{
+    uint64_t most = list == LIST_MEMBERS ? UINT64_MAX : index_text_count(reader->profile) - 1;
+
     if (!could_hold(reader, count))
         return false;
     for (uint64_t first = 0; first < count; first += GROUP_VALUES) {
         if (!take_values(reader, group_size(first, count), most))
             return false;
         for (uint32_t i = 0; i < group_size(first, count); i++)
-            if (!add(reader->profile, group_value(&reader->group, i)))
+            if (!has_memory(reader, add_to_list(reader->profile, list, group_value(&reader->group, i))))
                 return false;
     }
     return true;
-}
-
-static bool was_pushed(struct profile *profile, bool pushed)
-{
-    profile->out_of_memory |= !pushed;
-    return pushed;
-}
-
-static bool add_member(struct profile *profile, uint64_t whole)
-{
-    return was_pushed(profile, array_push(&profile->members, whole));
-}
-
-static bool add_event(struct profile *profile, uint64_t text)
-{
-    return was_pushed(profile, array_push(&profile->events, (text_id)text));
-}
-
-static bool add_opcode(struct profile *profile, uint64_t text)
-{
-    return was_pushed(profile, array_push(&profile->opcodes, (text_id)text));
-}
-
-static bool add_note(struct profile *profile, uint64_t text)
-{
-    index_note(profile, (text_id)text);
-    return !profile->out_of_memory;
-}
-
-static bool declare_opcode(struct profile *profile, uint64_t text)
-{
-    index_declare_opcode(profile, (text_id)text);
-    return !profile->out_of_memory;
 }
 
 static bool read_description(struct native_reader *reader)
 {
     struct profile *profile = reader->profile;
     struct cursor *in = &reader->in;
-    uint32_t last_text = index_text_count(profile) - 1;
 
     if (!take_text(reader, &profile->program) || !take_text(reader, &profile->unit) ||
         !take_text(reader, &profile->label))
@@ -137,15 +127,10 @@ static bool read_description(struct native_reader *reader)
     profile->flags = (uint32_t)flags;
     profile->runs = number_take(in);
     profile->whole = number_take(in);
-    if (flags & ~(uint64_t)KNOWN_FLAGS || !read_list(reader, number_take(in), UINT64_MAX, add_member))
-        return false;
-
-    bool (*const text_lists[])(struct profile *, uint64_t) = {add_note, declare_opcode, add_event};
-
-    for (size_t i = 0; i < COUNT_OF(text_lists); i++)
-        if (!read_list(reader, number_take(in), last_text, text_lists[i]))
+    for (enum list list = LIST_MEMBERS; list <= LIST_EVENTS; list++)
+        if (!read_list(reader, number_take(in), list))
             return false;
-    return true;
+    return !(flags & ~(uint64_t)KNOWN_FLAGS);
 }
 
 static bool take_field(struct native_reader *reader, const struct schema_field *field, uint32_t count)
@@ -238,7 +223,7 @@ static bool read_opcodes_and_code(struct native_reader *reader)
     uint64_t opcode_count, code_size;
 
     if (!obeys(reader, native_link(profile, &opcode_count, &code_size)) ||
-        !read_list(reader, opcode_count, index_text_count(profile) - 1, add_opcode))
+        !read_list(reader, opcode_count, LIST_OPCODES))
         return false;
 
     const void *code = bytes_take(&reader->in, code_size);

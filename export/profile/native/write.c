@@ -142,7 +142,7 @@ static void write_costs(struct native_writer *writer, enum table_id table, struc
                 cost value =
                     writer->profile->costs.at[*schema_costs(table, row_in_place(writer, table, i)) + event];
 
-                list_add(writer, signs ? value < 0 : (uint64_t)(value < 0 ? -value : value));
+                list_add(writer, signs ? value < 0 : (uint64_t)(cost_magnitude(value)));
             }
             list_end(writer);
         }

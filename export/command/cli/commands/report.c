@@ -43,12 +43,6 @@ static void print_rows(const struct query *query, struct subject *subject, struc
     print_table(query, &table, terminal);
 }
 
-static bool took_time(const struct table *table, uint32_t row, const void *cpu_ns)
-{
-    (void)table;
-    return column_number(cpu_ns, row);
-}
-
 /* Methods alone do not add up to the CPU time, so the default report goes on to the table that does. */
 static void print_all_time(const struct query *query, struct subject *subject, struct terminal *terminal)
 {
@@ -58,7 +52,10 @@ static void print_all_time(const struct query *query, struct subject *subject, s
         !(subject->profile.flags & PROFILE_TIMED))
         return;
     query_table(query, subject, BY_TIME, &table);
-    table_filter(&table, took_time, table_column(&table, "cpu_ns"));
+
+    const struct column *cpu_ns = table_column(&table, "cpu_ns");
+
+    table_show_only(&table, row, column_number(cpu_ns, row));
     sink_text(&terminal->out, "\nWhere all the CPU time went:\n");
     query_print(query, &table, terminal);
     table_free(&table);

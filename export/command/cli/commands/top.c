@@ -68,12 +68,6 @@ static void free_sample(struct sample *sample)
     profile_free(&sample->profile);
 }
 
-static bool has_run(const struct table *table, uint32_t row, const void *column)
-{
-    (void)table;
-    return column_number(column, row) > 0;
-}
-
 /* The diff of two samples, with a rate and the count so far in place of its own figures. */
 static void print_panel(struct terminal *terminal, size_t panel, const struct sample *old,
                         const struct sample *new, uint32_t rows)
@@ -99,7 +93,7 @@ static void print_panel(struct terminal *terminal, size_t panel, const struct sa
                    column_number(growth, row) > 0 ? column_number(growth, row) * 1000 / elapsed_ms : 0);
         column_add(total, row, column_number(now, row));
     }
-    table_filter(&table, has_run, total);
+    table_show_only(&table, row, column_number(total, row) > 0);
     table_sort(&table, total);
     table_sort(&table, rate);
     if (table.order.count && !table.out_of_memory) {

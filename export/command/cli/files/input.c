@@ -275,12 +275,8 @@ bool input_was_read(const char *path)
 {
     struct stat status;
 
-    if (stat(path, &status))
-        return false;
-    array_each (file, &files_read)
-        if (file->device == status.st_dev && file->inode == status.st_ino)
-            return true;
-    return false;
+    return stat(path, &status) == 0 &&
+           array_any(file, &files_read, file->device == status.st_dev && file->inode == status.st_ino);
 }
 
 void input_warn(const struct profile *profile)

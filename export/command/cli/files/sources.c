@@ -3,7 +3,7 @@
 
 #include "export/base/file.h"
 #include "export/command/cli/cli.h"
-#include "export/command/keeper/processes.h"
+#include "export/command/cli/process.h"
 #include "export/profile/native/native.h"
 
 #include <dirent.h>
@@ -147,13 +147,6 @@ static void await_profiles(struct sources *sources, const char *path)
     sources->awaited = sources->awaited || processes_await_profiles(path, say_waiting);
 }
 
-static pid_t parse_pid(const char *operand)
-{
-    unsigned long number = operand[strspn(operand, "0123456789")] ? 0 : strtoul(operand, NULL, 10);
-
-    return number <= INT_MAX ? (pid_t)number : 0;
-}
-
 static void add_operand(struct sources *sources, const char *operand)
 {
     struct stat status;
@@ -163,8 +156,8 @@ static void add_operand(struct sources *sources, const char *operand)
     if (stat(operand, &status)) {
         int code = errno;
 
-        if (parse_pid(operand))
-            add_source(sources, operand, (struct source){.pid = parse_pid(operand), .once = true});
+        if (process_parse_pid(operand))
+            add_source(sources, operand, (struct source){.pid = process_parse_pid(operand), .once = true});
         else
             sources_refuse(sources, operand,
                            code == ENOENT

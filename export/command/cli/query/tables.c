@@ -45,18 +45,12 @@ static void make_mix(const struct query *query, struct subject *subject, enum ro
         view_mnemonics(subject_mix(subject), row_names[by], table);
 }
 
-static bool is_chosen_thread(const struct table *table, uint32_t row, const void *threads)
-{
-    (void)table;
-    return ((const bool *)threads)[row];
-}
-
 static void narrow_threads(const struct subject *subject, struct table *table)
 {
     for (uint32_t i = 0; subject->methods && i < subject->profile.threads.count; i++)
         table_mark_estimate(table, i, subject->profile.threads.at[i].pooled);
     if (subject->threads)
-        table_filter(table, is_chosen_thread, subject->threads);
+        table_show_only(table, row, subject->threads[row]);
 }
 
 void query_table(const struct query *query, struct subject *subject, enum rows by, struct table *table)
@@ -97,19 +91,6 @@ struct column *query_column(const struct table *table, const char *option, const
     cli_exit(EXIT_BAD_INPUT);
 }
 
-struct threshold {
-    const char *percent;
-    cost whole;
-};
-
-static bool reaches(const struct table *table, uint32_t row, const void *context)
-{
-    const struct threshold *threshold = context;
-    cost value = column_number(table->main, row);
-
-    return percent_compare(value < 0 ? -value : value, threshold->whole, threshold->percent) >= 0;
-}
-
 void query_arrange(const struct query *query, struct table *table, const struct column *whole)
 {
     const char *name = cli_value(query->arguments, "sort");
@@ -120,9 +101,13 @@ void query_arrange(const struct query *query, struct table *table, const struct 
         column->flags = (column->flags & ~(unsigned)COLUMN_DETAIL) | COLUMN_WANTED;
     if (whole)
         table->main = main;
-    if (query->threshold)
-        table_filter(table, reaches,
-                     &(struct threshold){query->threshold, (whole ? whole : table->main)->total});
+    if (query->threshold) {
+        cost total = (whole ? whole : table->main)->total;
+
+        table_show_only(
+            table, row,
+            percent_compare(cost_magnitude(column_number(table->main, row)), total, query->threshold) >= 0);
+    }
     query_check(table);
 }
 

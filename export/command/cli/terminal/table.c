@@ -32,11 +32,6 @@ struct layout {
     cost largest;
 };
 
-static cost magnitude(cost value)
-{
-    return value < 0 ? -value : value;
-}
-
 static const char *cell_text(char text[NUMBER_TEXT_BYTES], const struct column *column, uint32_t row)
 {
     if (column->type == COLUMN_TEXT)
@@ -68,12 +63,10 @@ static const char *total_text(char text[NUMBER_TEXT_BYTES], const struct table *
 
 static bool says_nothing(const struct table *table, const struct column *column)
 {
-    if (column_is_untouched(column))
-        return true;
-    array_each (row, &table->order)
-        if (column->type == COLUMN_TEXT ? *column_text(column, *row) : column_number(column, *row) != 0)
-            return false;
-    return true;
+    return column_is_untouched(column) ||
+           !array_any(row, &table->order,
+                      column->type == COLUMN_TEXT ? *column_text(column, *row)
+                                                  : column_number(column, *row) != 0);
 }
 
 static void add_slot(struct layout *layout, const struct column *column)
@@ -152,7 +145,7 @@ static void measure_rows(struct layout *layout)
     for (uint32_t i = 0; i < layout->rows; i++) {
         uint32_t row = table->order.at[i];
         int name_width = terminal_text_width(labeller_text(&layout->labeller, row));
-        cost size = magnitude(column_number(table->main, row));
+        cost size = cost_magnitude(column_number(table->main, row));
 
         layout->name_width = MAX(layout->name_width, name_width);
         layout->largest = MAX(size, layout->largest);
@@ -257,7 +250,7 @@ static enum style bar_style(const struct column *column, cost value)
 static void print_bar(const struct layout *layout, cost value)
 {
     struct terminal *terminal = layout->terminal;
-    double fraction = layout->largest ? (double)magnitude(value) / (double)layout->largest : 0;
+    double fraction = layout->largest ? (double)cost_magnitude(value) / (double)layout->largest : 0;
 
     terminal_style(terminal, bar_style(layout->table->main, value));
     terminal_pad(terminal, BAR_COLUMNS + GAP - terminal_bar(terminal, fraction, BAR_COLUMNS));
@@ -281,11 +274,6 @@ static void print_row(struct layout *layout, uint32_t row)
     sink_char(&layout->terminal->out, '\n');
 }
 
-static bool any_is_estimate(const struct table *table)
-{
-    return table->estimate && table_sum(table, table->estimate);
-}
-
 static void print_totals(const struct layout *layout)
 {
     const struct table *table = layout->table;
@@ -299,12 +287,12 @@ static void print_totals(const struct layout *layout)
     array_each (slot, &layout->slots)
         if (!slot->dropped)
             print_cell(layout->terminal, total_text(text, table, slot->column), slot->width, false);
-    sink_printf(&name, "%stotal", !layout->estimates && any_is_estimate(table) ? "~ " : "");
+    sink_printf(&name, "%stotal", !layout->estimates && table_sum(table, table->estimate) ? "~ " : "");
     number_count(text, table->order.count);
     if (layout->rows < table->order.count &&
         name.size + strlen(" of ") + strlen(text) <= (size_t)layout->name_width)
         sink_printf(&name, " of %s", text);
-    print_name(layout, name.error ? "" : name.bytes, any_is_estimate(table));
+    print_name(layout, name.error ? "" : name.bytes, table_sum(table, table->estimate));
     end_line(layout->terminal);
     sink_finish(&name);
 }
@@ -337,7 +325,7 @@ static void print_legend(const struct layout *layout)
 
     array_each (slot, &layout->slots)
         flags |= slot->dropped ? 0 : slot->column->flags;
-    if (flags & COLUMN_ESTIMATED || any_is_estimate(layout->table))
+    if (flags & COLUMN_ESTIMATED || table_sum(layout->table, layout->table->estimate))
         sink_printf(&line, "~ marks an estimate. ");
     if (flags & COLUMN_SAMPLED)
         sink_printf(&line, "CPU time is sampled. ");

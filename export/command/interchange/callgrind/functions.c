@@ -264,15 +264,10 @@ static bool costs_fit(const struct profile *profile)
         for (uint32_t event = 0; event < profile->events.count; event++) {
             cost own = profile->costs.at[position->costs + event];
 
-            if ((magnitudes[event] += own < 0 ? -own : own) > UINT64_MAX)
+            if ((magnitudes[event] += cost_magnitude(own)) > UINT64_MAX)
                 return false;
         }
-    array_each (call, &profile->calls)
-        for (const cost *own = &profile->costs.at[call->costs];
-             own < &profile->costs.at[call->costs] + profile->events.count; own++)
-            if ((*own < 0 ? -*own : *own) > UINT64_MAX)
-                return false;
-    return true;
+    return !array_any(each, &profile->costs, cost_magnitude(*each) > UINT64_MAX);
 }
 
 bool functions_finish(struct callgrind_reader *reader)

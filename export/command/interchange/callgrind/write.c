@@ -298,17 +298,6 @@ static void write_blocks(struct callgrind_writer *writer)
 
 /* ---- The header ---- */
 
-static bool has_addresses(const struct profile *profile)
-{
-    array_each (position, &profile->positions)
-        if (position->address)
-            return true;
-    array_each (block, &profile->blocks)
-        if (block->offset != NONE)
-            return true;
-    return false;
-}
-
 static void write_field(struct sink *out, const char *key, const char *value)
 {
     sink_text(out, key);
@@ -361,7 +350,8 @@ bool callgrind_write(const struct export_data *data, struct sink *out, struct er
         .data = data,
         .profile = profile,
         .out = out,
-        .addresses = has_addresses(profile),
+        .addresses = array_any(position, &profile->positions, position->address) ||
+                     array_any(block, &profile->blocks, block->offset != NONE),
         .method = NONE,
         .method_named = calloc(profile->methods.count + 1, sizeof *writer.method_named),
         .calls_written = calloc(data->graph.arcs.count + 1, sizeof *writer.calls_written),
