@@ -113,33 +113,17 @@ static bool add_all(struct totals *totals, const struct profile *profile, struct
     return true;
 }
 
-static void add_positions(struct totals *totals, const struct profile *profile)
-{
-    size_t stored = profile_stored_measures(profile);
-    cost *all = totals->stored + profile->methods.count * stored;
-
-    array_each (position, &profile->positions)
-        for (size_t i = 0; i < stored; i++)
-            totals->stored[position->method * stored + i] += profile->costs.at[position->costs + i];
-    for (size_t i = 0; i < profile->methods.count * stored; i++)
-        all[i % stored] += totals->stored[i];
-}
-
 bool totals_compute(struct totals *totals, const struct profile *profile, struct error *error)
 {
-    size_t stored = (profile->methods.count + 1UL) * profile_stored_measures(profile);
-
     *totals = (struct totals){.block_instructions = calloc(profile->blocks.count + 1UL, sizeof(uint64_t)),
                               .methods = calloc(profile->methods.count + 1UL, sizeof *totals->methods),
-                              .all.hottest_block = NONE,
-                              .stored = calloc(stored + 1, sizeof(cost))};
-    if (!totals->block_instructions || !totals->methods || !totals->stored) {
+                              .all.hottest_block = NONE};
+    if (!totals->block_instructions || !totals->methods) {
         totals_free(totals);
         return fail_memory(error);
     }
     for (uint32_t i = 0; i < profile->methods.count; i++)
         totals->methods[i].hottest_block = NONE;
-    add_positions(totals, profile);
     if (add_methods(totals, profile, error) && add_all(totals, profile, error))
         return true;
     totals_free(totals);
@@ -150,6 +134,34 @@ void totals_free(struct totals *totals)
 {
     free(totals->block_instructions);
     free(totals->methods);
-    free(totals->stored);
     *totals = (struct totals){0};
+}
+
+cost totals_cost(const struct totals *totals, const struct profile *profile, uint32_t method,
+                 uint32_t measure)
+{
+    cost sum = 0;
+
+    if (measure >= profile_stored_measures(profile)) {
+        const struct method_totals *own = method == NONE ? &totals->all : &totals->methods[method];
+
+        return (uint64_t[BLOCK_MEASURES]){own->instructions, own->block_runs, own->helper_calls, own->cpu_ns,
+                                          own->samples}[measure];
+    }
+    array_each (position, &profile->positions)
+        if (method == NONE || position->method == method)
+            sum += profile->costs.at[position->costs + measure];
+    return sum;
+}
+
+void totals_list_costs(const struct totals *totals, const struct profile *profile, cost *by_method)
+{
+    size_t stored = profile_stored_measures(profile), count = profile_measure_count(profile);
+
+    array_each (position, &profile->positions)
+        for (size_t i = 0; i < stored; i++)
+            by_method[position->method * count + i] += profile->costs.at[position->costs + i];
+    for (uint32_t method = 0; method < profile->methods.count; method++)
+        for (size_t i = stored; i < count; i++)
+            by_method[method * count + i] = totals_cost(totals, profile, method, (uint32_t)i);
 }

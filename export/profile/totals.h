@@ -15,20 +15,14 @@ struct totals {
     uint64_t *block_instructions; /* Executed, by block: runs times size, less what exits skipped. */
     struct method_totals *methods;
     struct method_totals all;
-    cost *stored; /* The sums of positions' costs, by method and then for all. Use totals_cost(). */
 };
 
 /* A method's own cost in any of the profile's measures, or the whole profile's if `method` is NONE. */
-static inline cost totals_cost(const struct totals *totals, const struct profile *profile, uint32_t method,
-                               uint32_t measure)
-{
-    const struct method_totals *own = method == NONE ? &totals->all : &totals->methods[method];
-    const uint64_t *of_blocks[BLOCK_MEASURES] = {&own->instructions, &own->block_runs, &own->helper_calls,
-                                                 &own->cpu_ns, &own->samples};
-    size_t stored = profile_stored_measures(profile), row = MIN(method, profile->methods.count);
+cost totals_cost(const struct totals *totals, const struct profile *profile, uint32_t method,
+                 uint32_t measure);
 
-    return measure < stored ? totals->stored[row * stored + measure] : *of_blocks[measure];
-}
+/* The same for every method and measure at once, into zeroed rows of profile_measure_count() costs. */
+void totals_list_costs(const struct totals *totals, const struct profile *profile, cost *by_method);
 
 /* Fails if memory runs out or a total passes 2^64. */
 bool totals_compute(struct totals *totals, const struct profile *profile, struct error *error);

@@ -231,7 +231,7 @@ static void view_positions(const struct view *view, struct table *table)
         return;
     if (order)
         qsort_r(order, table->order.count, sizeof *order, compare_places, (void *)view);
-    array_each (row, &table->order) {
+    for (uint32_t *row = order; order && row < order + table->order.count; row++) {
         const struct profile_position *position = &profile->positions.at[*row];
 
         if (!kept || compare_places(&order[kept - 1], row, (void *)view)) {

@@ -240,9 +240,11 @@ void view_add_stored(const struct view *view, struct table *table, position_row 
         return;
     array_each (position, &profile->positions) {
         uint32_t row = row_of ? row_of(position) : rows[position - profile->positions.at];
+        const cost *costs = &profile->costs.at[position->costs];
+        struct column **columns = &table->columns.at[first];
 
         for (uint32_t i = 0; row != NONE && i < stored; i++)
-            column_add(table->columns.at[first + i], row, profile->costs.at[position->costs + i]);
+            column_add(columns[i], row, costs[i]);
     }
     table_sort(table, table->columns.at[first]);
 }

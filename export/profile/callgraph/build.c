@@ -13,9 +13,7 @@ static void take_known_costs(struct callgraph *graph, const struct profile *prof
 {
     uint32_t stored = profile_stored_measures(profile);
 
-    for (uint32_t method = 0; method < profile->methods.count; method++)
-        for (uint32_t measure = 0; measure < graph->measures; measure++)
-            callgraph_self(graph, method)[measure] = totals_cost(totals, profile, method, measure);
+    totals_list_costs(totals, profile, graph->self);
     array_each (call, &profile->calls) {
         if (!stored || call->caller == call->callee)
             continue;

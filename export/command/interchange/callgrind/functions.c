@@ -267,7 +267,11 @@ static bool costs_fit(const struct profile *profile)
             if ((magnitudes[event] += cost_magnitude(own)) > UINT64_MAX)
                 return false;
         }
-    return !array_any(each, &profile->costs, cost_magnitude(*each) > UINT64_MAX);
+    array_each (call, &profile->calls)
+        for (uint32_t event = 0; event < profile->events.count; event++)
+            if (cost_magnitude(profile->costs.at[call->costs + event]) > UINT64_MAX)
+                return false;
+    return true;
 }
 
 bool functions_finish(struct callgrind_reader *reader)
