@@ -7,6 +7,7 @@ mkdir -p include runtime export/{base,profile,store,output,command} jit-hooks/{h
 for folder in include runtime export/* jit-hooks/*; do
     echo '#include <iprof/iprof.h>' >"$folder/plain.h"
 done
+echo 'struct twin {' >export/base/twin.h
 git init -q .
 "$ROOT/.ci/layout"
 
@@ -27,6 +28,7 @@ refused export/command/a.c '#include "runtime/host.h"'
 refused runtime/a.c '#include "jit-hooks/emit/emitter.h"'
 refused jit-hooks/emit/a.S '#include "export/command/cli.h"'
 refused jit-hooks/adapters/a.c '#include "runtime/host.h"'
+refused runtime/a.c 'static struct twin {'
 mkdir tools export/extra
 refused tools/a.c ''
 refused export/extra/a.c ''
