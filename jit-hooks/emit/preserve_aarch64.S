@@ -1,4 +1,5 @@
 /* Calls into C from generated code that has saved nothing. */
+#include "jit-hooks/emit/notes.h"
 #include "jit-hooks/emit/preserve.h"
 #if defined(__aarch64__)
     .arch armv8-a+sve
@@ -28,8 +29,17 @@
     .endr
 .endm
 
+/* With hint 25 (paciasp) this signs the return address, and with hint 29 (autiasp) it checks it. */
+.macro protect_return number
+#if defined(__ARM_FEATURE_PAC_DEFAULT)
+    hint \number
+    .cfi_negate_ra_state
+#endif
+.endm
+
 /* The rest of a function that calls `target` and keeps every register and flag. */
 .macro call_preserving target
+    protect_return 25
     stp x29, x30, [sp, -FRAME_BYTES]!
     .cfi_def_cfa_offset FRAME_BYTES
     .cfi_offset x29, -FRAME_BYTES
@@ -73,6 +83,7 @@
     .cfi_def_cfa sp, 0
     .cfi_restore x29
     .cfi_restore x30
+    protect_return 29
     ret
 .endm
 
@@ -133,4 +144,3 @@ function preserving_count
 end_function preserving_count
 
 #endif
-    .section .note.GNU-stack, "", %progbits

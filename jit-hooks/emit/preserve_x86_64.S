@@ -1,7 +1,7 @@
 /* Calls into C from generated code that has saved nothing. */
+#include "jit-hooks/emit/notes.h"
 #include "jit-hooks/emit/preserve.h"
 #if defined(__x86_64__)
-#include <cet.h>
 
 /* x87, SSE, AVX, AVX-512 and APX: all that C code changes. Their XSAVE area ends at byte 2688. */
 #define XSAVE_COMPONENTS 0x800E7
@@ -110,4 +110,3 @@ function preserving_count
 end_function preserving_count
 
 #endif
-    .section .note.GNU-stack, "", %progbits

@@ -31,6 +31,8 @@ kill -TERM "$runner"
 exits 143 wait "$runner"
 same "$(cells iprof-out/latest/methods.tsv entries)" 9
 
+have_user_namespaces || exit 0
+
 # Two containers whose processes have one PID. The first process of each is the VM, or else iprof run.
 contained() {
     unshare --user --map-root-user --pid --fork --mount-proc "$@"

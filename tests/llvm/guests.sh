@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"
 RUN=iprof-out/latest
+PATH=$("${LLVM_CONFIG:-llvm-config}" --bindir):$PATH # The clang and tools of the adapter's version.
 
 # compile FILE FLAG... makes guest.bc.
 compile() {

@@ -39,6 +39,13 @@ refused answer needy.bc
 refused 'no main function' library.bc
 refused riscv64 foreign.bc
 refused 'not LLVM IR' echo.c
+version=$(iprof-lli --version | sed 's/.*LLVM \([0-9]*\).*/\1/')
+sed 's/clang version [0-9]*/clang version 99/' echo.ll | tee newer.ll | llvm-as -o whole.bc
+echo 'syntax of the future' >>newer.ll
+head -c -400 whole.bc >newer.bc
+refused "made by clang 99, and this iprof-lli has LLVM $version:" newer.ll
+refused "made by clang 99, and this iprof-lli has LLVM $version:" newer.bc
+exits 1 iprof-lli whole.bc
 refused 'cannot read missing.bc' missing.bc
 refused 'no program' --no-gs
 refused "unknown option '--fast'" --fast echo.ll

@@ -1,4 +1,6 @@
 /* A JIT with two modules, one calling the other indirectly from threads that never attach. */
+#include "jit-hooks/adapters/llvm/lli/versions.h"
+
 #include <iprof/llvm.h>
 
 #include <llvm-c/Analysis.h>
@@ -39,10 +41,11 @@ static void *choose;
 
 static void add_module(const char *text, const iprof_llvm_options *options)
 {
-    LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContext();
+    LLVMContextRef context;
+    LLVMOrcThreadSafeContextRef owner = orc_context_new(&context);
     LLVMModuleRef module;
 
-    CHECK(!LLVMParseIRInContext(LLVMOrcThreadSafeContextGetContext(context),
+    CHECK(!LLVMParseIRInContext(context,
                                 LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "text"),
                                 &module, NULL));
     if (iprof_enabled()) {
@@ -52,8 +55,8 @@ static void add_module(const char *text, const iprof_llvm_options *options)
     CHECK(iprof_llvm_instrument(module, options) == (iprof_enabled() ? IPROF_INVALID : IPROF_OFF));
     CHECK(!LLVMVerifyModule(module, LLVMPrintMessageAction, NULL));
     CHECK(!LLVMOrcLLJITAddLLVMIRModule(jit, LLVMOrcLLJITGetMainJITDylib(jit),
-                                       LLVMOrcCreateNewThreadSafeModule(module, context)));
-    LLVMOrcDisposeThreadSafeContext(context);
+                                       LLVMOrcCreateNewThreadSafeModule(module, owner)));
+    LLVMOrcDisposeThreadSafeContext(owner);
 }
 
 static void *find(const char *symbol)

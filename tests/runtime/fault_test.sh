@@ -48,6 +48,8 @@ exits 7 env IPROF_OUT=out/below life_host register exit 7 2>err
 same "$(wc -l <err)" 1
 contains "$(cat err)" "out/below"
 
+have_user_namespaces || exit 0
+
 # A disk that fills up, and then a read-only one, keep the profile that was there.
 mkdir disk
 # shellcheck disable=SC2016 # The inner shell expands it.

@@ -58,6 +58,16 @@ exits() {
     [ "$status" = "$expected" ] || die "status $status, expected $expected: $*"
 }
 
+# have_user_namespaces is true if `unshare --user` works. If not, the test fails in CI, and elsewhere says what it
+# leaves out.
+have_user_namespaces() {
+    local problem
+    problem=$(unshare --user --map-root-user --mount true 2>&1) && return
+    [ -z "${CI-}" ] || die "CI needs user namespaces: $problem"
+    echo "left out: the checks that need user namespaces, which this machine denies ($problem)" >&2
+    return 1
+}
+
 # cells FILE COLUMN [KEY_COLUMN KEY] prints a TSV's column, or only its cells in the rows with that key.
 cells() {
     KEY=${4-} awk -F '\t' -v column="$2" -v key_column="${3-}" '

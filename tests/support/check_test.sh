@@ -26,6 +26,11 @@ passes 'same "$(total x.tsv runs) $(total x.tsv runs method f) $(total - runs me
 passes 'same "$(cells x.tsv runs method f | xargs)" "2 4"'
 passes 'contains abc b; lacks abc d; exits 1 false; same "$(false || true)" ""'
 
+denied='unshare() { echo denied >&2; false; }; have_user_namespaces || exit 0; false'
+CI='' passes "$denied"
+grep -q '^left out: .*user namespaces.*(denied)' log
+CI=true fails "$denied"
+
 fails 'same 1 2'
 fails 'same 1 1 2'
 fails 'contains abc d'

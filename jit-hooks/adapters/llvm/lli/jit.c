@@ -5,7 +5,6 @@
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
-#include <llvm/Config/llvm-config.h>
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,8 @@
 #ifndef JIT_HOOKS_ADAPTERS_LLVM_LLI_LLI_H
 #define JIT_HOOKS_ADAPTERS_LLVM_LLI_LLI_H
 
-#include <llvm-c/Core.h>
+#include "jit-hooks/adapters/llvm/lli/versions.h"
+
 #include <llvm-c/LLJIT.h>
 
 #include <stdbool.h>

@@ -90,7 +90,7 @@ static void apply_option(int option, const char *word)
         break;
     case 'h':
     case 'V':
-        fputs(option == 'h' ? usage : "iprof-lli " IPROF_VERSION "\n", stdout);
+        fputs(option == 'h' ? usage : "iprof-lli " IPROF_VERSION " (LLVM " LLVM_VERSION_STRING ")\n", stdout);
         exit(0);
     case ':':
         die("%s needs a value", word);
@@ -171,12 +171,13 @@ static int run(int argc, char **argv)
 int main(int argc, char **argv)
 {
     int file = parse_options(argc, argv);
-    LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContext();
-    LLVMModuleRef module = program_read(LLVMOrcThreadSafeContextGetContext(context), argv[file]);
+    LLVMContextRef context;
+    LLVMOrcThreadSafeContextRef owner = orc_context_new(&context);
+    LLVMModuleRef module = program_read(context, argv[file]);
 
     if (iprof_enabled())
         instrument(module, argv[file]);
-    jit = jit_start(module, context, settings.cache);
-    LLVMOrcDisposeThreadSafeContext(context);
+    jit = jit_start(module, owner, settings.cache);
+    LLVMOrcDisposeThreadSafeContext(owner);
     return run(argc - file, argv + file);
 }

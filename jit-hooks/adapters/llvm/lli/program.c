@@ -37,7 +37,7 @@ void program_use_start_up_aliases(LLVMModuleRef module)
 void program_define_start_up_symbols(LLVMOrcLLJITRef jit)
 {
     for (size_t i = 0; i < COUNT_OF(start_up_symbols); i++) {
-        LLVMJITCSymbolMapPair pair = {
+        LLVMOrcCSymbolMapPair pair = {
             LLVMOrcLLJITMangleAndIntern(jit, start_up_symbols[i].alias),
             {(uintptr_t)start_up_symbols[i].function, {LLVMJITSymbolGenericFlagsExported, 0}}};
 
@@ -101,28 +101,66 @@ static void check_runnable(LLVMModuleRef module, const char *path)
 {
     LLVMValueRef main_function = LLVMGetNamedFunction(module, "main");
     const char *target = LLVMGetTarget(module);
-    char *host = LLVMGetDefaultTargetTriple(), *problem;
+    char *host = LLVMGetDefaultTargetTriple();
 
     if (*target && strncmp(target, host, strcspn(host, "-") + 1) != 0)
         die("%s was compiled for %s, and this machine is %s", path, target, host);
     if (!main_function || LLVMIsDeclaration(main_function))
         die("%s defines no main function; join a program's files with llvm-link", path);
-    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &problem))
-        die("%s is not valid IR: %s", path, problem);
-    LLVMDisposeMessage(problem);
     LLVMDisposeMessage(host);
+}
+
+/*
+ * The major version of the newest clang that made part of the file, or 0. It is in llvm.ident, which bitcode
+ * too holds as plain bytes, so it can be found in a file that does not parse.
+ */
+static unsigned clang_version(LLVMMemoryBufferRef bytes)
+{
+    static const char label[] = "clang version ";
+    const char *at = LLVMGetBufferStart(bytes), *end = at + LLVMGetBufferSize(bytes);
+    unsigned newest = 0;
+
+    while ((at = memmem(at, (size_t)(end - at), label, strlen(label)))) {
+        at += strlen(label);
+
+        unsigned version = (unsigned)strtoul(at, NULL, 10); /* LLVM ends a file's buffer with a 0. */
+
+        newest = MAX(newest, version);
+    }
+    return newest;
+}
+
+/* Parses and verifies the bytes, which it takes. */
+static LLVMModuleRef parse(LLVMContextRef context, LLVMMemoryBufferRef bytes, const char *path)
+{
+    unsigned clang = clang_version(bytes);
+    LLVMModuleRef module;
+    char *problem;
+    bool parsed = !LLVMParseIRInContext(context, bytes, &module, &problem);
+
+    if (parsed && !LLVMVerifyModule(module, LLVMReturnStatusAction, &problem)) {
+        LLVMDisposeMessage(problem);
+        return module;
+    }
+    if (clang > LLVM_VERSION_MAJOR)
+        die("%s was made by clang %u, and this iprof-lli has LLVM %d: compile with clang-%d, or build iprof "
+            "with LLVM_CONFIG=llvm-config-%u",
+            path, clang, LLVM_VERSION_MAJOR, LLVM_VERSION_MAJOR, clang);
+    if (parsed)
+        die("%s is not valid IR: %s", path, problem);
+    die("not LLVM IR, as `clang-%d -c -emit-llvm` makes: %s", LLVM_VERSION_MAJOR, problem);
 }
 
 LLVMModuleRef program_read(LLVMContextRef context, const char *path)
 {
     LLVMMemoryBufferRef bytes;
-    LLVMModuleRef module;
     char *problem;
 
     if (LLVMCreateMemoryBufferWithContentsOfFile(path, &bytes, &problem))
         die("cannot read %s: %s", path, problem);
-    if (LLVMParseIRInContext(context, bytes, &module, &problem))
-        die("not LLVM IR, as `clang -c -emit-llvm` makes: %s", problem);
+
+    LLVMModuleRef module = parse(context, bytes, path);
+
     check_runnable(module, path);
     define_dso_handle(module);
     export_routines(module, "llvm.global_ctors", CONSTRUCTORS_SYMBOL);
