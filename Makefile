@@ -47,6 +47,9 @@ QUIET  := $(if $(filter 1,$(V)),,@)
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 step    = $(QUIET)mkdir -p $(@D) && $(if $(QUIET),$(if $(SILENT),,printf '  %-4s %s\n' $(1) $@ &&))
 
+# $(call remember,TEXT) is the recipe of a file that changes only when the text does.
+remember = @mkdir -p $(@D) && echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
+
 HAVE_LIBUNWIND := $(call have,libunwind)
 
 WARNINGS    := -Wall -Wextra -Wconversion
@@ -73,13 +76,20 @@ LINT_FLAGS := # include paths that lint needs
 .PHONY: all products clean
 .DELETE_ON_ERROR:
 .SECONDARY:
-all: products
+all:
 
 include runtime/library.mk export/command.mk jit-hooks/adapters/adapters.mk docs/examples/examples.mk
 include tests/tests.mk tests/programs.mk tests/fuzz/fuzz.mk
 include bench/bench.mk bench/programs/programs.mk .package/install.mk .ci/lint.mk
 
-products: $(PRODUCTS)
+# `products` fails if anything does. `all` and `install` leave the adapters to a second make, so that one that does not
+# suit this system's packages stops nothing else. Other goals go first, or two makes could build one file at once.
+try_adapters = $(MAKE) --no-print-directory --keep-going $(1) || \
+               echo "An adapter could not be built, and is left out. The errors above say which." >&2
+
+products: $(PRODUCTS) ; @:
+all: $(filter $(LIBRARY) %/libiprof.a $(COMMAND) no-command $(EXAMPLE_VM),$(PRODUCTS)) | $(filter-out all clean,$(MAKECMDGOALS))
+	+@$(call try_adapters,products)
 
 $(BUILD)/obj/%.o: %.c
 	$(COMPILE) -MMD -MP -c $< -o $@

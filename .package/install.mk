@@ -14,7 +14,8 @@ $(FILL_IN) $(3) >'$(DESTDIR)$(LIBDIR)/pkgconfig/$(notdir $(3:.in=))'
 endef
 
 .PHONY: install install-library install-command install-llvm install-qemu install-unicorn dist deb FORCE
-install: install-library $(if $(filter $(COMMAND),$(PRODUCTS)),install-command) $(ADAPTERS:%=install-%)
+install: install-library $(if $(filter $(COMMAND),$(PRODUCTS)),install-command) | $(filter-out all install clean,$(MAKECMDGOALS))
+	+@$(if $(ADAPTERS),$(call try_adapters,$(ADAPTERS:%=install-%)))
 
 install-library: $(LIBRARY) $(BUILD)/lib/libiprof.a
 	$(call install_library,$<,$(filter-out $(ADAPTER_HEADERS),$(wildcard include/iprof/*.h)),.package/iprof.pc.in)
@@ -44,8 +45,7 @@ install-unicorn: $(UNICORN_LIBRARY)
 # The objects that hold an installed path are rebuilt when it changes.
 $(call objects,$(shell grep -rl --include='*.c' INSTALLED_ runtime export)): $(BUILD)/paths
 $(BUILD)/paths: FORCE
-	@mkdir -p $(@D)
-	@echo '$(BINDIR) $(LIBDIR)' | cmp -s - $@ || echo '$(BINDIR) $(LIBDIR)' >$@
+	$(call remember,$(BINDIR) $(LIBDIR))
 
 dist:
 	@mkdir -p $(BUILD)

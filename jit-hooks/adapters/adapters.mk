@@ -22,13 +22,18 @@ LLVM_EXPORTS    := -Wl,--version-script,jit-hooks/adapters/llvm/exports.map
 LLI             := $(BUILD)/bin/iprof-lli
 
 ifneq ($(wildcard $(LLVM_INCLUDEDIR)/llvm-c/LLJIT.h),)
-LLVM_LIBS  := $(shell $(LLVM_CONFIG) --ldflags --libs)
+LLVM_LIBS  := $(shell $(LLVM_CONFIG) --ldflags --libs) -Wl,-rpath,$(shell $(LLVM_CONFIG) --libdir)
 ADAPTERS   += llvm
 PRODUCTS   += $(LLVM_LIBRARY) $(LLI)
 LINT_FLAGS += -isystem $(LLVM_INCLUDEDIR)
 endif
 
 $(BUILD)/obj/jit-hooks/adapters/llvm/%.o: SOURCE_FLAGS += -isystem $(LLVM_INCLUDEDIR)
+
+# What includes LLVM's headers is rebuilt for another LLVM.
+$(call objects,$(call sources,jit-hooks/adapters/llvm) $(wildcard tests/llvm/*.c)): $(BUILD)/obj/llvm-version
+$(BUILD)/obj/llvm-version: FORCE
+	$(call remember,$(LLVM_INCLUDEDIR))
 
 $(LLVM_LIBRARY): $(call adapter_objects,llvm) $(BASE_ARCHIVE) $(LIBRARY)
 	$(call link_library,$(LLVM_EXPORTS) $(filter %.o,$^) $(ADAPTER_LIBS) $(LLVM_LIBS) -lstdc++)
