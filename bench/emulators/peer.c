@@ -17,8 +17,6 @@ QEMU_OPTIONAL void qemu_plugin_register_vcpu_tb_exec_inline(struct qemu_tb *tb, 
                                                             uint64_t amount);
 void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_tb *tb, qemu_on_run *call, int flags, void *data);
 
-int qemu_plugin_version;
-
 /* QEMU translates under a lock. */
 static struct counter {
     _Atomic uint64_t runs;
@@ -27,11 +25,6 @@ static struct counter {
 } * counters;
 
 static qemu_on_run *count;
-
-__attribute__((constructor)) static void choose_version(void)
-{
-    qemu_plugin_version = qemu_version_of_host();
-}
 
 static void count_atomically(unsigned vcpu, void *data)
 {
@@ -46,11 +39,10 @@ static void count_nothing(unsigned vcpu, void *data)
     (void)vcpu, (void)data;
 }
 
-static void translate(qemu_id id, struct qemu_tb *tb)
+static void translate(struct qemu_tb *tb)
 {
     struct counter *counter = aligned_alloc(64, 64);
 
-    (void)id;
     if (!counter)
         abort();
     *counter = (struct counter){0, qemu_plugin_tb_n_insns(tb), counters};
@@ -61,11 +53,10 @@ static void translate(qemu_id id, struct qemu_tb *tb)
         qemu_plugin_register_vcpu_tb_exec_inline(tb, 0, (void *)&counter->runs, 1);
 }
 
-static void finish(qemu_id id, void *data)
+static void finish(void)
 {
     uint64_t total = 0;
 
-    (void)id, (void)data;
     for (const struct counter *counter = counters; counter; counter = counter->next)
         total += counter->runs * counter->instructions;
     fprintf(stderr, "%" PRIu64 "\n", total);
@@ -82,7 +73,6 @@ int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char
         count = count_nothing;
     else if (strcmp(option, "count=inline") != 0 || !qemu_plugin_register_vcpu_tb_exec_inline)
         return 1;
-    qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
-    qemu_plugin_register_atexit_cb(id, finish, NULL);
+    qemu_subscribe(id, &(struct qemu_events){.translate = translate, .exit = finish});
     return 0;
 }

@@ -47,6 +47,8 @@ static const char *read_bytes(struct elf_file *file, uint64_t offset, uint64_t s
 
     ssize_t got = pread(file->fd, file->buffer, BUFFER_BYTES, (off_t)offset);
 
+    if (got < 0)
+        file->problem = errno;
     file->buffer_offset = offset;
     file->buffer_size = (uint64_t)MAX(got, 0);
     file->buffer[file->buffer_size] = 0;
@@ -127,7 +129,7 @@ static bool read_headers(struct elf_file *file)
     return true;
 }
 
-int elf_open(struct elf_file *file, const char *path)
+static int open_file(struct elf_file *file, const char *path)
 {
     struct stat status;
 
@@ -139,10 +141,17 @@ int elf_open(struct elf_file *file, const char *path)
     file->buffer = malloc(BUFFER_BYTES + 1);
     file->out_of_memory = !file->buffer;
     if (file->buffer && !read_headers(file))
-        return ENOEXEC;
-    if (file->out_of_memory)
+        return file->problem && file->problem != EISDIR ? file->problem : ENOEXEC;
+    if (file->out_of_memory || file->problem)
         file->sections.count = file->segments.count = 0;
     return file->out_of_memory ? ENOMEM : 0;
+}
+
+int elf_open(struct elf_file *file, const char *path)
+{
+    int problem = open_file(file, path);
+
+    return file->problem = problem ? problem : file->problem;
 }
 
 void elf_close(struct elf_file *file)
@@ -217,7 +226,7 @@ const char *elf_string(struct elf_file *file, uint32_t section, uint64_t offset)
         table->strings = calloc(table->size + 1, 1);
         file->out_of_memory |= !table->strings;
         if (table->strings && pread(file->fd, table->strings, table->size, (off_t)table->offset) < 0)
-            table->size = 0;
+            file->problem = errno;
     }
     return table->strings ? table->strings + offset : "";
 }

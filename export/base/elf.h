@@ -34,6 +34,7 @@ struct elf_file {
     ARRAY(struct elf_section) sections;
     ARRAY(struct elf_segment) segments;
     bool out_of_memory; /* Once set, it stays set, and other results may be incomplete. */
+    int problem;        /* What elf_open() returned, or the errno of a later read that failed. */
 
     /* For elf.c alone. `buffer` holds the part of the file that was read last. */
     int fd;

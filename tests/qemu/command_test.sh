@@ -24,12 +24,12 @@ refuses "cannot find the guest" --qemu -- ./missing
 refuses "write ./launcher.sh" --qemu -- launcher.sh
 refuses "not an ELF program" --qemu -- ./launcher.sh
 refuses "cannot find the emulator qemu-missing" --qemu --emulator qemu-missing -- "$guest"
-refuses "no plugin support" --qemu --emulator "$GUESTS/x86_64/guest-static" -- "$guest"
+refuses "no plugin support; \`iprof-build-qemu aarch64\`" --qemu --emulator "$GUESTS/x86_64/guest-static" -- "$guest"
 refuses "is not under $PWD" --qemu --sysroot "$PWD" -- "$guest"
 refuses "--arcs takes on or off" --qemu --arcs maybe -- "$guest"
 refuses "--arcs needs --qemu" --arcs off -- true
 exits 2 env PATH="$BUILD/bin" iprof run -q --qemu -- "$guest" 2>message
-contains "$(cat message)" "qemu-aarch64; install"
+contains "$(cat message)" "qemu-aarch64; \`iprof-build-qemu aarch64\`"
 
 # By hand, loading the plugin is enough to switch profiling on.
 rm -r iprof-out

@@ -10,14 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-int qemu_plugin_version;
-
 static _Atomic uint64_t *total;
-
-__attribute__((constructor)) static void choose_version(void)
-{
-    qemu_plugin_version = qemu_version_of_host();
-}
 
 static void count(unsigned vcpu, void *data)
 {
@@ -25,9 +18,8 @@ static void count(unsigned vcpu, void *data)
     ++*total;
 }
 
-static void translate(qemu_id id, struct qemu_tb *tb)
+static void translate(struct qemu_tb *tb)
 {
-    (void)id;
     for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++)
         qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(tb, i), count, QEMU_NO_REGISTERS,
                                                NULL);
@@ -43,6 +35,6 @@ int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char
         return 1;
     total = mmap(NULL, sizeof *total, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
-    qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
+    qemu_subscribe(id, &(struct qemu_events){.translate = translate});
     return total == MAP_FAILED;
 }

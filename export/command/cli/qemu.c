@@ -122,27 +122,44 @@ static bool loads_plugins(struct elf_file *elf)
     return false;
 }
 
-static char *find_emulator(const struct elf_program *guest, const char *name)
+/* A wrapper script is taken on trust. */
+static bool is_usable_emulator(char *path)
 {
-    const char *remedy = name ? "" : "; install QEMU's user-mode emulators (qemu-user) or use --emulator";
+    struct elf_program emulator = {.path = path};
+    bool usable = !open_program(&emulator) || loads_plugins(&emulator.elf);
 
-    for (size_t i = 0; !name && i < COUNT_OF(machines); i++)
+    elf_close(&emulator.elf);
+    return usable;
+}
+
+static const char *architecture_of(const struct elf_program *guest)
+{
+    for (size_t i = 0; i < COUNT_OF(machines); i++)
         if (runs_on(guest, &machines[i]))
-            name = text("qemu-%s", machines[i].qemu);
-    if (!name)
+            return machines[i].qemu;
+    return NULL;
+}
+
+static char *find_emulator(const struct elf_program *guest, const char *given)
+{
+    const char *architecture = architecture_of(guest);
+
+    if (!given && !architecture)
         cli_die("no emulator is known for %s (ELF machine %u); name one with --emulator", guest->path,
                 guest->elf.machine);
 
-    struct elf_program emulator = {.path = find_on_path(name)};
+    const char *name = given ? given : text("qemu-%s", architecture);
+    char *path = find_on_path(name);
 
-    if (!emulator.path)
-        cli_die("cannot find the emulator %s%s", name, remedy);
-    if (open_program(&emulator) && !loads_plugins(&emulator.elf)) /* A wrapper script is taken on trust. */
-        cli_die("%s has no plugin support; use a dynamically linked QEMU built with --enable-plugins, such "
-                "as Debian's qemu-user",
-                emulator.path);
-    elf_close(&emulator.elf);
-    return emulator.path;
+    if (path && is_usable_emulator(path))
+        return path;
+
+    const char *remedy = text("`iprof-build-qemu %s` builds and installs one that loads plugins",
+                              architecture ? architecture : "ARCH");
+
+    if (path)
+        cli_die("%s has no plugin support; %s", path, remedy);
+    cli_die("cannot find the emulator %s; %s", name, remedy);
 }
 
 /* The dynamic linker that the guest asks for, or NULL if it is static. */

@@ -3,9 +3,27 @@
 
 #include "export/base/search.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 struct image image_anonymous = {.unnamed = {.name = "[anonymous]", .module = "", .kind = FUNCTION_UNNAMED}};
+
+void guest_note_unreadable(const char *path, int problem)
+{
+    char note[512];
+
+    snprintf(note, sizeof note, "Some of the guest's code has no name, because %s could not be read: %s.",
+             path, strerror(problem));
+    iprof_mark_inexact(note);
+}
+
+/* A file that is missing or is not ELF has nothing to tell. Any other failure hides what it has. */
+static void close_file(struct elf_file *elf, const char *path)
+{
+    if (elf->problem && elf->problem != ENOENT && elf->problem != ENOEXEC)
+        guest_note_unreadable(path, elf->problem);
+    elf_close(elf);
+}
 
 /* Reads the functions from the file in which a distribution's debug package keeps the stripped symbols. */
 static bool read_debug_functions(struct image *image, struct elf_file *stripped, const unsigned char *id,
@@ -22,7 +40,7 @@ static bool read_debug_functions(struct image *image, struct elf_file *stripped,
 
     bool ok = symbols_read(image, elf_find_section(&debug, SHT_SYMTAB) ? &debug : stripped);
 
-    elf_close(&debug);
+    close_file(&debug, path);
     return ok && !debug.out_of_memory;
 }
 
@@ -78,7 +96,7 @@ static bool read_file(struct image *image)
         ok = read_segments(image, &elf) && read_functions(image, &elf) && read_stubs(image, &elf);
         array_sort(&image->ranges, by_start);
     }
-    elf_close(&elf);
+    close_file(&elf, image->path);
     return ok && !elf.out_of_memory;
 }
 

@@ -40,6 +40,9 @@ struct image {
 /* Stands for code that comes from no file. */
 extern struct image image_anonymous;
 
+/* Marks the profile, because code may be charged to the wrong function. `problem` is an errno. */
+void guest_note_unreadable(const char *path, int problem);
+
 /* A file that cannot be read gives an image without segments or symbols. NULL if memory ran out. */
 struct image *image_open(const char *path);
 void image_free(struct image *image);

@@ -29,7 +29,7 @@ void faults_note_handler(uint64_t signal)
     bool is_fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE;
 
     if (is_fault && plugin.faults == FAULTS_AUTO && !atomic_exchange(&guest_catches_faults, true))
-        plugin_retranslate();
+        qemu_retranslate();
 }
 
 static atomic_bool *page_of(uintptr_t host_address)

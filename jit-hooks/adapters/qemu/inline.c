@@ -16,9 +16,8 @@ void inline_start(const struct qemu_info *info)
                      (!info->system || info->most_vcpus == 1);
 }
 
-void inline_note_vcpu(qemu_id id, unsigned index)
+void inline_note_vcpu(unsigned index)
 {
-    (void)id;
     if (index)
         can_add_inline = false;
 }
@@ -26,7 +25,7 @@ void inline_note_vcpu(qemu_id id, unsigned index)
 void inline_note_shared_memory(void)
 {
     if (atomic_exchange(&can_add_inline, false))
-        plugin_retranslate();
+        qemu_retranslate();
 }
 
 bool inline_add_count(struct qemu_insn *insn, const struct block *block)

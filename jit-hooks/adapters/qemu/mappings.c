@@ -3,6 +3,7 @@
 
 #include "export/base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -81,8 +82,11 @@ static struct mapping find_mapping(uint64_t address)
     struct mapping mapping = {0};
     bool found = false;
     int fd = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC); /* The first thread may have ended. */
-    char *rest = file_read(fd, &text, SIZE_MAX) == 0 ? text.bytes : NULL;
+    int problem = fd < 0 ? errno : file_read(fd, &text, SIZE_MAX);
+    char *rest = problem ? NULL : text.bytes;
 
+    if (problem)
+        guest_note_unreadable("/proc/thread-self/maps", problem);
     if (fd >= 0)
         close(fd);
     for (char *line; !found && (line = strsep(&rest, "\n"));)

@@ -4,17 +4,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-int qemu_plugin_version;
-
 struct plugin plugin = {
     .guest = {.lock = PTHREAD_MUTEX_INITIALIZER, .arcs = true},
     .lock = PTHREAD_MUTEX_INITIALIZER,
 };
-
-__attribute__((constructor)) static void choose_version(void)
-{
-    qemu_plugin_version = qemu_version_of_host();
-}
 
 static iprof_isa isa_of(const char *target)
 {
@@ -57,29 +50,15 @@ static bool apply_option(const char *option)
  * In user mode QEMU leaves by _exit(). Newer versions also call this when a signal kills the guest, and then
  * the profile is the keeper's to write, so that it records an abnormal end.
  */
-static void finish(qemu_id id, void *data)
+static void finish(void)
 {
-    (void)id, (void)data;
     if (syscalls_in_progress())
         iprof_shutdown();
 }
 
-static void subscribe(qemu_id id)
-{
-    qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
-    if (plugin.system)
-        return;
-    qemu_plugin_register_vcpu_init_cb(id, inline_note_vcpu);
-    qemu_plugin_register_vcpu_exit_cb(id, vcpu_end);
-    qemu_plugin_register_vcpu_syscall_cb(id, syscalls_enter);
-    qemu_plugin_register_vcpu_syscall_ret_cb(id, syscalls_leave);
-    qemu_plugin_register_atexit_cb(id, finish, NULL);
-}
-
-void plugin_retranslate(void)
-{
-    qemu_plugin_reset(plugin.id, subscribe);
-}
+static const struct qemu_events system_events = {.translate = translate};
+static const struct qemu_events user_events = {translate,      inline_note_vcpu, vcpu_end,
+                                               syscalls_enter, syscalls_leave,   finish};
 
 static void lock_for_fork(void)
 {
@@ -103,7 +82,6 @@ static void configure(void)
 
 int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char **argv)
 {
-    plugin.id = id;
     plugin.system = info->system;
     plugin.guest.signals = !info->system;
     plugin.isa = isa_of(info->target);
@@ -122,6 +100,6 @@ int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char
     /* After iprof's own handlers are in place, because we call it with these locks held. */
     if (pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork) != 0)
         return 1;
-    subscribe(id);
+    qemu_subscribe(id, plugin.system ? &system_events : &user_events);
     return 0;
 }

@@ -12,7 +12,6 @@ enum faults {
 };
 
 struct plugin {
-    qemu_id id;
     bool system;
     iprof_isa isa;
     enum faults faults;
@@ -22,14 +21,9 @@ struct plugin {
 
 extern struct plugin plugin;
 
-/* ---- plugin.c ---- */
-
-/* Has QEMU translate all code again before this vCPU runs on. */
-void plugin_retranslate(void);
-
 /* ---- translate.c ---- */
 
-void translate(qemu_id id, struct qemu_tb *tb);
+void translate(struct qemu_tb *tb);
 
 /* ---- vcpus.c ---- */
 
@@ -38,7 +32,7 @@ void vcpus_start(void);
 
 /* Also puts this thread in the vCPU's context. NULL if it has none. */
 struct guest_cpu *vcpu_enter(unsigned index);
-void vcpu_end(qemu_id id, unsigned index);
+void vcpu_end(unsigned index);
 
 /*
  * The callbacks that run as a block starts. The first takes the block's id, and those that the second returns
@@ -50,7 +44,7 @@ qemu_on_run *vcpu_callback_for(const struct block *block);
 /* ---- inline.c ---- */
 
 void inline_start(const struct qemu_info *info);
-void inline_note_vcpu(qemu_id id, unsigned index);
+void inline_note_vcpu(unsigned index);
 void inline_note_shared_memory(void);
 
 /* Has QEMU add to the block's counter, and do nothing else. False if it cannot. */
@@ -78,8 +72,8 @@ void mappings_forget(uint64_t address, uint64_t size);
 /* ---- syscalls.c ---- */
 
 void syscalls_start(const char *target);
-qemu_on_syscall syscalls_enter;
-void syscalls_leave(qemu_id id, unsigned vcpu, int64_t number, int64_t result);
+void syscalls_enter(unsigned vcpu, int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS]);
+void syscalls_leave(unsigned vcpu, int64_t result);
 
 /* Whether this thread has entered a system call and not yet left it. */
 bool syscalls_in_progress(void);

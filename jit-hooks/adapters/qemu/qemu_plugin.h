@@ -1,4 +1,4 @@
-/* The part of QEMU's plugin interface that we use, in versions 1 to 3. No package ships QEMU's own header. */
+/* The part of QEMU's plugin interface that we use, in versions 1 to 7. No package ships QEMU's own header. */
 #ifndef JIT_HOOKS_ADAPTERS_QEMU_QEMU_PLUGIN_H
 #define JIT_HOOKS_ADAPTERS_QEMU_QEMU_PLUGIN_H
 
@@ -26,28 +26,16 @@ enum {
 };
 
 typedef void qemu_on_run(unsigned vcpu, void *data);
-typedef void qemu_on_syscall(qemu_id id, unsigned vcpu, int64_t number, uint64_t a1, uint64_t a2, uint64_t a3,
-                             uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7, uint64_t a8);
 
 /* What a plugin defines. */
 QEMU_EXPORT extern int qemu_plugin_version;
 QEMU_EXPORT int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char **argv);
 
-void qemu_plugin_register_vcpu_tb_trans_cb(qemu_id id, void (*call)(qemu_id, struct qemu_tb *));
-void qemu_plugin_register_vcpu_init_cb(qemu_id id, void (*call)(qemu_id, unsigned vcpu));
-void qemu_plugin_register_vcpu_exit_cb(qemu_id id, void (*call)(qemu_id, unsigned vcpu));
-void qemu_plugin_register_vcpu_syscall_cb(qemu_id id, qemu_on_syscall *call);
-void qemu_plugin_register_vcpu_syscall_ret_cb(qemu_id id, void (*call)(qemu_id, unsigned vcpu, int64_t number,
-                                                                       int64_t result));
-void qemu_plugin_register_atexit_cb(qemu_id id, void (*call)(qemu_id, void *data), void *data);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_insn *insn, qemu_on_run *call, int flags, void *data);
 
 /* Version 1 only. The add is not atomic. */
 QEMU_OPTIONAL void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_insn *insn, int operation,
                                                               void *counter, uint64_t amount);
-
-/* Before this vCPU runs on, drops all translations and callbacks, and then calls `call`. */
-void qemu_plugin_reset(qemu_id id, void (*call)(qemu_id));
 
 size_t qemu_plugin_tb_n_insns(const struct qemu_tb *tb);
 struct qemu_insn *qemu_plugin_tb_get_insn(const struct qemu_tb *tb, size_t index);
@@ -60,14 +48,25 @@ QEMU_OPTIONAL char *qemu_plugin_path_to_binary(void);
 /* Version 3 copies the bytes. Earlier ones ignore the last two arguments and return a pointer. */
 uintptr_t qemu_plugin_insn_data(const struct qemu_insn *insn, void *bytes, size_t room);
 
-/* These came with versions 2 and 3. We only ask whether they exist. */
-QEMU_OPTIONAL void qemu_plugin_scoreboard_new(void);
-QEMU_OPTIONAL void qemu_plugin_register_vcpu_tb_exec_cond_cb(void);
+/* ---- qemu_plugin.c, which sets qemu_plugin_version and hides how the versions' callbacks differ ---- */
 
-/* Each QEMU refuses versions too old or too new for it, so set qemu_plugin_version from a constructor. */
-static inline int qemu_version_of_host(void)
-{
-    return qemu_plugin_register_vcpu_tb_exec_cond_cb ? 3 : qemu_plugin_scoreboard_new ? 2 : 1;
-}
+enum {
+    QEMU_SYSCALL_ARGUMENTS = 6
+};
+
+/* Any of these may be NULL. */
+struct qemu_events {
+    void (*translate)(struct qemu_tb *tb);
+    void (*vcpu_start)(unsigned vcpu); /* On the thread that creates it. */
+    void (*vcpu_end)(unsigned vcpu);
+    void (*syscall_enter)(unsigned vcpu, int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS]);
+    void (*syscall_leave)(unsigned vcpu, int64_t result);
+    void (*exit)(void);
+};
+
+void qemu_subscribe(qemu_id id, const struct qemu_events *events);
+
+/* Has QEMU translate all code again before this vCPU runs on. */
+void qemu_retranslate(void);
 
 #endif

@@ -90,26 +90,24 @@ static struct syscall look_up(int64_t number)
     return syscall;
 }
 
-void syscalls_enter(qemu_id id, unsigned vcpu, int64_t number, uint64_t a1, uint64_t a2, uint64_t a3,
-                    uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7, uint64_t a8)
+void syscalls_enter(unsigned vcpu, int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS])
 {
     struct guest_cpu *cpu = vcpu_enter(vcpu);
     struct syscall syscall = look_up(number);
     uint64_t word = word_size == 4 && architecture ? UINT32_MAX : UINT64_MAX; /* QEMU extends the sign. */
 
-    (void)id, (void)a6, (void)a7, (void)a8;
     call.active = true;
     call.effect = syscall.effect;
-    if (syscall.effect == EFFECT_MAP && a4 & MAP_SHARED)
+    if (syscall.effect == EFFECT_MAP && arguments[3] & MAP_SHARED)
         call.effect = EFFECT_SHARE;
-    call.signal = a1 & word;
-    call.action = a2 & word;
+    call.signal = arguments[0] & word;
+    call.action = arguments[1] & word;
     if (cpu)
         iprof_call_indirect(cpu->last->id, syscall.helper);
     if (syscall.effect == EFFECT_MAP || syscall.effect == EFFECT_UNMAP || syscall.effect == EFFECT_REMAP)
-        mappings_forget(a1 & word, a2 & word);
+        mappings_forget(arguments[0] & word, arguments[1] & word);
     if (syscall.effect == EFFECT_REMAP)
-        mappings_forget(a5 & word, a3 & word);
+        mappings_forget(arguments[4] & word, arguments[2] & word);
 }
 
 /* The first word of a struct sigaction, which QEMU has just read. MIPS keeps its flags there. */
@@ -140,11 +138,10 @@ bool syscalls_is_handler(uint64_t address)
     return false;
 }
 
-void syscalls_leave(qemu_id id, unsigned vcpu, int64_t number, int64_t result)
+void syscalls_leave(unsigned vcpu, int64_t result)
 {
     struct guest_cpu *cpu = vcpu_enter(vcpu);
 
-    (void)id, (void)number;
     if (call.effect == EFFECT_SET_HANDLER && call.action && result == 0)
         note_handler(call.signal, handler_in(call.action));
     if (call.effect == EFFECT_SHARE)

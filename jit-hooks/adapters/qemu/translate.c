@@ -173,12 +173,11 @@ static void note_program_start(const struct qemu_insn *insn)
     faults_watch();
 }
 
-void translate(qemu_id id, struct qemu_tb *tb)
+void translate(struct qemu_tb *tb)
 {
     static bool met;
     struct translation *code = read_translation(tb);
 
-    (void)id;
     if (!code) {
         iprof_mark_inexact("Memory ran out, so some of the guest's code was not counted.");
         return;

@@ -65,9 +65,8 @@ struct guest_cpu *vcpu_enter(unsigned index)
 }
 
 /* QEMU calls this on the guest thread that is ending, and after a fork for threads that the child lacks. */
-void vcpu_end(qemu_id id, unsigned index)
+void vcpu_end(unsigned index)
 {
-    (void)id;
     if (current.index != index)
         return;
     iprof_context_switch(NULL);
