@@ -20,6 +20,8 @@ $(OTHER_GOALS): deps ; @:
 deps:
 	.ci/deps $(OTHER_GOALS)
 	$(if $(filter test,$(or $(OTHER_GOALS),test)),tests/emit/arm64-packages)
+	$(if $(filter test bench bench-emulators bench-qemu%,$(or $(OTHER_GOALS),test)),\
+	    PREFIX= jit-hooks/adapters/qemu/iprof-build-qemu x86_64 aarch64 arm)
 	$(if $(OTHER_GOALS),+@$(MAKE) --no-print-directory $(OTHER_GOALS))
 
 else

@@ -36,7 +36,8 @@ install-llvm: $(LLVM_LIBRARY) $(LLI)
 	$(call install_library,$<,include/iprof/llvm.h,jit-hooks/adapters/llvm/iprof-llvm.pc.in)
 	install -D -t '$(DESTDIR)$(BINDIR)' $(LLI)
 
-install-qemu: $(QEMU_PLUGIN)
+install-qemu: $(QEMU_PLUGIN) $(QEMU_BUILDER)
+	install -D -t '$(DESTDIR)$(BINDIR)' $(QEMU_BUILDER)
 	install -Dm 644 -t '$(DESTDIR)$(LIBDIR)' $<
 
 install-unicorn: $(UNICORN_LIBRARY)

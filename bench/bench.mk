@@ -36,8 +36,8 @@ $(BUILD)/bin/bench-counters: $(call objects,bench/counters/counters.c) $(COMMAND
 EMULATED ?= $(foreach isa,x86_64 aarch64 thumb,$(addprefix $(isa)/,png sprintf jpeg))
 EMULATORS_BUILD := $(BUILD)/bench/emulators
 
-$(EMULATORS_BUILD)/peer.so: bench/emulators/peer.c $(wildcard jit-hooks/adapters/qemu/*.h)
-	$(call step,CC) $(CC) $(SOURCE_FLAGS) -O2 -fPIC -shared $< -o $@
+$(EMULATORS_BUILD)/peer.so: bench/emulators/peer.c $(QEMU_INTERFACE)
+	$(call step,CC) $(CC) $(SOURCE_FLAGS) -O2 -fPIC -fvisibility=hidden -shared $(filter %.c,$^) -o $@
 
 $(EMULATED:%=$(EMULATORS_BUILD)/%): bench/emulators/own_thread.c $(wildcard bench/programs/*.[ch])
 	$(call step,CC) $(GUEST_CC_$(notdir $(@D))) -std=c11 -D_GNU_SOURCE -O2 -w -static -pthread -I. \

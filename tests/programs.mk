@@ -75,8 +75,8 @@ $(GUESTS)/%/enough: $(ENOUGH)
 $(GUESTS)/%/enough-pg: $(ENOUGH)
 	$(GUEST_COMPILE) $(SAME_CALLS) -pg $^
 
-$(GUESTS)/oracle.so: tests/qemu/oracle.c $(wildcard jit-hooks/adapters/qemu/*.h)
-	$(call step,CC) $(CC) $(SOURCE_FLAGS) -O2 -fPIC -shared $< -o $@
+$(GUESTS)/oracle.so: tests/qemu/oracle.c $(QEMU_INTERFACE)
+	$(call step,CC) $(CC) $(SOURCE_FLAGS) -O2 -fPIC -fvisibility=hidden -shared $(filter %.c,$^) -o $@
 
 $(BUILD)/tests/qemu/decode_test: $(GUEST_ARCHIVE)
 

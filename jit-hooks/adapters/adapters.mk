@@ -48,15 +48,20 @@ GUEST_LIBS    := $(ADAPTER_LIBS) -z nodelete
 
 # libiprof-qemu.so, a plugin
 
-QEMU_PLUGIN := $(BUILD)/lib/libiprof-qemu.so
+QEMU_PLUGIN    := $(BUILD)/lib/libiprof-qemu.so
+QEMU_BUILDER   := $(BUILD)/bin/iprof-build-qemu
+QEMU_INTERFACE := $(wildcard jit-hooks/adapters/qemu/qemu_plugin.[ch]) # All that another plugin needs.
 
 ifeq ($(call have,libseccomp),yes)
 ADAPTERS += qemu
-PRODUCTS += $(QEMU_PLUGIN)
+PRODUCTS += $(QEMU_PLUGIN) $(QEMU_BUILDER)
 endif
 
 $(QEMU_PLUGIN): $(call adapter_objects,qemu) $(GUEST_OBJECTS) $(BASE_ARCHIVE) $(LIBRARY)
 	$(LINK) -shared $(filter %.o,$^) $(GUEST_LIBS) -lseccomp -o $@
+
+$(QEMU_BUILDER): jit-hooks/adapters/qemu/iprof-build-qemu
+	$(call step,CP) cp $< $@
 
 # libiprof-unicorn
 
