@@ -5,8 +5,8 @@
  *     iprof_unicorn_attach(uc, "firmware.elf");
  *
  * Unicorn has no hook for the start or end of emulation, so this library stands in front of uc_emu_start(),
- * uc_emu_stop(), uc_hook_add() and uc_close(), and passes each call on. It must come before libunicorn on the
- * link line, as pkg-config puts it.
+ * uc_emu_stop() and a few others, and passes each call on. It must come before libunicorn on the link line,
+ * as pkg-config puts it.
  */
 #ifndef IPROF_UNICORN_H
 #define IPROF_UNICORN_H
@@ -19,8 +19,8 @@ extern "C" {
 #endif
 
 /**
- * Count what `uc` runs, in a context of its own, until uc_close(). Call this before adding hooks or running
- * code. Functions are named from the ELF file at `elf_path`, which may be NULL; loading it is up to you.
+ * Count what `uc` runs, in a context of its own, until uc_close(). Call this right after uc_open(), and
+ * any uc_ctl_set_cpu_model(). Functions are named from the ELF file at `elf_path`, which may be NULL; loading it is up to you.
  *
  * IPROF_OFF: profiling is off, and the engine is untouched. IPROF_INVALID: the engine is attached already, or
  * the file is not ELF. IPROF_UNSUPPORTED: the architecture, or the order of linking; a line on stderr says

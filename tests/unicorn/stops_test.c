@@ -249,6 +249,61 @@ static void a_hook_may_set_the_pc_or_stop_a_block_from_starting(void **state)
     }
 }
 
+static void skip_by_batch(uc_engine *engine, uint64_t address, uint32_t size, void *data)
+{
+    uint64_t next = (address + size) | (cpu == thumb), same = get(cpu->plain);
+
+    (void)data;
+    uc_reg_write_batch(engine, (int[]){cpu->plain, cpu->pc}, (void *[]){&same, &next}, 2);
+}
+
+static void set_another_register(uc_engine *engine, uint64_t address, uint32_t size, void *data)
+{
+    (void)engine, (void)address, (void)size, (void)data;
+    set(cpu->odd, 0);
+}
+
+/* As when an emulator stubs a library call. */
+static void setting_the_pc_leaves_out_the_rest_of_a_block(void **state)
+{
+    uint64_t seed = 3;
+
+    (void)state;
+    each_trial(which, at, seed)
+    {
+        for (unsigned kind = 0; kind < 3; kind++) {
+            uint8_t code[LENGTH * 4];
+            void *const hooks[] = {skip_instruction, skip_by_batch, set_another_register};
+
+            for (unsigned i = 0; i < LENGTH; i++)
+                memcpy(code + i * which->size, &which->ops[INCREMENT], which->size);
+            boot(which, code, LENGTH * which->size, 0);
+            hook(UC_HOOK_CODE, hooks[kind], CODE + at * cpu->size, CODE + at * cpu->size);
+            run(CODE, 0);
+            expect(LENGTH - (kind < 2), LENGTH - (kind < 2));
+        }
+    }
+}
+
+#ifdef uc_ctl_context_mode
+static void finding_a_stop_leaves_the_hosts_context_mode_alone(void **state)
+{
+    const uint16_t code[] = {0xc0ff, 0xc0ff, 0xc0ff};
+    uc_context *saved;
+
+    (void)state;
+    boot(x86, code, sizeof code, 0);
+    uc_ctl_context_mode(uc, UC_CTL_CONTEXT_MEMORY);
+    uc_context_alloc(uc, &saved);
+    uc_context_save(uc, saved);
+    hook(UC_HOOK_CODE, skip_instruction, CODE + 2, CODE + 2);
+    run(CODE, 0);
+    uc_context_restore(uc, saved); /* Of memory, and so not of the counter. */
+    uc_context_free(saved);
+    expect(2, 2);
+}
+#endif
+
 static bool map_it(uc_engine *engine, uc_mem_type type, uint64_t address, int size, int64_t value, void *data)
 {
     (void)type, (void)size, (void)value, (void)data;
@@ -362,6 +417,26 @@ static void new_code_at_an_old_address_is_read_again(void **state)
     expect(5, 2);
 }
 
+/* Unicorn calls no hook for these translations. */
+static void new_code_is_read_again_after_a_lone_block_or_a_request(void **state)
+{
+    const uint16_t wide[] = {0x8348, 0x01c0, 0x00eb}, narrow[] = {0xc0ff, 0xc0ff, 0x00eb}; /* Then a jump. */
+    uc_tb translated;
+
+    (void)state;
+    for (size_t size = 4; size <= 6; size += 2) {
+        boot(x86, wide, size, 0);
+        run(CODE, 0);
+        uc_mem_write(uc, CODE, narrow, size);
+        uc_ctl_remove_cache(uc, (uint64_t)CODE, end);
+        if (size == 6)
+            uc_ctl_request_cache(uc, (uint64_t)CODE, &translated);
+        for (int i = 0; i < 10; i++)
+            run(CODE, 0);
+        expect(size == 6 ? 2 + 30 : 1 + 20, 21);
+    }
+}
+
 static void attaching_checks_its_arguments(void **state)
 {
     (void)state;
@@ -384,12 +459,17 @@ int main(void)
         cmocka_unit_test(faults_and_devices_end_a_block_at_their_instruction),
         cmocka_unit_test(counts_and_breakpoints_end_a_block_before_theirs),
         cmocka_unit_test(a_hook_may_set_the_pc_or_stop_a_block_from_starting),
+        cmocka_unit_test(setting_the_pc_leaves_out_the_rest_of_a_block),
+#ifdef uc_ctl_context_mode
+        cmocka_unit_test(finding_a_stop_leaves_the_hosts_context_mode_alone),
+#endif
         cmocka_unit_test(a_fault_that_the_host_mends_ends_nothing),
         cmocka_unit_test(it_blocks_count_whole_and_put_off_stops),
         cmocka_unit_test(a_stop_that_is_put_off_keeps_the_next_block_from_counting),
         cmocka_unit_test(exceptions_end_a_block_whether_or_not_they_are_handled),
         cmocka_unit_test(a_timeout_falls_between_blocks),
         cmocka_unit_test(new_code_at_an_old_address_is_read_again),
+        cmocka_unit_test(new_code_is_read_again_after_a_lone_block_or_a_request),
         cmocka_unit_test(attaching_checks_its_arguments),
     };
 

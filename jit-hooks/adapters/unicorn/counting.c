@@ -111,6 +111,9 @@ static bool is_replay(const struct engine *engine, const struct translation_bloc
 
 __attribute__((noinline)) static void begin_slowly(struct engine *engine, uint64_t address, uint32_t size)
 {
+    if (!engine->hears_translations && engine->now.pending == &no_run)
+        runs_forget(engine, address, size);
+
     struct translation_block *run = runs_find(engine, address, size);
 
     engine->attention = false;
@@ -145,9 +148,12 @@ void counting_on_block(uc_engine *uc, uint64_t address, uint32_t size, void *dat
     guest_count(&engine->cpu, finished);
 }
 
-void counting_on_translation(uc_engine *uc, uc_tb *translated, uc_tb *previous, void *engine)
+void counting_on_translation(uc_engine *uc, uc_tb *translated, uc_tb *previous, void *data)
 {
+    struct engine *engine = data;
+
     (void)uc, (void)previous;
+    engine->hears_translations = true;
     runs_forget(engine, translated->pc, translated->size);
 }
 

@@ -7,6 +7,10 @@
 #include <iprof/context.h>
 #include <iprof/unicorn.h>
 
+/* From Unicorn 2.1, which a build for 2.0 may run with: uc_ctl_context_mode(), and its default. */
+#define SET_CONTEXT_MODE UC_CTL_WRITE(14, 1)
+#define CONTEXT_OF_CPU 1
+
 struct machine {
     uc_arch arch;
     uc_mode mask, mode;
@@ -80,6 +84,8 @@ struct engine {
     struct lookup index;
     size_t capstone;
     uc_context *saved;
+    int context_mode;        /* What the host has told uc_context_save() to save, or 0. */
+    bool hears_translations; /* Unicorn reports none until some run has ended without an exception. */
     struct {
         void *cpu;
         bool (*restore_state)(void *cpu, uintptr_t host_address, bool will_exit);
@@ -88,13 +94,22 @@ struct engine {
     struct translation_block *recent[RECENT_RUNS]; /* A cache by address. Empty entries point to no_run. */
 };
 
-/* The functions of libunicorn that wrappers.c overrides. */
+/* The functions of libunicorn that wrappers.c and registers.c override. */
 extern struct unicorn_functions {
     __typeof__(uc_emu_start) *emu_start;
     __typeof__(uc_emu_stop) *emu_stop;
     __typeof__(uc_hook_add) *hook_add;
     __typeof__(uc_close) *close;
+    __typeof__(uc_ctl) *ctl;
+    __typeof__(uc_reg_write) *reg_write;
+    __typeof__(uc_reg_write_batch) *reg_write_batch;
+    uc_err (*reg_write2)(uc_engine *, int, const void *, size_t *); /* These two came with 2.1. */
+    uc_err (*reg_write_batch2)(uc_engine *, int *, void **, size_t *, int);
+    bool sets_pc_silently; /* Without calling uc_emu_stop(). */
 } unicorn;
+
+/* The engine of this thread's innermost uc_emu_start(), or NULL. */
+extern __thread struct engine *emulating;
 
 /* ---- attach.c ---- */
 
@@ -110,6 +125,7 @@ void engine_count_before_exit(void);
 /* ---- machine.c ---- */
 
 const struct machine *machine_of(uc_engine *uc);
+bool machine_is_pc(const struct machine *machine, int name);
 uint64_t machine_pc(const struct engine *engine);
 void machine_set_pc(const struct engine *engine, uint64_t address);
 iprof_isa machine_isa(const struct engine *engine);

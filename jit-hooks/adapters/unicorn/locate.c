@@ -1,6 +1,6 @@
 /*
  * Which guest instruction made this callback? Without a code hook, which would cost more than all our
- * counting, Unicorn 2.0 leaves the PC at the start of a block. But the host's stack holds a return address in
+ * counting, Unicorn leaves the PC at the start of a block. But the host's stack holds a return address in
  * the translated code, and libunicorn exports the function that it maps those back with.
  */
 #include "jit-hooks/adapters/unicorn/engine.h"
@@ -54,7 +54,7 @@ void locate_start(struct engine *engine)
     unsigned major, minor;
 
     uc_version(&major, &minor);
-    if (!HOST_IS_KNOWN || major != 2 || minor != 0 || !cpu_of)
+    if (!HOST_IS_KNOWN || major != 2 || minor > 1 || !cpu_of)
         return;
     engine->internals.cpu = cpu_of(engine->uc, -1); /* Most architectures never number theirs. */
     if (!engine->internals.cpu)
@@ -63,16 +63,24 @@ void locate_start(struct engine *engine)
     engine->internals.call_code_hooks = (uintptr_t)internal("helper_uc_tracecode", "");
 }
 
+static void use_context_mode(const struct engine *engine, int mode)
+{
+    if (engine->context_mode)
+        unicorn.ctl(engine->uc, SET_CONTEXT_MODE, mode);
+}
+
 /* False if no instruction's code holds `host_address`. The engine is left as it was. */
 static bool guest_address_of(struct engine *engine, uintptr_t host_address, uint64_t *address)
 {
-    if (uc_context_save(engine->uc, engine->saved) != UC_ERR_OK)
-        return false;
+    bool found = false;
 
-    bool found = engine->internals.restore_state(engine->internals.cpu, host_address, false);
-
-    *address = machine_pc(engine);
-    uc_context_restore(engine->uc, engine->saved);
+    use_context_mode(engine, CONTEXT_OF_CPU);
+    if (uc_context_save(engine->uc, engine->saved) == UC_ERR_OK) {
+        found = engine->internals.restore_state(engine->internals.cpu, host_address, false);
+        *address = machine_pc(engine);
+        uc_context_restore(engine->uc, engine->saved);
+    }
+    use_context_mode(engine, engine->context_mode);
     return found;
 }
 

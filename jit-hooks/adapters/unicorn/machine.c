@@ -26,6 +26,12 @@ const struct machine *machine_of(uc_engine *uc)
     return NULL;
 }
 
+bool machine_is_pc(const struct machine *machine, int name)
+{
+    return name == machine->pc_register ||
+           (machine->arch == UC_ARCH_X86 && (name == UC_X86_REG_EIP || name == UC_X86_REG_IP));
+}
+
 /* A 32-bit register fills the low half. Unicorn runs only on little-endian hosts. */
 uint64_t machine_pc(const struct engine *engine)
 {
@@ -38,7 +44,7 @@ uint64_t machine_pc(const struct engine *engine)
 void machine_set_pc(const struct engine *engine, uint64_t address)
 {
     address |= machine_isa(engine) == IPROF_ISA_THUMB;
-    uc_reg_write(engine->uc, engine->machine->pc_register, &address);
+    unicorn.reg_write(engine->uc, engine->machine->pc_register, &address);
 }
 
 iprof_isa machine_isa(const struct engine *engine)

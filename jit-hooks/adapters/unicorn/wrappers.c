@@ -1,5 +1,5 @@
 /*
- * Overrides four of Unicorn's functions, to see emulation start and stop. For an engine that is not attached,
+ * Overrides some of Unicorn's functions, to see emulation start and stop. For an engine that is not attached,
  * they only call the originals.
  */
 #include "jit-hooks/adapters/unicorn/engine.h"
@@ -10,12 +10,25 @@
 
 struct unicorn_functions unicorn;
 
-static __thread struct engine *emulating;
+__thread struct engine *emulating;
 
 __attribute__((constructor)) static void find_unicorn(void)
 {
-    unicorn = (struct unicorn_functions){dlsym(RTLD_NEXT, "uc_emu_start"), dlsym(RTLD_NEXT, "uc_emu_stop"),
-                                         dlsym(RTLD_NEXT, "uc_hook_add"), dlsym(RTLD_NEXT, "uc_close")};
+    unsigned major, minor;
+
+    uc_version(&major, &minor);
+    unicorn = (struct unicorn_functions){
+        .emu_start = dlsym(RTLD_NEXT, "uc_emu_start"),
+        .emu_stop = dlsym(RTLD_NEXT, "uc_emu_stop"),
+        .hook_add = dlsym(RTLD_NEXT, "uc_hook_add"),
+        .close = dlsym(RTLD_NEXT, "uc_close"),
+        .ctl = dlsym(RTLD_NEXT, "uc_ctl"),
+        .reg_write = dlsym(RTLD_NEXT, "uc_reg_write"),
+        .reg_write_batch = dlsym(RTLD_NEXT, "uc_reg_write_batch"),
+        .reg_write2 = dlsym(RTLD_NEXT, "uc_reg_write2"),
+        .reg_write_batch2 = dlsym(RTLD_NEXT, "uc_reg_write_batch2"),
+        .sets_pc_silently = major > 2 || minor > 0,
+    };
 }
 
 void engine_count_before_exit(void)
@@ -58,7 +71,7 @@ IPROF_API uc_err uc_emu_start(uc_engine *uc, uint64_t begin, uint64_t until, uin
 }
 
 /*
- * Unicorn calls this too: for a count, a timeout, or a hook that sets the PC. A stop from another thread or a
+ * Unicorn calls this too: for a count, a timeout, or in 2.0 a hook that sets the PC. A stop from another thread or a
  * signal handler could land anywhere, so it waits for the next block.
  */
 IPROF_API uc_err uc_emu_stop(uc_engine *uc)
@@ -110,6 +123,27 @@ IPROF_API uc_err uc_hook_add(uc_engine *uc, uc_hook *handle, int type, void *cal
     *hook = (struct interrupt_hook){callback, data, engine};
     engine->interrupt_hooks.at[engine->interrupt_hooks.count++] = hook;
     return unicorn.hook_add(uc, handle, type, on_interrupt, hook, begin, end);
+}
+
+/* No control takes more than two arguments, and each is passed as a word. */
+IPROF_API uc_err uc_ctl(uc_engine *uc, uc_control_type control, ...)
+{
+    struct engine *engine = engine_of(uc);
+    va_list more;
+
+    va_start(more, control);
+
+    uintptr_t first = va_arg(more, uintptr_t), second = va_arg(more, uintptr_t);
+    uc_err result = unicorn.ctl(uc, control, first, second);
+
+    va_end(more);
+    if (!engine || result != UC_ERR_OK)
+        return result;
+    if ((uint16_t)control == UC_CTL_TB_REQUEST_CACHE && second) /* It translates, and calls no hook. */
+        runs_forget(engine, first, ((const uc_tb *)second)->size);
+    else if (control == SET_CONTEXT_MODE)
+        engine->context_mode = (int)first;
+    return result;
 }
 
 IPROF_API uc_err uc_close(uc_engine *uc)
