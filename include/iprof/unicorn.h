@@ -20,7 +20,8 @@ extern "C" {
 
 /**
  * Count what `uc` runs, in a context of its own, until uc_close(). Call this right after uc_open(), and
- * any uc_ctl_set_cpu_model(). Functions are named from the ELF file at `elf_path`, which may be NULL; loading it is up to you.
+ * any uc_ctl_set_cpu_model(). Functions are named from the ELF file at `elf_path`, which may be NULL; loading
+ * it is up to you.
  *
  * IPROF_OFF: profiling is off, and the engine is untouched. IPROF_INVALID: the engine is attached already, or
  * the file is not ELF. IPROF_UNSUPPORTED: the architecture, or the order of linking; a line on stderr says

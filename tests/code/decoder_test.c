@@ -82,6 +82,19 @@ static const struct {
     {IPROF_ISA_THUMB, "20b1", "cbz: branch conditional: rR iR"}, /* cbz r0, #8 */
     {IPROF_ISA_THUMB, "41f00080", "bne: branch conditional: iR"}, /* bne.w #4096 */
     {IPROF_ISA_THUMB, "9847", "blx: call indirect: rR"}, /* blx r3 */
+    /* Capstone 4 and 5 have different names for these. */
+    {IPROF_ISA_X86_64, "dff1", "fcomip: float: rR"},
+    {IPROF_ISA_X86_64, "ff1a", "lcall: call stack store load indirect: mR sW"},
+    {IPROF_ISA_AARCH64, "020080d2", "movz: other: rW iR"},
+    {IPROF_ISA_AARCH64, "03008092", "movn: other: rW iR"},
+    {IPROF_ISA_AARCH64, "401c0c4e", "ins: vector: rB rR"},
+    {IPROF_ISA_ARM, "00f02003", "nop: other:"}, /* nopeq */
+    {IPROF_ISA_ARM, "87020993", "movw: other: rW iR"}, /* movwls r0, #0x9287 */
+    {IPROF_ISA_THUMB, "0800", "mov: other: rW rR"}, /* movs r0, r1 */
+    {IPROF_ISA_THUMB, "30bf", "wfi: other:"},
+    {IPROF_ISA_THUMB, "0df2244d", "addw: arithmetic: rW rR iR"},
+    {IPROF_ISA_THUMB, "b7ee007b", "vmov: float: rW iR"}, /* vmov.f64 d7, #1.0 */
+    {IPROF_ISA_THUMB, "f1ee10fa", "vmrs: float: rW rR"}, /* vmrs apsr_nzcv, fpscr */
     {IPROF_ISA_X86_64, "06", "unknown: unknown:"},
     {IPROF_ISA_AARCH64, "ffffffff", "unknown: unknown:"},
     {IPROF_ISA_AARCH64, "1f20", "unknown: unknown:"}, /* Half of a nop. */

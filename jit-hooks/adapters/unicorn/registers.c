@@ -7,8 +7,10 @@
 #include "jit-hooks/adapters/unicorn/engine.h"
 
 IPROF_API uc_err write_one(uc_engine *uc, int name, const void *value) __asm__("uc_reg_write");
-IPROF_API uc_err write_sized(uc_engine *uc, int name, const void *value, size_t *size) __asm__("uc_reg_write2");
-IPROF_API uc_err write_several(uc_engine *uc, int *names, void **values, int count) __asm__("uc_reg_write_batch");
+IPROF_API uc_err write_sized(uc_engine *uc, int name, const void *value,
+                             size_t *size) __asm__("uc_reg_write2");
+IPROF_API uc_err write_several(uc_engine *uc, int *names, void **values,
+                               int count) __asm__("uc_reg_write_batch");
 IPROF_API uc_err write_several_sized(uc_engine *uc, int *names, void **values, size_t *sizes,
                                      int count) __asm__("uc_reg_write_batch2");
 

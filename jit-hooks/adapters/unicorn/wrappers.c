@@ -71,8 +71,8 @@ IPROF_API uc_err uc_emu_start(uc_engine *uc, uint64_t begin, uint64_t until, uin
 }
 
 /*
- * Unicorn calls this too: for a count, a timeout, or in 2.0 a hook that sets the PC. A stop from another thread or a
- * signal handler could land anywhere, so it waits for the next block.
+ * Unicorn calls this too: for a count, a timeout, or in 2.0 a hook that sets the PC. A stop from another
+ * thread or a signal handler could land anywhere, so it waits for the next block.
  */
 IPROF_API uc_err uc_emu_stop(uc_engine *uc)
 {

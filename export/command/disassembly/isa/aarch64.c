@@ -17,7 +17,7 @@ enum {
 
 static const struct isa_rule rules[] = {
     {BIT(CLASS_BRANCH) | READS_FIRST, "b br bra[ab]*"},
-    {BIT(CLASS_BRANCH) | BIT(CLASS_CONDITIONAL) | READS_FIRST, "b.* cbz cbnz tbz tbnz"},
+    {BIT(CLASS_BRANCH) | BIT(CLASS_CONDITIONAL) | READS_FIRST, "b.* bc.* cbz cbnz tbz tbnz"},
     {BIT(CLASS_BRANCH) | BIT(CLASS_RETURN) | READS_FIRST, "ret* eret*"},
     {BIT(CLASS_CALL) | READS_FIRST, "bl blr*"},
     {BIT(CLASS_INDIRECT), "br bra[ab]* blr*"},
@@ -26,8 +26,7 @@ static const struct isa_rule rules[] = {
     {STORES, "st*"},
     {STATUS_FIRST, "stx[rp]* stlx[rp]*"},
     {BIT(CLASS_ATOMIC), "ldx[rp]* ldax[rp]* stx[rp]* stlx[rp]* ldar* ldapr* ldapur* stlr* stlur*"},
-    {BIT(CLASS_ATOMIC) | MODIFIES, "swp* [ls][dt]add* [ls][dt]clr* [ls][dt]eor* [ls][dt]set* "
-                                   "[ls][dt][su]max* [ls][dt][su]min*"},
+    {BIT(CLASS_ATOMIC) | MODIFIES, "swp* ldadd* ldclr* ldeor* ldset* ld[su]max* ld[su]min*"},
     {BIT(CLASS_ATOMIC) | COMPARES, "cas*"},
     {PREFETCHES, "prfm prfum"},
     {READS_FIRST, "cm[pn] tst ccm[pn] fcmp* fccmp* msr sys [di]c at tlbi"},
@@ -39,6 +38,37 @@ static const struct isa_rule rules[] = {
      "rev* ror* sbc* [su]bf* [su]div sub subs [su]xt[bhw] tst"},
     {0},
 };
+
+static uint32_t word_at(const uint8_t *bytes)
+{
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+/* Capstone 5 prints these by an alias, most often `mov`. */
+static void name_instruction(csh handle, struct decoding *decoding)
+{
+    static const struct {
+        uint32_t mask, bits;
+        const char *name;
+    } encodings[] = {{0x7f800000, 0x12800000, "movn"},
+                     {0x7f800000, 0x52800000, "movz"},
+                     {0x7f800000, 0x32000000, "orr"},
+                     {0xffe0fc00, 0x4e001c00, "ins"},
+                     {0xffe08400, 0x6e000400, "ins"}};
+    uint32_t word = word_at(decoding->insn->bytes);
+    char *name = decoding->mnemonic.text;
+
+    name_as_printed(handle, decoding);
+    for (size_t n = 0; n < COUNT_OF(encodings); n++)
+        if ((word & encodings[n].mask) == encodings[n].bits)
+            word_set(&decoding->mnemonic, encodings[n].name);
+    if ((word & 0xfffff01f) == 0xd503201f && (word >> 5 & 127) > 5) /* Those after `sevl`, such as `bti`. */
+        word_set(&decoding->mnemonic, "hint");
+    else if (!strcmp(name, "bfc"))
+        word_set(&decoding->mnemonic, "bfi");
+    else if ((word & 0x3f208c00) == 0x38200000) /* An atomic `ldadd` that drops its result is `stadd`. */
+        name[0] = 'l', name[1] = 'd';
+}
 
 static bool within(unsigned reg, unsigned first)
 {
@@ -135,7 +165,7 @@ static void describe_undecoded(const struct isa *isa, struct decoding *decoding,
     if (size < 4)
         return;
 
-    uint32_t word = bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    uint32_t word = word_at(bytes);
     unsigned width = word >> 30, operation = word >> 12 & 15, base = word >> 5 & 31;
     bool single = (word & 0x3fa07c00) == 0x08a07c00, pair = (word & 0xbfa17c01) == 0x08207c00;
     bool swaps = single || pair, wide = pair ? width == 1 : width == 3;
@@ -198,7 +228,7 @@ const struct isa isa_aarch64 = {
     .frame_pointer = ARM64_REG_X29,
     .frame_pointer_low = ARM64_REG_W29,
     .rules = rules,
-    .name_instruction = name_as_printed,
+    .name_instruction = name_instruction,
     .describe = describe,
     .describe_undecoded = describe_undecoded,
     .name_register = name_register,

@@ -146,12 +146,23 @@ static uint32_t extension_classes(const struct decoding *decoding, const cs_arm 
         quads |= reg >= ARM_REG_Q0 && reg <= ARM_REG_Q15;
     }
 
-    bool bitwise = !type && !(decoding->traits & (LOADS | STORES)) && decoding->insn->id != ARM_INS_VMOV;
+    bool bitwise =
+        !type && !(decoding->traits & (LOADS | STORES)) && strcmp(decoding->mnemonic.text, "vmov") != 0;
     bool packed = doubles && !singles && (bitwise || (type && !strstr(type, "f64")));
 
     if (!quads && !packed && !(decoding->traits & NEON_ONLY))
         return BIT(CLASS_FLOAT);
     return BIT(CLASS_VECTOR) | (floating ? BIT(CLASS_FLOAT) : 0);
+}
+
+/* The spelling, less its data type and condition. */
+static void name_as_spelt(struct decoding *decoding)
+{
+    arm_cc condition = decoding->insn->detail->arm.cc;
+    size_t length = strcspn(decoding->spelling.text, ".");
+
+    decoding->mnemonic = decoding->spelling;
+    decoding->mnemonic.text[length - (condition != ARM_CC_AL && condition != ARM_CC_INVALID ? 2 : 0)] = '\0';
 }
 
 /* Conditions and other suffixes go in the spelling, except that each conditional branch is a mnemonic. */
@@ -165,6 +176,11 @@ static void name_instruction(csh handle, struct decoding *decoding)
     if (length > 2 && !strcmp(insn->mnemonic + length - 2, ".w"))
         decoding->spelling.text[length - 2] = '\0';
     word_set(&decoding->mnemonic, base ? base : decoding->spelling.text);
+    if (word_listed(decoding->mnemonic.text, "hint fconst[sd] fmstat fmd[hl]r") ||
+        word_listed(decoding->spelling.text, "addw* subw* movw*"))
+        name_as_spelt(decoding);
+    else if (!strcmp(decoding->mnemonic.text, "movs"))
+        word_set(&decoding->mnemonic, "mov");
 }
 
 static void describe(const struct isa *isa, struct decoding *decoding)
@@ -206,6 +222,7 @@ static void add_mnemonics(struct words *words)
 {
     words_add_forms(words, "adc add and asr bic eor lsl lsr mla mov mul mvn orn orr ror rsb sbc sub", "s");
     words_add_forms(words, "b", "eq ne hs lo mi pl vs vc hi ls ge lt gt le");
+    words_add_forms(words, "addw subw movw nop yield wfe wfi sev sevl", "");
 }
 
 #define ARM_FAMILY                                                                                        \

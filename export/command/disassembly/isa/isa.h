@@ -1,6 +1,7 @@
 /*
  * What the decoder needs to know of each instruction set. Capstone's access flags and groups are wrong for
- * many common instructions, so roles and classes come from each file's own rules.
+ * many common instructions, so roles and classes come from each file's own rules. Where Capstone 4 and 5 name
+ * an instruction differently, each file settles on one name, so that a filter means the same with both.
  */
 #ifndef EXPORT_COMMAND_DISASSEMBLY_ISA_ISA_H
 #define EXPORT_COMMAND_DISASSEMBLY_ISA_ISA_H

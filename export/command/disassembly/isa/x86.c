@@ -58,6 +58,42 @@ static const struct isa_rule rules[] = {
     {0},
 };
 
+static void name_instruction(csh handle, struct decoding *decoding)
+{
+    static const char *const renames[][2] = {
+        {"fcompi", "fcomip"},        {"fucompi", "fucomip"},      {"ud1", "ud2b"},
+        {"sysretq", "sysret"},       {"sysexitq", "sysexit"},     {"xstore", "xstorerng"},
+        {"vcvtpd2dqx", "vcvtpd2dq"}, {"vcvtpd2psx", "vcvtpd2ps"},
+    };
+    const cs_x86 *x86 = &decoding->insn->detail->x86;
+    unsigned extension = x86->modrm >> 3 & 7;
+
+    name_as_printed(handle, decoding);
+    if (x86->opcode[0] == 0xff && (extension == 3 || extension == 5) &&
+        word_listed(decoding->mnemonic.text, "call jmp"))
+        word_set(&decoding->mnemonic, extension == 3 ? "lcall" : "ljmp");
+    for (size_t n = 0; n < COUNT_OF(renames); n++)
+        if (!strcmp(decoding->mnemonic.text, renames[n][0]))
+            word_set(&decoding->mnemonic, renames[n][1]);
+}
+
+static void add_mnemonics(struct words *words)
+{
+    const char *predicates =
+        "eq lt le unord neq nlt nle ord eq_uq nge ngt false neq_oq ge gt true eq_os lt_oq "
+        "le_oq unord_s neq_us nlt_uq nle_uq ord_s eq_us nge_uq ngt_uq false_os neq_os "
+        "ge_oq gt_oq true_us";
+    size_t length;
+
+    words_add_forms(words, "faddp fcomip fucomip ud2b xstorerng", "");
+    for (const char *predicate; (predicate = word_next(&predicates, &length));) {
+        char stems[2 * WORD_SIZE];
+
+        snprintf(stems, sizeof stems, "cmp%.*s vcmp%.*s", (int)length, predicate, (int)length, predicate);
+        words_add_forms(words, stems, "ps pd ss sd");
+    }
+}
+
 static bool is_vector_register(unsigned reg)
 {
     return (reg >= X86_REG_XMM0 && reg <= X86_REG_ZMM31) || (reg >= X86_REG_K0 && reg <= X86_REG_MM7);
@@ -249,8 +285,9 @@ static void name_register(const struct isa *isa, struct register_names *names)
 
 #define X86_FAMILY                                                                                     \
     .arch = CS_ARCH_X86, .id_limit = X86_INS_ENDING, .register_limit = X86_REG_ENDING, .alignment = 1, \
-    .frame_pointer_low = X86_REG_EBP, .rules = rules, .name_instruction = name_as_printed,             \
-    .describe = describe, .describe_undecoded = describe_undecoded, .name_register = name_register
+    .frame_pointer_low = X86_REG_EBP, .rules = rules, .name_instruction = name_instruction,            \
+    .add_mnemonics = add_mnemonics, .describe = describe, .describe_undecoded = describe_undecoded,    \
+    .name_register = name_register
 
 const struct isa isa_x86 = {
     X86_FAMILY,
