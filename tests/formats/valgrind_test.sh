@@ -34,7 +34,7 @@ callgrind plain
 callgrind detailed --dump-instr=yes --collect-jumps=yes --cache-sim=yes --LL=262144,8,64 --branch-sim=yes
 callgrind parts --separate-threads=yes --combine-dumps=yes --dump-after=other --compress-strings=no --compress-pos=no
 callgrind unmarked --separate-recs=1
-valgrind -q --tool=cachegrind --LL=262144,8,64 --cachegrind-out-file=cachegrind ./demo 2>/dev/null
+valgrind -q --tool=cachegrind --cache-sim=yes --LL=262144,8,64 --cachegrind-out-file=cachegrind ./demo 2>/dev/null
 
 even=$(($(annotated plain even) + $(annotated plain "even'2")))
 recursion=$((even + $(annotated plain odd) + $(annotated plain "odd'2")))

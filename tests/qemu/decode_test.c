@@ -20,7 +20,8 @@ static bool names_target(csh capstone, const cs_insn *insn, uint64_t *target)
     const char *last = strrchr(insn->op_str, ' ') ? strrchr(insn->op_str, ' ') + 1 : insn->op_str;
     bool branches = cs_insn_group(capstone, insn, CS_GRP_JUMP) ||
                     cs_insn_group(capstone, insn, CS_GRP_CALL) ||
-                    cs_insn_group(capstone, insn, CS_GRP_BRANCH_RELATIVE);
+                    cs_insn_group(capstone, insn, CS_GRP_BRANCH_RELATIVE) ||
+                    !strncmp(insn->mnemonic, "bc.", 3); /* Capstone 5 puts it in no group. */
     char *end;
 
     *target = strtoull(last + (*last == '#'), &end, 0);
