@@ -41,6 +41,16 @@
 #define array_each(item, array) \
     for (__typeof__(*(array)->at) *item = (array)->at; item && item < (array)->at + (array)->count; item++)
 
+/* Whether `condition` holds for any `item`, as in array_any(block, &blocks, block->line). */
+#define array_any(item, array, condition) \
+    ({                                    \
+        bool found_ = false;              \
+        array_each (item, array)          \
+            if ((found_ = (condition)))   \
+                break;                    \
+        found_;                           \
+    })
+
 /* A run of items within an array. */
 struct span {
     uint32_t first, count;

@@ -52,13 +52,19 @@ static bool is_numeric_word(const char *word, size_t length, bool after_digit)
     return false;
 }
 
-/*
- * Gnumeric reads the digits of any script as a number. Those other than ASCII's and the full-width ones lie
- * among the letters of the scripts from Arabic to Ol Chiki, so anything there is taken for a digit.
- */
-static bool may_be_digit(uint32_t point)
+/* Gnumeric reads the digits of any script as a number. Each script's ten follow its zero. */
+static bool is_digit(uint32_t point)
 {
-    return point - '0' < 10 || point - 0xff10 < 10 || (point >= 0x660 && point < 0x1c5a);
+    static const uint16_t zeros[] = {'0',    0x660,  0x6f0,  0x7c0,  0xe50,  0xed0,  0xf20,
+                                     0x1040, 0x1090, 0x17e0, 0x1810, 0x1946, 0x19d0, 0x1a80,
+                                     0x1a90, 0x1b50, 0x1bb0, 0x1c40, 0x1c50, 0xff10};
+
+    if (point >= 0x900 && point < 0xe00) /* Devanagari to Sinhala: ten scripts that are laid out alike. */
+        return point % 0x80 - 0x66 < 10;
+    for (size_t i = 0; i < COUNT_OF(zeros) && zeros[i] <= point; i++)
+        if (point - zeros[i] < 10)
+            return true;
+    return false;
 }
 
 static bool is_numeric_sign(uint32_t point)
@@ -86,7 +92,7 @@ static bool reads_as_number(const char *text)
             continue;
         }
         length = text_decode(text, &point);
-        if (length && may_be_digit(point))
+        if (length && is_digit(point))
             digits = true;
         else if (!length || !is_numeric_sign(point))
             return false;

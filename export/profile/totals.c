@@ -1,12 +1,11 @@
-/* Adds up a profile's counts by block, by method and overall, and detects overflow. */
+/* Adds up a profile's counts by block, by method and overall, saturating any total that would overflow. */
 #include "export/profile/totals.h"
 
-static bool overflows(const struct profile *profile, uint32_t method, struct error *error)
+int totals_shape_order(const struct profile *profile, const struct profile_shape *a,
+                       const struct profile_shape *b)
 {
-    if (method == NONE)
-        return fail_input(error, "the profile's totals overflow 64 bits");
-    return fail_input(error, "the totals of '%s' overflow 64 bits",
-                      profile_text(profile, profile->methods.at[method].name));
+    return a->source != b->source ? strcmp(profile_text(profile, a->source), profile_text(profile, b->source))
+                                  : profile_shape_order(a, b);
 }
 
 /* Ties go to the block that a stored profile lists first, so that the order of rows does not decide. */
@@ -19,98 +18,115 @@ static bool is_hotter(const struct profile *profile, uint32_t block, uint32_t ri
 
     if (a->runs != b->runs || a->shape == b->shape)
         return a->runs > b->runs;
-    return profile_shape_order(&profile->shapes.at[a->shape], &profile->shapes.at[b->shape]) < 0;
+    return totals_shape_order(profile, &profile->shapes.at[a->shape], &profile->shapes.at[b->shape]) < 0;
 }
 
 /*
- * Subtracts the instructions that the exit skipped. One thread's part of a profile may have an exit without
- * the block's entry before it, so the result stops at zero.
+ * Leaves in `block_instructions` what each block's exits skipped, or COUNT_SATURATED if that passes 64 bits.
  */
-static void take_exit(uint64_t *instructions, const struct profile_block *block,
-                      const struct profile_exit *exit)
+static void count_skipped(struct totals *totals, const struct profile *profile)
 {
-    uint32_t rest = block->instructions > exit->executed ? block->instructions - exit->executed : 0;
-    uint64_t skipped;
+    array_each (exit, &profile->exits) {
+        uint32_t size = profile->blocks.at[exit->block].instructions;
 
-    if (__builtin_mul_overflow(exit->taken, rest, &skipped) || skipped > *instructions)
-        skipped = *instructions;
-    *instructions -= skipped;
+        profile_count_add(&totals->block_instructions[exit->block],
+                          count_saturate((cost)exit->taken * (size - MIN(exit->executed, size))));
+    }
 }
 
-static bool add_shape(struct totals *totals, const struct profile *profile, const struct profile_shape *shape)
+/* One thread's part of a profile may have an exit without the entry before it, so this stops at zero. */
+static uint64_t count_executed(const struct profile_block *block, uint64_t skipped)
+{
+    cost whole = (cost)block->runs * block->instructions;
+
+    return skipped == COUNT_SATURATED ? skipped : count_saturate(whole - MIN(whole, skipped));
+}
+
+static uint64_t count_fragment_entries(const struct profile *profile, const struct profile_shape *shape)
+{
+    uint64_t entries = profile->blocks.at[shape->blocks.first].runs;
+
+    span_each (i, shape->edges)
+        if (profile->edges.at[i].to == shape->blocks.first)
+            entries -= MIN(entries, profile->edges.at[i].taken);
+    return entries;
+}
+
+static void add_shape(struct totals *totals, const struct profile *profile, const struct profile_shape *shape)
 {
     struct method_totals *method = &totals->methods[shape->method];
     const struct profile_block *blocks = profile->blocks.at;
-    bool fits = profile_count_add(&method->compilations, shape->compilations);
     uint32_t hottest = shape->blocks.first;
 
+    profile_count_add(&method->compilations, shape->compilations);
     method->estimate |= shape->flags & SHAPE_ESTIMATE;
     if (!shape->blocks.count)
-        return fits;
-    if (!(shape->flags & SHAPE_FRAGMENT))
-        fits &= profile_count_add(&method->entries, blocks[shape->blocks.first].runs);
+        return;
+    if (shape->flags & SHAPE_FRAGMENT)
+        profile_count_add(&method->fragment_entries, count_fragment_entries(profile, shape));
+    else
+        profile_count_add(&method->entries, blocks[shape->blocks.first].runs);
     span_each (i, shape->blocks) {
-        fits &=
-            !__builtin_mul_overflow(blocks[i].runs, blocks[i].instructions, &totals->block_instructions[i]);
-        fits &= profile_count_add(&method->block_runs, blocks[i].runs);
+        totals->block_instructions[i] = count_executed(&blocks[i], totals->block_instructions[i]);
+        profile_count_add(&method->instructions, totals->block_instructions[i]);
+        profile_count_add(&method->block_runs, blocks[i].runs);
         hottest = blocks[i].runs > blocks[hottest].runs ? i : hottest;
     }
     if (is_hotter(profile, hottest, method->hottest_block))
         method->hottest_block = hottest;
-    span_each (i, shape->exits) {
-        const struct profile_exit *exit = &profile->exits.at[i];
-
-        take_exit(&totals->block_instructions[exit->block], &blocks[exit->block], exit);
-    }
-    span_each (i, shape->blocks)
-        fits &= profile_count_add(&method->instructions, totals->block_instructions[i]);
     span_each (i, shape->sites)
         if (profile->methods.at[profile->sites.at[i].callee].kind == METHOD_HELPER)
-            fits &= profile_count_add(&method->helper_calls, profile->sites.at[i].calls);
-    return fits;
+            profile_count_add(&method->helper_calls, profile->sites.at[i].calls);
 }
 
-static bool add_methods(struct totals *totals, const struct profile *profile, struct error *error)
+static void add_time(struct method_totals *totals, const struct profile_time *time)
 {
+    profile_count_add(&totals->cpu_ns, time->cpu_ns);
+    profile_count_add(&totals->samples, time->samples);
+}
+
+static void add_methods(struct totals *totals, const struct profile *profile)
+{
+    count_skipped(totals, profile);
     array_each (shape, &profile->shapes)
-        if (!add_shape(totals, profile, shape))
-            return overflows(profile, shape->method, error);
+        add_shape(totals, profile, shape);
     array_each (call, &profile->calls)
-        if (profile->methods.at[call->callee].kind == METHOD_HELPER &&
-            !profile_count_add(&totals->methods[call->caller].helper_calls, call->calls))
-            return overflows(profile, call->caller, error);
+        if (profile->methods.at[call->callee].kind == METHOD_HELPER)
+            profile_count_add(&totals->methods[call->caller].helper_calls, call->calls);
     array_each (time, &profile->times) {
         uint32_t method = time->callee != NONE ? time->callee : time->method;
 
-        if (!profile_count_add(&totals->all.cpu_ns, time->cpu_ns) ||
-            !profile_count_add(&totals->all.samples, time->samples))
-            return overflows(profile, NONE, error);
-        if (method != NONE) {
-            totals->methods[method].cpu_ns += time->cpu_ns;
-            totals->methods[method].samples += time->samples;
-        }
+        add_time(&totals->all, time);
+        if (method != NONE)
+            add_time(&totals->methods[method], time);
     }
-    return true;
 }
 
-static bool add_all(struct totals *totals, const struct profile *profile, struct error *error)
+static void mark_saturation(struct method_totals *totals)
+{
+    totals->saturated = totals->instructions == COUNT_SATURATED || totals->block_runs == COUNT_SATURATED ||
+                        totals->helper_calls == COUNT_SATURATED;
+    totals->estimate |= totals->saturated;
+}
+
+static void add_all(struct totals *totals, const struct profile *profile)
 {
     struct method_totals *all = &totals->all;
 
     for (uint32_t i = 0; i < profile->methods.count; i++) {
-        const struct method_totals *method = &totals->methods[i];
+        struct method_totals *method = &totals->methods[i];
 
-        if (!profile_count_add(&all->compilations, method->compilations) ||
-            !profile_count_add(&all->entries, method->entries) ||
-            !profile_count_add(&all->block_runs, method->block_runs) ||
-            !profile_count_add(&all->instructions, method->instructions) ||
-            !profile_count_add(&all->helper_calls, method->helper_calls))
-            return overflows(profile, NONE, error);
+        mark_saturation(method);
+        profile_count_add(&all->compilations, method->compilations);
+        profile_count_add(&all->entries, method->entries);
+        profile_count_add(&all->block_runs, method->block_runs);
+        profile_count_add(&all->instructions, method->instructions);
+        profile_count_add(&all->helper_calls, method->helper_calls);
         if (method->hottest_block != NONE && is_hotter(profile, method->hottest_block, all->hottest_block))
             all->hottest_block = method->hottest_block;
         all->estimate |= method->estimate;
     }
-    return true;
+    mark_saturation(all);
 }
 
 bool totals_compute(struct totals *totals, const struct profile *profile, struct error *error)
@@ -124,10 +140,9 @@ bool totals_compute(struct totals *totals, const struct profile *profile, struct
     }
     for (uint32_t i = 0; i < profile->methods.count; i++)
         totals->methods[i].hottest_block = NONE;
-    if (add_methods(totals, profile, error) && add_all(totals, profile, error))
-        return true;
-    totals_free(totals);
-    return false;
+    add_methods(totals, profile);
+    add_all(totals, profile);
+    return true;
 }
 
 void totals_free(struct totals *totals)

@@ -200,8 +200,8 @@ static void build_one_block(struct profile *profile, const char *unit, iprof_isa
 
     profile->unit = profile_intern(profile, unit);
     sample_block(profile, 10, OPCODES("a", "b", "c"), isa, hex);
-    assert_true(!exit || array_push(&profile->exits, *exit));
     assert_int_not_equal(profile_shape_end(profile, &shape, &error), NONE);
+    assert_true(!exit || array_push(&profile->exits, *exit));
 }
 
 static void expect_of_code(const char *unit, iprof_isa isa, const char *hex, const struct profile_exit *exit,
@@ -216,7 +216,7 @@ static void expect_of_code(const char *unit, iprof_isa isa, const char *hex, con
 
 static void an_exit_without_an_address_is_exact_only_in_machine_units(void **state)
 {
-    const struct profile_exit exit = {0, 1, NONE, 4};
+    const struct profile_exit exit = {0, 1, NONE, 4, .inlined = NONE, .target = NONE};
 
     (void)state;
     expect_of_code("machine", IPROF_ISA_X86_64, "90 90 c3", &exit, "mnemonic=nop", 16, false);

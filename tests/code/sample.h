@@ -84,10 +84,11 @@ static inline void sample_build(struct profile *profile, bool with_code)
                  with_code ? "83c001 7002 010f" : NULL);
     sample_block(profile, 0, OPCODES("throw"), IPROF_ISA_X86_64, with_code ? "0f0b" : NULL);
     sample_block(profile, 10, OPCODES("invoke"), IPROF_ISA_X86_64, with_code ? "ffd0 c3" : NULL);
-    sample_must(array_push(&profile->exits, (struct profile_exit){1, 1, with_code ? 5 : NONE, 5}) &&
-                array_push(&profile->sites, (struct profile_site){0, SAMPLE_ALLOCATE, 1, 10}) &&
+    sample_must(array_push(&profile->sites, (struct profile_site){0, SAMPLE_ALLOCATE, 1, 10}) &&
                 array_push(&profile->sites, (struct profile_site){3, SAMPLE_LOCK, NONE, 3}) &&
                 profile_shape_end(profile, &shape, &error) != NONE);
+    sample_must(array_push(&profile->exits, (struct profile_exit){1, 1, with_code ? 5 : NONE, 5,
+                                                                  .inlined = NONE, .target = NONE}));
     sample_thread(
         profile, "a",
         (struct profile_thread_count[]){{COUNT_BLOCK, 0, 10}, {COUNT_SITE, 0, 10}, {COUNT_BLOCK, 1, 60}}, 3);

@@ -99,9 +99,8 @@ refused "lost/profile.iprof: is missing, and tables alone" lost
 refused "missing: no such file" missing
 refused "a TSV is output only" tree/blocks.tsv
 refused "not a file or a pipe" /dev/zero
-refused "machine/profile.iprof: different units cannot be summed: 'bytecode' and 'machine'" iprof-out machine
 refused "different units" --skip-bad iprof-out valgrind
-refused "overflow" huge huge
+contains "$(iprof report huge huge 2>&1)" "passed 2^64"
 same "$(instructions --skip-bad cut.iprof iprof-out missing elsewhere)" $((a + b))
 contains "$(cat messages)" "skipped cut.iprof"
 contains "$(cat messages)" "skipped missing"

@@ -201,14 +201,34 @@ static void assert_refused(struct profile *sum, struct profile *part, const char
     profile_free(part);
 }
 
-static void test_different_units_are_refused(void **state)
+static void test_units_stay_apart_and_launches_are_a_set(void **state)
 {
     struct profile sum = {0}, part = {0};
 
     random_profile(&sum, 1, 5);
     random_profile(&part, 1, 5);
+
+    uint32_t blocks = sum.blocks.count;
+
+    merge(&sum, &part);
+    assert_true(sum.launch == part.launch && profile_launch_count(&sum) == 1);
     part.unit = profile_intern(&part, "machine");
-    assert_refused(&sum, &part, "'bytecode' and 'machine'");
+    part.launch = 77;
+    array_each (method, &part.methods)
+        method->unit = 0;
+    merge(&sum, &part);
+    merge(&sum, &part);
+    assert_true(!sum.unit && !sum.launch);
+    assert_int_equal(sum.blocks.count, 2 * blocks);
+    assert_int_equal(profile_launch_count(&sum), 2);
+    profile_free(&sum);
+    profile_free(&part);
+    (void)state;
+}
+
+static void test_different_events_are_refused(void **state)
+{
+    struct profile sum = {0}, part = {0};
 
     random_profile(&sum, 1, 5);
     random_callgrind_profile(&part, 1, 5);
@@ -221,19 +241,20 @@ static void test_different_units_are_refused(void **state)
     (void)state;
 }
 
-static void test_overflow_is_refused(void **state)
+static void test_counts_saturate_and_costs_are_refused(void **state)
 {
     struct profile sum = {0}, part = {0};
 
     random_profile(&sum, 1, 5);
     random_profile(&part, 1, 5);
     sum.blocks.at[0].runs = part.blocks.at[0].runs = 1UL << 63;
-    assert_refused(&sum, &part, "a count of 'method");
-
-    random_profile(&sum, 1, 5);
-    random_profile(&part, 1, 5);
     part.calls.at[0].calls = UINT64_MAX;
-    assert_refused(&sum, &part, "a count of calls in 'method");
+    merge(&sum, &part);
+    assert_int_equal(sum.blocks.at[0].runs, COUNT_SATURATED);
+    assert_int_equal(sum.calls.at[0].calls, COUNT_SATURATED);
+    assert_int_equal(sum.blocks.at[1].runs, 2 * part.blocks.at[1].runs);
+    profile_free(&sum);
+    profile_free(&part);
 
     random_callgrind_profile(&sum, 1, 5);
     random_callgrind_profile(&part, 1, 5);
@@ -249,8 +270,9 @@ int main(void)
         cmocka_unit_test(test_a_series_equals_merging_one_at_a_time),
         cmocka_unit_test(test_every_count_lands_under_its_own_names),
         cmocka_unit_test(test_description_of_a_sum),
-        cmocka_unit_test(test_different_units_are_refused),
-        cmocka_unit_test(test_overflow_is_refused),
+        cmocka_unit_test(test_units_stay_apart_and_launches_are_a_set),
+        cmocka_unit_test(test_different_events_are_refused),
+        cmocka_unit_test(test_counts_saturate_and_costs_are_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

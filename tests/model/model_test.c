@@ -87,6 +87,8 @@ static void test_callgrind_functions_differ_by_source(void **state)
 
 enum change {
     NOTHING,
+    EXECUTED,
+    EXIT_BYTES,
     CODE_BYTES,
     CODE_OFFSET, /* The rest make another shape. */
     BYTECODE_SIZE,
@@ -96,13 +98,14 @@ enum change {
     LINE,
     SOURCE,
     OPCODE,
-    EXECUTED,
-    EXIT_BYTES,
     CALLEE,
     CALL_AT,
     EDGE,
     ISA,
     CODE_SIZE,
+    SHAPE_SOURCE,
+    LOCATION,
+    INLINED,
     CHANGES
 };
 
@@ -122,22 +125,32 @@ static uint32_t add_compilation(struct profile *profile, enum change change)
                                 change == ISA ? IPROF_ISA_X86 : IPROF_ISA_X86_64,
                                 -(change == CODE_OFFSET),
                                 {profile->code_bytes.count, 1 + (change == CODE_SIZE)}};
+    uint32_t inlined = profile_add_inline(
+        profile, &(struct profile_inline){NONE, profile_intern(profile, "g"), 0, change == INLINED});
     struct error error;
 
+    shape.source = profile_intern(profile, change == SHAPE_SOURCE ? "b.js" : "a.js");
     shape.bytecode_size = change == BYTECODE_SIZE;
     shape.flags = change == FRAGMENT ? SHAPE_FRAGMENT : 0;
     assert_true(array_push(&profile->blocks, (struct profile_block){.instructions = 5, .runs = 10}));
     assert_true(array_push(&profile->blocks, second));
     assert_true(
         array_push(&profile->opcodes, profile_declare_opcode(profile, change == OPCODE ? "sub" : "add")));
-    assert_true(array_push(&profile->exits, (struct profile_exit){entry + 1, 2 + (change == EXECUTED),
-                                                                  change == EXIT_BYTES, 30}));
+    assert_true(array_push(&profile->locations,
+                           (struct profile_location){entry, 1 + (change == LOCATION), inlined, 3}));
     assert_true(array_push(&profile->sites, (struct profile_site){entry, callee, change == CALL_AT, 10}));
     assert_true(array_push(&profile->edges, (struct profile_edge){entry + (change == EDGE), entry + 1, 10}));
     assert_true(
         array_append(&profile->code_bytes, change == CODE_BYTES ? "\x50" : "\x90\x90", code.bytes.count));
     assert_true(array_push(&profile->codes, code));
-    return profile_shape_end(profile, &shape, &error);
+
+    uint32_t held = profile_shape_end(profile, &shape, &error);
+    uint32_t exit = profile_find_exit(
+        profile, &(struct profile_exit){profile->shapes.at[held].blocks.first + 1, 2 + (change == EXECUTED),
+                                        change == EXIT_BYTES, .inlined = NONE, .target = NONE});
+
+    profile->exits.at[exit].taken += 30;
+    return held;
 }
 
 static void test_what_tells_shapes_apart(void **state)
@@ -149,6 +162,7 @@ static void test_what_tells_shapes_apart(void **state)
         assert_int_equal(add_compilation(&profile, NOTHING), 0);
         assert_int_equal(add_compilation(&profile, change), differs);
         assert_int_equal(profile.blocks.count, 2 + 2 * differs);
+        assert_int_equal(profile.exits.count, 1 + (differs || change == EXECUTED || change == EXIT_BYTES));
         assert_int_equal(profile.opcodes.count, 1 + differs);
         assert_int_equal(profile.blocks.at[1].runs, differs ? 100 : 200);
         assert_int_equal(profile.shapes.at[0].flags, change == CODE_BYTES ? SHAPE_CODE_VARIES : 0);
@@ -179,6 +193,7 @@ static void test_totals(void **state)
     assert_int_equal(totals.all.instructions, 2 * (10 * 5 + 70 * 7 + 30 * 2));
     assert_int_equal(totals.all.block_runs, 220);
     assert_int_equal(totals.methods[0].entries, 10);
+    assert_int_equal(totals.methods[0].fragment_entries, 10);
     assert_int_equal(totals.methods[0].compilations, 2);
     assert_int_equal(totals.methods[0].helper_calls, 24);
     assert_int_equal(totals.methods[0].hottest_block % 2, 1);
@@ -186,11 +201,13 @@ static void test_totals(void **state)
     totals_free(&totals);
 
     profile.edges.at[0].taken = UINT64_MAX;
-    assert_false(totals_check(&profile, &error));
-    assert_non_null(strstr(error.text, "edges overflows"));
+    assert_string_equal(overflow_find(&profile), "edges");
     profile.blocks.at[0].runs = UINT64_MAX / 4;
-    assert_false(totals_compute(&totals, &profile, &error));
-    assert_non_null(strstr(error.text, "'f' overflow"));
+    assert_true(totals_compute(&totals, &profile, &error));
+    assert_true(totals.methods[0].saturated && totals.all.saturated && !totals.methods[1].saturated);
+    assert_int_equal(totals.all.instructions, COUNT_SATURATED);
+    assert_int_equal(totals.block_instructions[1], 70 * 7 + 30 * 2);
+    totals_free(&totals);
     profile_free(&profile);
     (void)state;
 }

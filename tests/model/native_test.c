@@ -177,7 +177,7 @@ static void test_any_cut_or_changed_byte_is_refused(void **state)
     }
     file.bytes[WORD_BYTES] = NATIVE_VERSION + 1;
     seal(&file);
-    assert_refused(file.bytes, file.size, "version 2, which is newer");
+    assert_refused(file.bytes, file.size, "version 3, which is newer");
     sink_finish(&file);
     profile_free(&profile);
     (void)state;

@@ -15,7 +15,8 @@ int main(int argc, char **argv)
         profile.label = profile_intern(&profile, "warm-up");
     }
     if (strcmp(kind, "machine") == 0)
-        profile.unit = profile_intern(&profile, kind);
+        array_each (method, &profile.methods)
+            method->unit = method->unit ? profile_intern(&profile, kind) : 0;
     if (strcmp(kind, "huge") == 0)
         profile.blocks.at[0].runs = UINT64_MAX / 3 * 2 / profile.blocks.at[0].instructions;
     profile_save(&profile, argv[1]);

@@ -73,14 +73,20 @@ hostile() {
 }
 hostile "${names[@]}" | report_fixture names
 hostile "${names[@]:20}" | report_fixture rest
+hostile "${names[@]:40}" | report_fixture last
+draw -c last/plot.gp svg
 draw -c names/plot.gp svg
 LC_ALL=C draw -c rest/plot.gp svg
-texts names/*.svg rest/*.svg >drawn
+texts names/*.svg rest/*.svg last/*.svg >drawn
 for name in "${names[@]}"; do
     [[ $name == *%* ]] || grep -qF -e "$name" drawn || die "'$name' was not drawn as it is"
 done
 grep -qF '100%s %n %d' drawn
 same "$(find . -name PWNED)" ""
+
+# Words in a script that has digits of its own stay as typed, and its numbers do not.
+same "$(cells names/methods.tsv method | grep -cxF -e สวัสดี -e งง -e नमस्ते -e დედა)" 4
+same "$(cells names/methods.tsv method | grep -cxF -e ๑๒๓ -e १२.५ -e ١٢ || true)" 0
 
 # Each name decodes to itself, and Gnumeric keeps each as the same text.
 mapfile -t written < <(cells names/methods.tsv method)

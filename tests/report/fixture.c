@@ -138,7 +138,7 @@ static void read_exit(void)
     uint64_t taken =
         counts(COUNT_EXIT, profile.exits.count, (int64_t)executed - block()->instructions, false);
 
-    require(array_push(&profile.exits, (struct profile_exit){block_index(), executed, NONE, taken}));
+    require(array_push(&profile.exits, (struct profile_exit){block_index(), executed, NONE, .taken = taken}));
 }
 
 static void read_edge(void)

@@ -32,7 +32,8 @@ static uint32_t add_method(struct profile *profile, uint64_t *seed, uint32_t num
                      .name = numbered(profile, "method", number / 2),
                      .tier = number % 2 ? profile_intern(profile, "optimized") : 0,
                      .source = random_below(seed, 2) ? numbered(profile, "file", random_below(seed, 2)) : 0,
-                     .file_address = 4096UL * random_below(seed, 3)});
+                     .file_address = 4096UL * random_below(seed, 3),
+                     .unit = profile->unit});
 }
 
 static uint32_t add_helper(struct profile *profile, uint32_t number)
@@ -49,6 +50,22 @@ static void add_code(struct profile *profile, uint64_t *seed, uint32_t block, ui
     for (uint32_t i = 0; i < size; i++)
         must(array_push(&profile->code_bytes, random_below(seed, 16) ? 0x90 : 0xf8)); /* nop or clc */
     must(array_push(&profile->codes, code));
+}
+
+/* A chain of up to two inlined functions. Returns the innermost, or NONE. */
+static uint32_t add_inlines(struct profile *profile, uint64_t *seed)
+{
+    uint32_t inlined = NONE;
+
+    for (uint32_t depth = random_below(seed, 3); depth; depth--) {
+        uint32_t number = random_below(seed, 4);
+
+        inlined = profile_add_inline(profile,
+                                     &(struct profile_inline){inlined, numbered(profile, "inlined", number),
+                                                              numbered(profile, "header", number / 2), 7});
+        must(inlined != NONE);
+    }
+    return inlined;
 }
 
 /* `form` decides what a shape's identity covers, and `seed` the rest. */
@@ -69,9 +86,10 @@ static void add_block(struct profile *profile, uint64_t *seed, uint64_t *form, u
         must(array_push(&profile->opcodes,
                         profile_declare_opcode(profile, opcodes[random_below(form, COUNT_OF(opcodes))])));
     must(array_push(&profile->blocks, block));
-    if (!random_below(form, 4))
-        must(array_push(&profile->exits,
-                        (struct profile_exit){index, random_below(form, size + 1), NONE, runs / 3}));
+    for (uint32_t first = random_below(form, 20); first < size; first += 1 + random_below(form, 4))
+        must(array_push(
+            &profile->locations,
+            (struct profile_location){index, first, add_inlines(profile, form), random_below(form, 50)}));
     if (!random_below(form, 3))
         must(array_push(
             &profile->sites,
@@ -94,6 +112,23 @@ static void add_shape(struct profile *profile, uint64_t *seed, uint32_t number)
     for (uint32_t count = random_below(&form, 8); count; count--)
         add_block(profile, seed, &form, shape.blocks.first);
     must(profile_shape_end(profile, &shape, &error) != NONE);
+}
+
+static void add_exit(struct profile *profile, uint64_t *seed, uint32_t index)
+{
+    const struct profile_block *block = &profile->blocks.at[index];
+    struct profile_exit exit = {index, random_below(seed, block->instructions + 1), NONE, .target = NONE};
+
+    exit.reason = random_below(seed, 2) ? numbered(profile, "reason", random_below(seed, 3)) : 0;
+    exit.inlined = add_inlines(profile, seed);
+    exit.line = random_below(seed, 3);
+    if (random_below(seed, 2))
+        exit.target = random_below(seed, 2) ? profile_interpreter(profile) : profile->shapes.at[0].method;
+
+    uint32_t row = profile_find_exit(profile, &exit);
+
+    must(row != NONE);
+    profile->exits.at[row].taken += block->runs / 6 * 2;
 }
 
 static void add_thread_count(struct profile *profile, struct profile_thread *thread,
@@ -167,8 +202,13 @@ static void add_activity(struct profile *profile, uint64_t *seed)
     uint32_t tick = profile_find_tick(profile, &(struct profile_tick){.start_ms = start_ms,
                                                                       .end_ms = start_ms + 100,
                                                                       .method = amount % 4 ? method : NONE});
+    uint32_t link = profile_find_link(profile, &(struct profile_link){thread, block, .target = other});
+    uint32_t stat = profile_find_stat(
+        profile, &(struct profile_stat){thread, .name = numbered(profile, "stat", block % 3)});
 
     must(!profile->out_of_memory);
+    profile->links.at[link].taken += amount;
+    profile->stats.at[stat].count += amount;
     profile->calls.at[call].calls += amount;
     profile->times.at[time].cpu_ns += 1000 * amount;
     profile->times.at[time].samples++;
@@ -181,6 +221,7 @@ static void add_activity(struct profile *profile, uint64_t *seed)
 void random_profile(struct profile *profile, uint64_t seed, uint32_t size)
 {
     profile->whole = hash_bytes(&seed, sizeof seed, 0);
+    profile->launch = 1 + seed % 3;
     seed = profile->whole;
     profile->program = profile_intern(profile, "vm");
     profile->unit = profile_intern(profile, "bytecode");
@@ -188,6 +229,9 @@ void random_profile(struct profile *profile, uint64_t seed, uint32_t size)
     profile->flags = PROFILE_TIMED;
     for (uint32_t i = 0; i < size; i++)
         add_shape(profile, &seed, random_below(&seed, size));
+    for (uint32_t i = 0; i < profile->blocks.count; i++)
+        for (uint32_t count = random_below(&seed, 8); count < 2; count++)
+            add_exit(profile, &seed, i);
     add_threads(profile, &seed);
     for (uint32_t i = 0; profile->blocks.count && i < size; i++)
         add_activity(profile, &seed);

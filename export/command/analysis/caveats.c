@@ -1,10 +1,17 @@
 /* Turns a profile's flags and notes into the warnings that reports and exported files repeat. */
 #include "export/command/analysis/caveats.h"
 
+#include "export/command/analysis/overflow.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
 #define INCOMPLETE "this profile is incomplete: counts were lost, or could have been"
+#define SATURATED "passed 2^64 and stopped at 18446744073709551615, as did the totals that include it"
+
+enum {
+    MOST_SATURATED_NAMES = 5
+};
 
 void caveats_add(struct caveats *caveats, const char *format, ...)
 {
@@ -29,8 +36,33 @@ static void list_estimates(struct caveats *caveats, const struct profile *profil
     if (example)
         caveats_add(
             caveats,
-            "some counts are estimates, such as those of '%s': its counters moved while they were read",
+            "some counts are estimates, such as those of '%s': a thread may have been part-way through "
+            "its planned code, so each block may be off by one for each activation that was open each "
+            "time counting began or ended; for exact counts, have the VM call iprof_plan_set_at_rest(), "
+            "or launch it with IPROF=paused",
             profile_text(profile, profile->methods.at[example->method].name));
+}
+
+static void list_saturation(struct caveats *caveats, const struct profile *profile)
+{
+    const char *rows = overflow_find(profile);
+    struct totals totals;
+    struct error error;
+    uint32_t named = 0;
+
+    if (!totals_compute(&totals, profile, &error)) {
+        caveats->out_of_memory = true;
+        return;
+    }
+    for (uint32_t i = 0; totals.all.saturated && i < profile->methods.count; i++)
+        if (totals.methods[i].saturated && named++ < MOST_SATURATED_NAMES)
+            caveats_add(caveats, "a count of '%s' " SATURATED,
+                        profile_text(profile, profile->methods.at[i].name));
+    if (named > MOST_SATURATED_NAMES)
+        caveats_add(caveats, "so did counts of %u more methods", named - MOST_SATURATED_NAMES);
+    if (!named && (rows || totals.all.saturated))
+        caveats_add(caveats, "the sum of the profile's %s " SATURATED, rows ? rows : "methods");
+    totals_free(&totals);
 }
 
 void caveats_list(struct caveats *caveats, const struct profile *profile)
@@ -52,6 +84,7 @@ void caveats_list(struct caveats *caveats, const struct profile *profile)
     else if (profile->flags & PROFILE_LIVE)
         caveats_add(caveats, "%s was still going when it was read; these are its counts so far", subject);
     list_estimates(caveats, profile);
+    list_saturation(caveats, profile);
 }
 
 void caveats_free(struct caveats *caveats)

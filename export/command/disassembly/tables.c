@@ -68,12 +68,6 @@ void view_classes(const struct mix *mix, struct table *table)
     table_sort(table, instructions);
 }
 
-static bool ran(const struct table *table, uint32_t row, const void *context)
-{
-    (void)context;
-    return column_number(table->main, row);
-}
-
 static void add_cost_per_instruction(const struct view *view, const struct mix *mix, struct table *table)
 {
     if (unit_is_machine(view->profile))
@@ -122,5 +116,5 @@ void view_classes_per_method(const struct view *view, const struct mix *mix, boo
         table_mark_estimate(table, row, mix->methods[row].estimate);
     }
     table_sort(table, executed);
-    table_filter(table, ran, NULL);
+    table_show_only(table, row, column_number(table->main, row));
 }

@@ -102,8 +102,8 @@ bool executable_read(struct executable *executable, const char *path, struct err
     return !code || fail_errno(error, code, "cannot open %s", path);
 }
 
-static void write_number(const struct executable *executable, struct sink *out, uint64_t value,
-                         unsigned bytes)
+void executable_write_number(const struct executable *executable, struct sink *out, uint64_t value,
+                             unsigned bytes)
 {
     for (unsigned i = 0; i < bytes; i++)
         sink_char(out, (char)(value >> 8 * (executable->big_endian ? bytes - 1 - i : i)));
@@ -114,8 +114,8 @@ static void write_record(const struct executable *executable, struct sink *out, 
                          const uint64_t *values)
 {
     for (; *widths; widths++)
-        write_number(executable, out, *values++,
-                     *widths == 'w' ? executable->word_bytes : (unsigned)(*widths - '0'));
+        executable_write_number(executable, out, *values++,
+                                *widths == 'w' ? executable->word_bytes : (unsigned)(*widths - '0'));
 }
 
 /* The file is a header, three section headers (the null one, .text and .shstrtab), and the sections' names.

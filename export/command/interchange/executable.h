@@ -28,6 +28,10 @@ const char *executable_gprof(const struct executable *executable);
 /* An address without the bit that marks Thumb code. */
 uint64_t executable_code_address(const struct executable *executable, uint64_t address);
 
+/* Writes the low `bytes` bytes of a number, in the executable's byte order. */
+void executable_write_number(const struct executable *executable, struct sink *out, uint64_t value,
+                             unsigned bytes);
+
 /* An ELF file with no code, for gprof to take the word size and byte order from. */
 bool executable_write_empty(const struct executable *executable, struct sink *out, struct error *error);
 

@@ -58,5 +58,5 @@ void cost_write(struct sink *out, cost value)
 {
     if (value < 0)
         sink_char(out, '-');
-    sink_u64(out, (uint64_t)(cost_magnitude(value)));
+    sink_u64(out, count_saturate(cost_magnitude(value)));
 }

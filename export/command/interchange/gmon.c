@@ -160,12 +160,7 @@ static void make_up_addresses(struct gmon_writer *writer)
 
 static void write_number(struct gmon_writer *writer, uint64_t number, unsigned size_bytes)
 {
-    uint8_t bytes[sizeof number];
-
-    for (unsigned index = 0; index < size_bytes; index++)
-        bytes[writer->gmon->executable->big_endian ? size_bytes - 1 - index : index] =
-            (uint8_t)(number >> 8 * index);
-    sink_bytes(&writer->gmon->data, bytes, size_bytes);
+    executable_write_number(writer->gmon->executable, &writer->gmon->data, number, size_bytes);
 }
 
 static void write_word(struct gmon_writer *writer, uint64_t word)

@@ -19,16 +19,20 @@ static void add_shapes(const struct view *view, struct table *table, const uint3
     view_add_qualifiers(view, table, &role_method, table->method_of);
 }
 
-static bool is_estimate(const struct profile *profile, uint32_t shape)
+static bool is_estimate(const struct view *view, uint32_t index, uint32_t flags)
 {
-    return profile->shapes.at[shape].flags & SHAPE_ESTIMATE;
+    const struct profile_shape *shape = &view->profile->shapes.at[index];
+
+    return shape->flags & flags || view->totals.methods[shape->method].saturated;
 }
 
-static void add_shape_estimates(const struct view *view, struct table *table, const uint32_t *shape_of)
+/* Marks the rows of the shapes that have any of these flags. */
+static void add_shape_estimates(const struct view *view, struct table *table, const uint32_t *shape_of,
+                                uint32_t flags)
 {
     table_add_estimate(table, shape_of, view->profile->shapes.count);
     for (uint32_t i = 0; i < view->profile->shapes.count; i++)
-        table_mark_estimate(table, i, is_estimate(view->profile, i));
+        table_mark_estimate(table, i, is_estimate(view, i, flags));
 }
 
 /* ---- Blocks ---- */
@@ -84,13 +88,13 @@ static void add_block_time(const struct view *view, struct table *table, const s
 static void add_block_extras(const struct view *view, struct table *table, const uint32_t *shape_of)
 {
     if (!view->extra_count) {
-        add_shape_estimates(view, table, shape_of);
+        add_shape_estimates(view, table, shape_of, SHAPE_ESTIMATE);
         return;
     }
     view_add_extras(view, table, EXTRA_BLOCKS);
     table_add_estimate(table, NULL, table->row_count);
     for (uint32_t i = 0; i < table->row_count; i++) {
-        table_mark_estimate(table, i, is_estimate(view->profile, shape_of[i]));
+        table_mark_estimate(table, i, is_estimate(view, shape_of[i], SHAPE_ESTIMATE));
         for (uint32_t extra = 0; extra < view->extra_count; extra++)
             table_mark_estimate(table, i, view->extras[extra].block_estimates[i]);
     }
@@ -181,7 +185,7 @@ void view_edges(const struct view *view, struct table *table)
         column_set_ratio(bias, i, 100 * (cost)edge->taken, profile->blocks.at[edge->from].runs);
     }
     add_shapes(view, table, shape_of);
-    add_shape_estimates(view, table, shape_of);
+    add_shape_estimates(view, table, shape_of, SHAPE_ESTIMATE | SHAPE_EDGES_ESTIMATE);
     table_sort(table, taken);
 }
 

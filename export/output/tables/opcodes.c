@@ -29,7 +29,7 @@ static bool opcode_sums_open(struct opcode_sums *mix, const struct profile *prof
         struct span opcodes = profile->blocks.at[exit->block].opcodes;
 
         if (exit->executed < opcodes.count)
-            mix->exits[opcodes.first + exit->executed] += exit->taken;
+            profile_count_add(&mix->exits[opcodes.first + exit->executed], exit->taken);
     }
     return true;
 }
@@ -49,8 +49,7 @@ static void add_block(struct opcode_sums *mix, const struct profile_block *block
             mix->sums[place].name = profile_text(mix->profile, name);
             mix->used[mix->used_count++] = place;
         }
-        mix->sums[place].instructions += runs;
-        mix->sums[place].estimate |= estimate;
+        mix->sums[place].estimate |= !profile_count_add(&mix->sums[place].instructions, runs) || estimate;
     }
 }
 

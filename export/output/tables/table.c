@@ -33,7 +33,7 @@ bool table_check(const struct table *table, struct error *error)
     if (table->out_of_memory)
         return fail_memory(error);
     array_each (column, &table->columns)
-        if ((*column)->overflow)
+        if ((*column)->overflow && !table->estimate)
             return fail_input(error, "a sum in the column '%s' overflows 64 bits", (*column)->name);
     return true;
 }
@@ -134,12 +134,6 @@ cost table_sum(const struct table *table, const struct column *column)
     array_each (row, &table->order)
         sum += column_number(column, *row);
     return sum;
-}
-
-void table_filter(struct table *table, bool (*keep)(const struct table *, uint32_t row, const void *context),
-                  const void *context)
-{
-    table_show_only(table, row, keep(table, row, context));
 }
 
 void column_set_ratio(struct column *column, uint32_t row, cost dividend, cost divisor)

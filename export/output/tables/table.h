@@ -92,7 +92,7 @@ struct table {
 void table_init(struct table *table, uint32_t rows);
 void table_free(struct table *table);
 
-/* False if memory ran out or a cell passed 2^64. */
+/* False if memory ran out, or if a cell is saturated and there is no `estimate` column to say so. */
 bool table_check(const struct table *table, struct error *error);
 
 /* Zeroed memory, and a formatted string, that last as long as the table. NULL if memory ran out. */
@@ -139,10 +139,6 @@ cost table_sum(const struct table *table, const struct column *column);
         (table)->order.count = kept_;             \
     })
 // NOLINTEND(bugprone-macro-parentheses)
-
-/* The same, with a function as the condition. */
-void table_filter(struct table *table, bool (*keep)(const struct table *, uint32_t row, const void *context),
-                  const void *context);
 
 /* Both read memory in order, so they are far quicker than a pass over sorted rows. */
 bool column_has_marks(const struct column *column);
@@ -191,7 +187,7 @@ static inline void table_mark_estimate(struct table *table, uint32_t row, bool e
         table->estimate->cells[row].magnitude = 1;
 }
 
-/* Adds to a cell and to the column's total. */
+/* Adds to a cell, which saturates, and to the column's total. */
 static inline void column_add(struct column *column, uint32_t row, cost amount)
 {
     if (!column || !amount)
@@ -202,7 +198,7 @@ static inline void column_add(struct column *column, uint32_t row, cost amount)
     cost magnitude = sum < 0 ? -sum : sum;
 
     column->overflow |= magnitude > UINT64_MAX;
-    column->cells[row].magnitude = (uint64_t)magnitude;
+    column->cells[row].magnitude = count_saturate(magnitude);
     if (was_negative != (sum < 0))
         column->marks[row] = sum < 0 ? MARK_NEGATIVE : MARK_NONE;
     column->total += amount;

@@ -20,6 +20,8 @@ static int compare_namesakes(const void *left, const void *right, void *context)
         return strcmp(profile_text(profile, a->tier), profile_text(profile, b->tier));
     if (a->kind != b->kind)
         return COMPARE(a->kind, b->kind);
+    if (a->unit != b->unit)
+        return strcmp(profile_text(profile, a->unit), profile_text(profile, b->unit));
     return strcmp(profile_text(profile, a->source), profile_text(profile, b->source));
 }
 
@@ -75,7 +77,7 @@ static int compare_shapes(const void *left, const void *right, void *context)
     const struct profile_shape *b = &profile->shapes.at[*(const uint32_t *)right];
     int order = COMPARE(fragment_offset(profile, a), fragment_offset(profile, b));
 
-    return order ? order : profile_shape_order(a, b);
+    return order ? order : totals_shape_order(profile, a, b);
 }
 
 static bool order_shapes(struct view *view)

@@ -67,17 +67,16 @@ static bool sort_arcs(struct callgraph *graph, uint32_t methods)
     return true;
 }
 
-/* Sums the sorted arcs that have the same ends, and indexes what is left. False if a count overflows. */
-static bool join_arcs(struct callgraph *graph, uint32_t methods)
+/* Sums the sorted arcs that have the same ends, and indexes what is left. */
+static void join_arcs(struct callgraph *graph, uint32_t methods)
 {
     uint32_t kept = 0;
-    bool overflow = false;
 
     array_each (arc, &graph->arcs) {
         struct callgraph_arc *last = kept ? &graph->arcs.at[kept - 1] : NULL;
 
         if (last && last->caller == arc->caller && last->callee == arc->callee)
-            overflow |= !profile_count_add(&last->calls, arc->calls);
+            profile_count_add(&last->calls, arc->calls);
         else
             graph->arcs.at[kept++] = *arc;
     }
@@ -88,9 +87,8 @@ static bool join_arcs(struct callgraph *graph, uint32_t methods)
 
         extend(&graph->nodes[arc->caller].callees);
         graph->by_callee[extend(&callee->callers)] = (uint32_t)(arc - graph->arcs.at);
-        overflow |= !profile_count_add(&callee->calls, arc->calls);
+        profile_count_add(&callee->calls, arc->calls);
     }
-    return !overflow;
 }
 
 uint32_t callgraph_find_arc(const struct callgraph *graph, uint32_t caller, uint32_t callee)
@@ -102,22 +100,18 @@ uint32_t callgraph_find_arc(const struct callgraph *graph, uint32_t caller, uint
     return found < callees.count && arcs[found].callee == callee ? callees.first + found : NONE;
 }
 
-/*
- * If no site or hook counted any call to a method, takes its calls from the call stacks. False if a count
- * overflows.
- */
-static bool count_calls_from_frames(struct callgraph *graph, const struct profile *profile)
+/* If no site or hook counted any call to a method, takes its calls from the call stacks. */
+static void count_calls_from_frames(struct callgraph *graph, const struct profile *profile)
 {
-    bool overflow = false;
-
     array_each (frame, &profile->frames)
         if (frame->parent != NONE && !graph->nodes[frame->method].calls) {
             uint32_t caller = profile->frames.at[frame->parent].method;
             struct callgraph_arc *arc = &graph->arcs.at[callgraph_find_arc(graph, caller, frame->method)];
 
-            overflow |= !profile_count_add(&arc->calls, frame->entries);
+            profile_count_add(&arc->calls, frame->entries);
         }
-    return !overflow && (!profile->frames.count || join_arcs(graph, profile->methods.count));
+    if (profile->frames.count)
+        join_arcs(graph, profile->methods.count);
 }
 
 bool arcs_find(struct callgraph *graph, const struct profile *profile, struct error *error)
@@ -130,7 +124,7 @@ bool arcs_find(struct callgraph *graph, const struct profile *profile, struct er
     graph->by_callee = calloc(graph->arcs.count + 1, sizeof *graph->by_callee);
     if (!graph->by_callee || !sort_arcs(graph, methods))
         return fail_memory(error);
-    if (!join_arcs(graph, methods) || !count_calls_from_frames(graph, profile))
-        return fail_input(error, "the calls to one method add up to more than 2^64");
+    join_arcs(graph, methods);
+    count_calls_from_frames(graph, profile);
     return true;
 }

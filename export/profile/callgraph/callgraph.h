@@ -35,7 +35,7 @@ struct callgraph {
     cost *self, *inclusive, *arc_costs; /* Use the functions below. */
 };
 
-/*  Fails if memory runs out or a count of calls passes 2^64. */
+/* Fails only if memory runs out. */
 bool callgraph_build(struct callgraph *graph, const struct profile *profile, const struct totals *totals,
                      struct error *error);
 void callgraph_free(struct callgraph *graph);

@@ -21,24 +21,33 @@ static text_id text_in_sum(const struct merger *merger, text_id text)
     return merger->numbers.of[HOLDS_TEXT][text];
 }
 
-/* A run that ended before it declared a unit or any code fits with every unit. */
-static bool has_unit(const struct profile *profile)
+/* Such a run can be added to any profile, whatever unit it declared. */
+static bool is_empty(const struct profile *profile)
 {
-    return profile->unit || profile->shapes.count;
+    return !profile->methods.count && !profile->events.count && !profile->stats.count;
 }
 
+static bool has_code(const struct profile *profile)
+{
+    return array_any(method, &profile->methods, method->kind == METHOD_GENERATED);
+}
+
+/* Each method has its own unit by now, so the sum's only says what they all have. */
 static bool merge_unit(const struct merger *merger)
 {
     struct profile *sum = merger->sum;
     const struct profile *part = merger->part;
     text_id unit = text_in_sum(merger, part->unit);
-    bool mixes_kinds = !is_blank(sum) && !is_blank(part) && !sum->events.count != !part->events.count;
 
-    if (mixes_kinds || (has_unit(sum) && has_unit(part) && sum->unit != unit))
+    if (!is_empty(sum) && !is_empty(part) && !sum->events.count != !part->events.count)
         return fail_input(merger->error, "different units cannot be summed: '%s' and '%s'; keep each apart",
                           unit_for_message(sum, "undeclared"), unit_for_message(part, "undeclared"));
-    if (unit)
-        sum->unit = unit;
+    if (sum->events.count || part->events.count)
+        sum->unit = 0;
+    else if (has_code(part))
+        sum->unit = !has_code(sum) || sum->unit == unit ? unit : 0;
+    else if (!has_code(sum))
+        sum->unit = index_choose_text(sum, sum->unit, unit);
     return true;
 }
 
@@ -133,6 +142,34 @@ static bool add_member(struct profile *sum, const struct profile *run)
     return !run->whole || run->flags & PROFILE_DUMP || array_push(&sum->members, run->whole);
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void launches_settle(struct profile *profile)
+{
+    uint32_t kept = 0;
+
+    array_sort(&profile->launches, compare_ids);
+    array_each (launch, &profile->launches)
+        if (*launch && (!kept || profile->launches.at[kept - 1] != *launch))
+            profile->launches.at[kept++] = *launch;
+    profile->launches.count = kept == 1 ? 0 : kept;
+    if (kept == 1)
+        profile->launch = profile->launches.at[0];
+}
+
+/* Leaves every launch in the sum's list, for launches_settle(). */
+static bool merge_launches(struct profile *sum, const struct profile *part)
+{
+    uint64_t lone[] = {sum->launch, part->launch};
+
+    sum->launch = 0;
+    return array_append(&sum->launches, lone, COUNT_OF(lone)) &&
+           array_append(&sum->launches, part->launches.at, part->launches.count);
+}
+
 /* Merges the run ids, labels and flags of two profiles, neither of which is empty. */
 static bool combine(const struct merger *merger)
 {
@@ -163,7 +200,7 @@ static bool merge_description(const struct merger *merger, bool was_blank)
         profile_note(sum, profile_text(part, *note));
     array_each (opcode, &part->declared_opcodes)
         profile_declare_opcode(sum, profile_text(part, *opcode));
-    if (!array_append(&sum->members, part->members.at, part->members.count))
+    if (!array_append(&sum->members, part->members.at, part->members.count) || !merge_launches(sum, part))
         return false;
     if (!was_blank && !is_blank(part))
         return combine(merger);
@@ -181,5 +218,9 @@ bool merge_header(struct merger *merger)
         return false;
     if (!profile_count_add(&merger->sum->runs, merger->part->runs))
         return fail_input(merger->error, "the number of runs overflows 64 bits");
-    return merge_description(merger, was_blank) || fail_memory(merger->error);
+    if (!merge_description(merger, was_blank))
+        return fail_memory(merger->error);
+    if (merger->sum->events.count) /* An empty run may have brought these. */
+        merger->sum->flags &= ~(uint32_t)(PROFILE_TIMED | PROFILE_STACKS);
+    return true;
 }

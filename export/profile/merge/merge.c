@@ -7,6 +7,7 @@
 #include "export/profile/merge/steps.h"
 #include "export/profile/model/measure.h"
 #include "export/profile/model/shape.h"
+#include "export/profile/model/unit.h"
 
 static bool same_text(const struct text *a, const struct text *b)
 {
@@ -66,9 +67,10 @@ static bool merge_methods(const struct merger *merger)
 
     for (uint32_t i = 0; i < merger->part->methods.count; i++) {
         const struct profile_method *row = &merger->part->methods.at[i];
-        struct profile_method method = {row->kind,        texts[row->module], texts[row->name],
-                                        texts[row->tier], texts[row->source], texts[row->tags],
-                                        row->file_address};
+        struct profile_method method = {row->kind,          texts[row->module],
+                                        texts[row->name],   texts[row->tier],
+                                        texts[row->source], texts[row->tags],
+                                        row->file_address,  texts[unit_of_method(merger->part, row)]};
         uint32_t index = place_row(merger, TABLE_METHODS, i, &method);
 
         if (index == NONE)
@@ -127,8 +129,8 @@ static bool copy_shape(const struct merger *merger, struct profile_shape *shape)
 {
     struct profile *sum = merger->sum;
 
-    for (enum table_id table = TABLE_BLOCKS; table <= TABLE_CODES; table++)
-        if (!copy_rows(merger, table, shape_rows(shape, table)))
+    for (enum table_id table = TABLE_BLOCKS; table <= TABLE_LOCATIONS; table++)
+        if (table_is_in_shapes(table) && !copy_rows(merger, table, shape_rows(shape, table)))
             return false;
     span_each (i, shape->blocks) {
         sum->blocks.at[i].shape = sum->shapes.count;
@@ -147,6 +149,7 @@ static bool merge_shape(const struct merger *merger, uint32_t row)
     struct profile_shape shape = merger->part->shapes.at[row];
 
     shape.method = merger->numbers.of[TABLE_METHODS][shape.method];
+    shape.source = merger->numbers.of[HOLDS_TEXT][shape.source];
 
     uint32_t index = guess_row(merger, TABLE_SHAPES, row, &shape);
 
@@ -159,7 +162,6 @@ static bool merge_shape(const struct merger *merger, uint32_t row)
     struct profile_shape *known = &sum->shapes.at[index];
 
     number_rows(merger, TABLE_BLOCKS, shape.blocks, known->blocks.first);
-    number_rows(merger, TABLE_EXITS, shape.exits, known->exits.first);
     number_rows(merger, TABLE_SITES, shape.sites, known->sites.first);
     number_rows(merger, TABLE_EDGES, shape.edges, known->edges.first);
     return shape_add(sum, known, merger->part, &shape, merger->error);
@@ -178,11 +180,9 @@ static bool merge_thread(const struct merger *merger, uint32_t row)
 
     merger->numbers.of[TABLE_THREADS][row] = index;
     known->pooled |= thread->pooled;
-    if (!profile_count_add(&known->block_runs, thread->block_runs) ||
-        !profile_count_add(&known->instructions, thread->instructions) ||
-        !profile_count_add(&known->helper_calls, thread->helper_calls))
-        return fail_input(merger->error, "a count of the thread '%s' overflows 64 bits",
-                          profile_text(merger->part, thread->name));
+    profile_count_add(&known->block_runs, thread->block_runs);
+    profile_count_add(&known->instructions, thread->instructions);
+    profile_count_add(&known->helper_calls, thread->helper_calls);
     return merge_thread_counts(merger, index, thread) || fail_memory(merger->error);
 }
 
@@ -215,6 +215,10 @@ static bool merge_summed_row(const struct merger *merger, enum table_id table, u
 {
     const struct schema *schema = &schemas[table];
     union {
+        struct profile_inline inlined;
+        struct profile_exit exit;
+        struct profile_link link;
+        struct profile_stat stat;
         struct profile_call call;
         struct profile_time time;
         struct profile_frame frame;
@@ -235,25 +239,33 @@ static bool merge_summed_row(const struct merger *merger, enum table_id table, u
     for (const struct schema_field *field = schema->fields + schema->key_count; field->size; field++) {
         uint64_t total = field_get(field, known);
 
-        if (!profile_count_add(&total, field_get(field, &copy)))
+        if (!profile_count_add(&total, field_get(field, &copy)) && !profile_has_blocks(merger->sum))
             return row_overflows(merger, table, known, schema->name);
         field_set(field, known, total);
     }
     return !schema->costs_offset || add_costs(merger, table, known, &copy);
 }
 
+static bool merge_summed_rows(const struct merger *merger, enum table_id table)
+{
+    for (uint32_t i = 0; i < schema_rows(merger->part, table)->count; i++)
+        if (!merge_summed_row(merger, table, i))
+            return false;
+    return true;
+}
+
 static bool merge_tables(const struct merger *merger)
 {
     const struct profile *part = merger->part;
-    bool merged = merge_methods(merger);
+    bool merged = merge_methods(merger) && merge_summed_rows(merger, TABLE_INLINES);
 
     for (uint32_t i = 0; merged && i < part->shapes.count; i++)
         merged = merge_shape(merger, i);
+    merged = merged && merge_summed_rows(merger, TABLE_EXITS);
     for (uint32_t i = 0; merged && i < part->threads.count; i++)
         merged = merge_thread(merger, i);
-    for (enum table_id table = FIRST_SUMMED_TABLE; table < TABLE_COUNT; table++)
-        for (uint32_t i = 0; merged && i < schema_rows(part, table)->count; i++)
-            merged = merge_summed_row(merger, table, i);
+    for (enum table_id table = FIRST_SUMMED_TABLE; merged && table < TABLE_COUNT; table++)
+        merged = merge_summed_rows(merger, table);
     return merged;
 }
 
@@ -263,6 +275,9 @@ bool series_add(struct series *series, const struct profile *part, struct error 
     struct merger merger = {.series = series, .sum = sum, .part = part, .error = error};
     bool merged = (renumbering_start(&merger.numbers, part) && !part->out_of_memory) || fail_memory(error);
 
+    if (!series->begun)
+        index_settle_units(sum);
+    series->begun = true;
     merged = merged && merge_texts(&merger) && merge_header(&merger) && merge_tables(&merger);
     renumbering_free(&merger.numbers);
     free(merger.measures);

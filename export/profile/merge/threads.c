@@ -35,8 +35,7 @@ static uint32_t count_ordered(const struct profile_thread *thread, uint32_t know
 }
 
 /*
- * Merges the sorted start of `list` with the `others` into `to`, adding up counts that have the same key. No
- * sum can overflow, since each is part of a total that did not.
+ * Merges the sorted start of `list` with the `others` into `to`, adding up counts that have the same key.
  */
 static uint32_t interleave(struct profile_thread_count *to, const struct profile_thread_count *list,
                            uint32_t ordered, const uint32_t *others, uint32_t other_count)
@@ -49,7 +48,7 @@ static uint32_t interleave(struct profile_thread_count *to, const struct profile
         while (next < ordered && key_of(&list[next]) <= key_of(other))
             to[count++] = list[next++];
         if (count && key_of(&to[count - 1]) == key_of(other))
-            to[count - 1].count += other->count;
+            profile_count_add(&to[count - 1].count, other->count);
         else
             to[count++] = *other;
     }
@@ -118,7 +117,7 @@ static bool add_thread_counts(const struct merger *merger, struct profile_thread
             skew = key_of(&list[place]) - place;
         }
         if (searched && key_of(&list[place]) == key)
-            list[place].count += per_thread.count;
+            profile_count_add(&list[place].count, per_thread.count);
         else if (!array_push(&known->counts, per_thread))
             return false;
     }
@@ -150,5 +149,6 @@ bool series_end(struct series *series)
     for (uint32_t i = 0; sorted && i < series->ordered_counts.count; i++)
         sorted = sort_in(&series->sum->threads.at[i], &series->ordered_counts.at[i]);
     array_free(&series->ordered_counts);
+    launches_settle(series->sum);
     return sorted;
 }

@@ -38,6 +38,7 @@ void index_free(struct profile_index *index)
     array_free(&index->chunks);
     array_free(&index->texts);
     array_free(&index->words);
+    array_free(&index->inline_hashes);
     array_free(&index->text_ranks);
     lookup_free(&index->text_finder.lookup);
     for (int table = 0; table < TABLE_COUNT; table++)

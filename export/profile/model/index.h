@@ -28,7 +28,8 @@ struct profile_index {
     ARRAY(char *) chunks;
     char *spare; /* The unused end of a chunk. */
     size_t spare_bytes;
-    ARRAY(uint64_t) words; /* Scratch for digests. */
+    ARRAY(uint64_t) words;         /* Scratch for digests. */
+    ARRAY(uint64_t) inline_hashes; /* Of the first rows of profile.inlines, each with its callers. */
     struct finder text_finder, finders[TABLE_COUNT];
     ARRAY(uint32_t) text_ranks; /* Out of date unless there is one for each text. */
 };
@@ -52,6 +53,12 @@ text_id index_declare_opcode(struct profile *profile, text_id text);
  * on which came first.
  */
 void index_describe_method(struct profile *profile, uint32_t index, const struct profile_method *method);
+
+/* Of two texts that should agree, the non-empty one that sorts first. */
+text_id index_choose_text(const struct profile *profile, text_id a, text_id b);
+
+/* Gives the profile's unit to each method that has none, unless that would make two rows of one method. */
+void index_settle_units(struct profile *profile);
 
 static inline uint32_t index_text_count(const struct profile *profile)
 {

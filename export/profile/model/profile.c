@@ -10,6 +10,7 @@ void profile_free(struct profile *profile)
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
         free(schema_rows(profile, table)->at);
     array_free(&profile->members);
+    array_free(&profile->launches);
     array_free(&profile->notes);
     array_free(&profile->events);
     array_free(&profile->opcodes);
@@ -49,8 +50,7 @@ text_id profile_declare_opcode(struct profile *profile, const char *name)
     return index_declare_opcode(profile, profile_intern(profile, name));
 }
 
-/* Of two texts that should agree, the non-empty one that sorts first. */
-static text_id choose_text(const struct profile *profile, text_id a, text_id b)
+text_id index_choose_text(const struct profile *profile, text_id a, text_id b)
 {
     if (!a || !b || a == b)
         return a ? a : b;
@@ -61,8 +61,8 @@ void index_describe_method(struct profile *profile, uint32_t index, const struct
 {
     struct profile_method *known = &profile->methods.at[index];
 
-    known->source = choose_text(profile, known->source, method->source);
-    known->tags = choose_text(profile, known->tags, method->tags);
+    known->source = index_choose_text(profile, known->source, method->source);
+    known->tags = index_choose_text(profile, known->tags, method->tags);
     if (method->file_address - 1 < known->file_address - 1) /* 0 wraps around, and so loses. */
         known->file_address = method->file_address;
 }
@@ -77,6 +77,42 @@ uint32_t profile_add_method(struct profile *profile, const struct profile_method
     return index;
 }
 
+uint32_t profile_interpreter(struct profile *profile)
+{
+    return profile_add_method(
+        profile, &(struct profile_method){METHOD_NATIVE, .name = profile_intern(profile, "(interpreter)")});
+}
+
+uint32_t profile_add_inline(struct profile *profile, const struct profile_inline *inlined)
+{
+    struct profile_inline key = *inlined;
+
+    if (!key.source && key.caller != NONE)
+        key.source = profile->inlines.at[key.caller].source;
+    return schema_find_or_add(profile, TABLE_INLINES, &key);
+}
+
+void index_settle_units(struct profile *profile)
+{
+    if (!profile->unit ||
+        !array_any(method, &profile->methods, !method->unit && method->kind == METHOD_GENERATED))
+        return;
+
+    bool may_collide = array_any(method, &profile->methods, method->unit == profile->unit);
+
+    array_each (method, &profile->methods) {
+        struct profile_method settled = *method;
+
+        if (method->unit || method->kind != METHOD_GENERATED)
+            continue;
+        settled.unit = profile->unit;
+        if (!may_collide || schema_find(profile, TABLE_METHODS, &settled) == NONE)
+            *method = settled;
+    }
+    lookup_free(&profile->index->finders[TABLE_METHODS].lookup);
+    profile->index->finders[TABLE_METHODS] = (struct finder){0};
+}
+
 uint32_t profile_add_thread(struct profile *profile, text_id name, uint64_t serial)
 {
     uint32_t index =
@@ -85,6 +121,21 @@ uint32_t profile_add_thread(struct profile *profile, text_id name, uint64_t seri
     if (index != NONE)
         profile->threads.at[index].name = name;
     return index;
+}
+
+uint32_t profile_find_exit(struct profile *profile, const struct profile_exit *key)
+{
+    return schema_find_or_add(profile, TABLE_EXITS, key);
+}
+
+uint32_t profile_find_link(struct profile *profile, const struct profile_link *key)
+{
+    return schema_find_or_add(profile, TABLE_LINKS, key);
+}
+
+uint32_t profile_find_stat(struct profile *profile, const struct profile_stat *key)
+{
+    return schema_find_or_add(profile, TABLE_STATS, key);
 }
 
 uint32_t profile_find_call(struct profile *profile, const struct profile_call *key)

@@ -17,34 +17,51 @@ typedef __int128 cost;    /* A Callgrind cost, which may be negative. Its magnit
 enum method_kind {
     METHOD_GENERATED, /* The VM's code, or a function in a Callgrind file. */
     METHOD_HELPER,
-    METHOD_NATIVE, /* Other native code that time samples landed in, by symbol. */
+    METHOD_NATIVE, /* Other native code: a symbol that time samples landed in, or profile_interpreter(). */
 };
 
-/* Anything that can be called. Identity: kind, module, name and tier; without blocks, also source. */
+/* Anything that can be called. Identity: kind, module, name, tier and unit; without blocks, also source. */
 struct profile_method {
     enum method_kind kind;
     text_id module, name, tier;
     text_id source, tags;
     uint64_t file_address; /* In its ELF file, or 0. */
+    text_id unit; /* What its instructions are. 0: the profile's. Always 0 unless it is METHOD_GENERATED. */
+};
+
+/* A function that was inlined at one call. A caller precedes its callees. Methods share these rows. */
+struct profile_inline {
+    uint32_t caller;          /* Another of these rows, or NONE for the method itself. */
+    text_id function, source; /* Its name, and the file that it is written in (0: its caller's). */
+    uint32_t call_line;       /* In the caller; 0 if not given. */
 };
 
 enum shape_flag {
-    SHAPE_ESTIMATE = 1,    /* Its counts were derived from counters that changed while being read. */
+    /*
+     * A thread may have been part-way through its planned code when counting began or ended, so each block
+     * may be off by one for each activation that was open at each of those boundaries.
+     */
+    SHAPE_ESTIMATE = 1,
     SHAPE_CODE_VARIES = 2, /* The compilations' machine code differed, and one copy stands for all. */
     SHAPE_FRAGMENT = 4, /* It starts in mid-method, so its first block is no entry. Part of its identity. */
+    SHAPE_EDGES_ESTIMATE =
+        8, /* Its blocks are exact, but unfinished activations may have put its edges off. */
 };
 
 /*
- * All the compilations of a method that have the same blocks, exits, sites, edges and sizes of code.
- * Its rows in each array are contiguous. The first block is the entry.
+ * All the compilations of a method that have the same source, blocks, sites, edges, locations and sizes of
+ * code. Its rows in each of those arrays are contiguous. The first block is the entry. Exits and links may
+ * come late, so they play no part.
  */
 struct profile_shape {
     uint32_t method;
+    text_id source; /* The file that these compilations named; profile_shape_end() makes 0 the method's. */
     uint32_t bytecode_size;
-    struct span blocks, exits, sites, edges, codes;
+    struct span blocks, sites, edges, codes, locations;
+    struct span exits; /* Only for a builder that pushes exits itself: those of the latest compilation. */
     uint32_t flags;
     uint64_t compilations;
-    struct digest digest; /* Its identity; set by profile_shape_end(). */
+    struct digest digest; /* With `method` and `source`, its identity. Set by profile_shape_end(). */
 };
 
 struct profile_block {
@@ -52,16 +69,32 @@ struct profile_block {
     uint32_t instructions; /* Per run, when no exit is taken. */
     uint32_t offset;       /* NONE if not given. */
     uint32_t line;         /* 0 if not given. */
-    text_id source;        /* 0: the method's. */
+    text_id source;        /* 0: the shape's. */
     struct span opcodes;   /* In profile.opcodes: the name of each instruction's opcode, in order. */
     uint64_t runs;
 };
 
+/*
+ * The source position of a block's instructions from number `first` on, up to its next location. Those before
+ * its first location are at the block's own line. A shape's locations are in strictly ascending order of
+ * block and then `first`, which is below the block's size or else 0.
+ */
+struct profile_location {
+    uint32_t block, first;
+    uint32_t inlined; /* In profile.inlines, which gives the file; NONE for the block's own file. */
+    uint32_t line;    /* 0 if not known. */
+};
+
+/* A way out of a block before its end. Every field but `taken` is its identity: see profile_find_exit(). */
 struct profile_exit {
     uint32_t block;
     uint32_t executed;   /* Instructions of the block that ran. */
     uint32_t code_bytes; /* Bytes of the block's code that ran, or NONE if not given. */
     uint64_t taken;
+    text_id reason;   /* 0 if not given. */
+    uint32_t inlined; /* As in a location. */
+    uint32_t line;    /* With 0 here and NONE above, it is where the last instruction that ran is. */
+    uint32_t target;  /* A method or profile_interpreter(); NONE if not given. */
 };
 
 /* A direct call to a helper or method. */
@@ -141,6 +174,23 @@ struct profile_frame {
     uint64_t instructions; /* Executed in `method` itself with this stack. */
 };
 
+/* Runs that reached a block's end and went on to other code. Links from exits are in profile.exits. */
+struct profile_link {
+    uint32_t thread; /* Or NONE if they are not split by thread, which leaves them out of any one thread's. */
+    uint32_t block;
+    uint32_t target; /* A method or profile_interpreter(). */
+
+    uint64_t taken; /* The compilation's runs of the block, less the exits that it took there. */
+};
+
+/* A named statistic. One that stayed at 0 still has a row, so that it is listed. */
+struct profile_stat {
+    uint32_t thread; /* Or NONE, as for a link. */
+    text_id name;
+
+    uint64_t count;
+};
+
 /* A Callgrind file's self cost at one place. */
 struct profile_position {
     uint32_t thread, method;
@@ -176,7 +226,8 @@ enum profile_flag {
 };
 
 struct profile {
-    text_id program, unit, label;
+    text_id program, label;
+    text_id unit; /* Of each method that gives none. It may be set at any time. */
     uint32_t flags;
     uint64_t runs; /* How many were summed. */
     /*
@@ -185,16 +236,20 @@ struct profile {
      */
     uint64_t whole;
     ARRAY(uint64_t) members; /* Once runs are merged, the `whole` of each that was not a dump. */
-    ARRAY(text_id) notes;    /* Sentences that every report repeats. */
-    ARRAY(text_id) events;   /* The names of the stored measures. Read them through measure.h. */
+    uint64_t launch; /* A random id that all the processes forked from one launch share; 0 if not known. */
+    ARRAY(uint64_t) launches; /* In place of `launch`, in a sum of several: each once, in ascending order. */
+    ARRAY(text_id) notes;     /* Sentences that every report repeats. */
+    ARRAY(text_id) events;    /* The names of the stored measures. Read them through measure.h. */
 
     ARRAY(struct profile_method) methods;
+    ARRAY(struct profile_inline) inlines;
     ARRAY(struct profile_shape) shapes;
     ARRAY(struct profile_block) blocks;
     ARRAY(struct profile_exit) exits;
     ARRAY(struct profile_site) sites;
     ARRAY(struct profile_edge) edges;
     ARRAY(struct profile_code) codes;
+    ARRAY(struct profile_location) locations;
     ARRAY(text_id) opcodes;
     ARRAY(uint8_t) code_bytes;
     ARRAY(text_id) declared_opcodes; /* Each once, used or not. */
@@ -205,35 +260,43 @@ struct profile {
     ARRAY(struct profile_position) positions;
     ARRAY(struct profile_jump) jumps;
     ARRAY(struct profile_tick) ticks;
+    ARRAY(struct profile_link) links;
+    ARRAY(struct profile_stat) stats;
     ARRAY(cost) costs;
 
     bool out_of_memory;          /* Sticky: a builder below failed, so the profile must be discarded. */
     struct profile_index *index; /* The texts, and lookups by identity. */
 };
 
-/* Whether `condition` holds for any `item` of an array, as in array_any(block, &profile->blocks,
- * block->line). */
-#define array_any(item, array, condition) \
-    ({                                    \
-        bool found_ = false;              \
-        array_each (item, array)          \
-            if ((found_ = (condition)))   \
-                break;                    \
-        found_;                           \
-    })
-
 static inline cost cost_magnitude(cost value)
 {
     return value < 0 ? -value : value;
 }
 
-/* False if the sum passed 64 bits. */
-static inline bool profile_count_add(uint64_t *sum, uint64_t more)
+/* A count that would pass 64 bits stays at this value, which therefore means "at least this many". */
+#define COUNT_SATURATED UINT64_MAX
+
+static inline uint64_t count_saturate(cost count)
 {
-    return !__builtin_add_overflow(*sum, more, sum);
+    return count > COUNT_SATURATED ? COUNT_SATURATED : (uint64_t)count;
 }
 
-/* Among one method's shapes, this order is the same in every profile. */
+/* False if the sum passed 64 bits, and so is saturated. */
+static inline bool profile_count_add(uint64_t *sum, uint64_t more)
+{
+    if (!__builtin_add_overflow(*sum, more, sum))
+        return true;
+    *sum = COUNT_SATURATED;
+    return false;
+}
+
+/* How many launches the profile's runs came from, of those that said. */
+static inline uint32_t profile_launch_count(const struct profile *profile)
+{
+    return profile->launch ? 1 : profile->launches.count;
+}
+
+/* Among one method's shapes of one source, this order is the same in every profile. */
 static inline int profile_shape_order(const struct profile_shape *a, const struct profile_shape *b)
 {
     return a->digest.high != b->digest.high ? COMPARE(a->digest.high, b->digest.high)
@@ -263,6 +326,12 @@ text_id profile_declare_opcode(struct profile *profile, const char *name);
 /* Finds or adds the method. Where two disagree on source, tags or address, order does not decide. */
 uint32_t profile_add_method(struct profile *profile, const struct profile_method *method);
 
+/* Finds or adds the method that stands for the interpreter, as the target of an exit or a link. */
+uint32_t profile_interpreter(struct profile *profile);
+
+/* Finds or adds the row. Add a caller's first, since `caller` is what this returned for it. */
+uint32_t profile_add_inline(struct profile *profile, const struct profile_inline *inlined);
+
 /* Finds or adds the thread, with nothing counted. A thread found by serial takes the new name. */
 uint32_t profile_add_thread(struct profile *profile, text_id name, uint64_t serial);
 
@@ -271,10 +340,13 @@ uint32_t profile_add_thread(struct profile *profile, text_id name, uint64_t seri
 void profile_name_threads(struct profile *profile);
 
 /*
- * To add a compilation: begin, push its rows onto blocks, exits, sites, edges, codes, opcodes and
- * code_bytes, then end. If the method has that shape already, the counts are added to it and the new rows
- * are dropped. Returns the shape that holds them, whose rows are in the same order; or NONE with `error`
- * set if a count overflows or memory ran out.
+ * To add a compilation: begin; set the shape's source, bytecode_size and flags; push its rows onto blocks,
+ * sites, edges, codes, locations, opcodes and code_bytes; then end. If the method has that shape already, the
+ * counts are added to it and the new rows are dropped. Returns the shape that holds them, whose rows are in
+ * the same order; or NONE with `error` set if memory ran out.
+ *
+ * Then add its exits and links with the functions below. Its block number n is `blocks.first + n` of the
+ * shape that was returned. Exits that agree share a row, even within one compilation.
  */
 struct profile_shape profile_shape_begin(const struct profile *profile,
                                          uint32_t method); /* compilations: 1 */
@@ -282,8 +354,12 @@ uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape,
 
 /*
  * Each finds or adds the row with the given row's key, and returns its index. A new row's sums (and costs)
- * are zero: the caller adds to them. Rows that are known to be new may also be pushed directly.
+ * are zero: the caller adds to them, with profile_count_add(). Rows that are known to be new may also be
+ * pushed directly.
  */
+uint32_t profile_find_exit(struct profile *profile, const struct profile_exit *key);
+uint32_t profile_find_link(struct profile *profile, const struct profile_link *key);
+uint32_t profile_find_stat(struct profile *profile, const struct profile_stat *key);
 uint32_t profile_find_call(struct profile *profile, const struct profile_call *key);
 uint32_t profile_find_time(struct profile *profile, const struct profile_time *key);
 uint32_t profile_find_frame(struct profile *profile, const struct profile_frame *key);

@@ -4,73 +4,95 @@
 #include "export/profile/model/index.h"
 #include "export/profile/model/qualifier.h"
 
-#define TABLE(array) #array, offsetof(struct profile, array), sizeof(ROW)
-#define FIELD(field, holds, optional)                                  \
-    {                                                                  \
-        offsetof(ROW, field), sizeof((ROW *)0)->field, holds, optional \
-    }
+#define TABLE(array) .name = #array, offsetof(struct profile, array), sizeof(ROW)
+#define FIELD(field, ...) .offset = offsetof(ROW, field), sizeof((ROW *)0)->field, __VA_ARGS__
 #define NUMBER(field) FIELD(field, HOLDS_NUMBER, false)
 #define NUMBER_OR_NONE(field) FIELD(field, HOLDS_NUMBER_OR_NONE, true)
 #define TEXT(field) FIELD(field, HOLDS_TEXT, false)
 #define INDEX(field, table) FIELD(field, TABLE_##table, false)
 #define INDEX_OR_NONE(field, table) FIELD(field, TABLE_##table, true)
+#define DROPPED_NUMBER \
+    .size = sizeof(uint32_t), HOLDS_NUMBER, false /* Read from an older version, and ignored. */
 
-/* This is also the layout of profile.iprof, so a change here needs a new format version. */
+/*
+ * This is also the layout of profile.iprof, so a change here needs a new format version. A number after a
+ * field or table is the only version that has it.
+ */
 // clang-format off
 const struct schema schemas[TABLE_COUNT] = {
 #define ROW struct profile_method
-    {TABLE(methods), 0, 5, {NUMBER(kind), TEXT(module), TEXT(name), TEXT(tier), TEXT(source), TEXT(tags),
-                            NUMBER(file_address)}},
+    {TABLE(methods), 0, 6, {{NUMBER(kind)}, {TEXT(module)}, {TEXT(name)}, {TEXT(tier)}, {TEXT(unit), 2},
+                            {TEXT(source)}, {TEXT(tags)}, {NUMBER(file_address)}}},
+#undef ROW
+#define ROW struct profile_inline
+    {TABLE(inlines), 0, 4, {{INDEX_OR_NONE(caller, INLINES)}, {TEXT(function)}, {TEXT(source)},
+                            {NUMBER(call_line)}}, 2},
 #undef ROW
 #define ROW struct profile_shape
-    {TABLE(shapes), 0, 1, {INDEX(method, METHODS), NUMBER(bytecode_size), NUMBER(blocks.count),
-                           NUMBER(exits.count), NUMBER(sites.count), NUMBER(edges.count), NUMBER(codes.count),
-                           NUMBER(flags), NUMBER(compilations)}},
+    {TABLE(shapes), 0, 2, {{INDEX(method, METHODS)}, {TEXT(source), 2}, {NUMBER(bytecode_size)},
+                           {NUMBER(blocks.count)}, {DROPPED_NUMBER, 1}, {NUMBER(sites.count)},
+                           {NUMBER(edges.count)}, {NUMBER(codes.count)}, {NUMBER(locations.count), 2},
+                           {NUMBER(flags)}, {NUMBER(compilations)}}},
 #undef ROW
 #define ROW struct profile_block
-    {TABLE(blocks), 0, 0, {NUMBER(instructions), NUMBER_OR_NONE(offset), NUMBER(line), TEXT(source),
-                           NUMBER(opcodes.count), NUMBER(runs)}},
+    {TABLE(blocks), 0, 0, {{NUMBER(instructions)}, {NUMBER_OR_NONE(offset)}, {NUMBER(line)}, {TEXT(source)},
+                           {NUMBER(opcodes.count)}, {NUMBER(runs)}}},
 #undef ROW
 #define ROW struct profile_exit
-    {TABLE(exits), 0, 0, {INDEX(block, BLOCKS), NUMBER(executed), NUMBER_OR_NONE(code_bytes), NUMBER(taken)}},
+    {TABLE(exits), 0, 7, {{INDEX(block, BLOCKS)}, {NUMBER(executed)}, {NUMBER_OR_NONE(code_bytes)},
+                          {TEXT(reason), 2}, {INDEX_OR_NONE(inlined, INLINES), 2}, {NUMBER(line), 2},
+                          {INDEX_OR_NONE(target, METHODS), 2}, {NUMBER(taken)}}},
 #undef ROW
 #define ROW struct profile_site
-    {TABLE(sites), 0, 0, {INDEX(block, BLOCKS), INDEX(callee, METHODS), NUMBER_OR_NONE(at), NUMBER(calls)}},
+    {TABLE(sites), 0, 0, {{INDEX(block, BLOCKS)}, {INDEX(callee, METHODS)}, {NUMBER_OR_NONE(at)},
+                          {NUMBER(calls)}}},
 #undef ROW
 #define ROW struct profile_edge
-    {TABLE(edges), 0, 0, {INDEX(from, BLOCKS), INDEX(to, BLOCKS), NUMBER(taken)}},
+    {TABLE(edges), 0, 0, {{INDEX(from, BLOCKS)}, {INDEX(to, BLOCKS)}, {NUMBER(taken)}}},
 #undef ROW
 #define ROW struct profile_code
-    {TABLE(codes), 0, 0, {INDEX(block, BLOCKS), NUMBER(isa), NUMBER(offset), NUMBER(bytes.count)}},
+    {TABLE(codes), 0, 0, {{INDEX(block, BLOCKS)}, {NUMBER(isa)}, {NUMBER(offset)}, {NUMBER(bytes.count)}}},
+#undef ROW
+#define ROW struct profile_location
+    {TABLE(locations), 0, 0, {{INDEX(block, BLOCKS)}, {NUMBER(first)}, {INDEX_OR_NONE(inlined, INLINES)},
+                              {NUMBER(line)}}, 2},
 #undef ROW
 #define ROW struct profile_thread
-    {TABLE(threads), 0, 2, {NUMBER(serial), TEXT(name), NUMBER(pooled), NUMBER(block_runs),
-                            NUMBER(instructions), NUMBER(helper_calls)}},
+    {TABLE(threads), 0, 2, {{NUMBER(serial)}, {TEXT(name)}, {NUMBER(pooled)}, {NUMBER(block_runs)},
+                            {NUMBER(instructions)}, {NUMBER(helper_calls)}}},
 #undef ROW
 #define ROW struct profile_call
-    {TABLE(calls), offsetof(ROW, costs), 6, {INDEX_OR_NONE(thread, THREADS), INDEX(caller, METHODS),
-                                             INDEX(callee, METHODS), TEXT(source), NUMBER(line),
-                                             NUMBER(address), NUMBER(calls)}},
+    {TABLE(calls), offsetof(ROW, costs), 6, {{INDEX_OR_NONE(thread, THREADS)}, {INDEX(caller, METHODS)},
+                                             {INDEX(callee, METHODS)}, {TEXT(source)}, {NUMBER(line)},
+                                             {NUMBER(address)}, {NUMBER(calls)}}},
 #undef ROW
 #define ROW struct profile_time
-    {TABLE(times), 0, 4, {INDEX_OR_NONE(thread, THREADS), INDEX_OR_NONE(method, METHODS),
-                          INDEX_OR_NONE(block, BLOCKS), INDEX_OR_NONE(callee, METHODS), NUMBER(cpu_ns),
-                          NUMBER(samples), NUMBER(wall_ns)}},
+    {TABLE(times), 0, 4, {{INDEX_OR_NONE(thread, THREADS)}, {INDEX_OR_NONE(method, METHODS)},
+                          {INDEX_OR_NONE(block, BLOCKS)}, {INDEX_OR_NONE(callee, METHODS)}, {NUMBER(cpu_ns)},
+                          {NUMBER(samples)}, {NUMBER(wall_ns)}}},
 #undef ROW
 #define ROW struct profile_frame
-    {TABLE(frames), 0, 3, {INDEX_OR_NONE(parent, FRAMES), INDEX_OR_NONE(thread, THREADS),
-                           INDEX(method, METHODS), NUMBER(entries), NUMBER(instructions)}},
+    {TABLE(frames), 0, 3, {{INDEX_OR_NONE(parent, FRAMES)}, {INDEX_OR_NONE(thread, THREADS)},
+                           {INDEX(method, METHODS)}, {NUMBER(entries)}, {NUMBER(instructions)}}},
 #undef ROW
 #define ROW struct profile_position
-    {TABLE(positions), offsetof(ROW, costs), 5, {INDEX_OR_NONE(thread, THREADS), INDEX(method, METHODS),
-                                                 TEXT(source), NUMBER(line), NUMBER(address)}},
+    {TABLE(positions), offsetof(ROW, costs), 5, {{INDEX_OR_NONE(thread, THREADS)}, {INDEX(method, METHODS)},
+                                                 {TEXT(source)}, {NUMBER(line)}, {NUMBER(address)}}},
 #undef ROW
 #define ROW struct profile_jump
-    {TABLE(jumps), 0, 2, {INDEX(from, POSITIONS), INDEX(to, POSITIONS), NUMBER(executed), NUMBER(taken)}},
+    {TABLE(jumps), 0, 2, {{INDEX(from, POSITIONS)}, {INDEX(to, POSITIONS)}, {NUMBER(executed)},
+                          {NUMBER(taken)}}},
 #undef ROW
 #define ROW struct profile_tick
-    {TABLE(ticks), 0, 3, {NUMBER(start_ms), NUMBER(end_ms), INDEX_OR_NONE(method, METHODS),
-                          NUMBER(block_runs), NUMBER(instructions), NUMBER(helper_calls)}},
+    {TABLE(ticks), 0, 3, {{NUMBER(start_ms)}, {NUMBER(end_ms)}, {INDEX_OR_NONE(method, METHODS)},
+                          {NUMBER(block_runs)}, {NUMBER(instructions)}, {NUMBER(helper_calls)}}},
+#undef ROW
+#define ROW struct profile_link
+    {TABLE(links), 0, 3, {{INDEX_OR_NONE(thread, THREADS)}, {INDEX(block, BLOCKS)}, {INDEX(target, METHODS)},
+                          {NUMBER(taken)}}, 2},
+#undef ROW
+#define ROW struct profile_stat
+    {TABLE(stats), 0, 2, {{INDEX_OR_NONE(thread, THREADS)}, {TEXT(name)}, {NUMBER(count)}}, 2},
 #undef ROW
 };
 // clang-format on

@@ -7,12 +7,14 @@
 /* A table's key refers only to earlier tables, and to its own earlier rows. */
 enum table_id {
     TABLE_METHODS,
+    TABLE_INLINES,
     TABLE_SHAPES,
     TABLE_BLOCKS,
     TABLE_EXITS,
     TABLE_SITES,
     TABLE_EDGES,
     TABLE_CODES,
+    TABLE_LOCATIONS,
     TABLE_THREADS,
     TABLE_CALLS,
     TABLE_TIMES,
@@ -20,6 +22,8 @@ enum table_id {
     TABLE_POSITIONS,
     TABLE_JUMPS,
     TABLE_TICKS,
+    TABLE_LINKS,
+    TABLE_STATS,
     TABLE_COUNT,
     FIRST_SUMMED_TABLE = TABLE_CALLS, /* From here on, a row is a key followed by sums. */
 
@@ -30,13 +34,14 @@ enum table_id {
 };
 
 enum {
-    MOST_FIELDS = 9
+    MOST_FIELDS = 11
 };
 
 struct schema_field {
     uint8_t offset, size;
-    uint8_t holds; /* An enum table_id. */
-    bool optional; /* The row that it refers to may be NONE. */
+    uint8_t holds;        /* An enum table_id. */
+    bool optional;        /* The row that it refers to may be NONE. */
+    uint8_t only_version; /* The one format version that has it, or 0 for all. */
 };
 
 struct schema {
@@ -45,6 +50,7 @@ struct schema {
     uint8_t costs_offset;                        /* Of the row's `costs`, or 0 if it has none. */
     uint8_t key_count;                           /* The key is the first fields. */
     struct schema_field fields[MOST_FIELDS + 1]; /* Ends with a zeroed one. */
+    uint8_t only_version;                        /* As for a field. */
 };
 
 extern const struct schema schemas[TABLE_COUNT];
@@ -115,10 +121,17 @@ static inline uint64_t field_renumbered(const struct schema_field *field, const 
     return field->holds > HOLDS_TEXT || value == NONE ? value : numbers->of[field->holds][value];
 }
 
-/* A shape's rows in one of the tables from TABLE_BLOCKS to TABLE_CODES. */
+/* Whether the table's rows are parts of shapes. */
+static inline bool table_is_in_shapes(enum table_id table)
+{
+    return table >= TABLE_BLOCKS && table <= TABLE_LOCATIONS && table != TABLE_EXITS;
+}
+
+/* A shape's rows in such a table. */
 static inline struct span *shape_rows(const struct profile_shape *shape, enum table_id table)
 {
-    const struct span *spans[] = {&shape->blocks, &shape->exits, &shape->sites, &shape->edges, &shape->codes};
+    const struct span *spans[] = {&shape->blocks, NULL,          &shape->sites,
+                                  &shape->edges,  &shape->codes, &shape->locations};
 
     return (struct span *)spans[table - TABLE_BLOCKS];
 }

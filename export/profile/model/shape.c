@@ -17,7 +17,7 @@ static uint64_t text_word(const struct profile *profile, text_id text)
 
 static size_t most_words(const struct profile *profile, const struct profile_shape *shape)
 {
-    size_t count = 4 + 4UL * shape->blocks.count + 2UL * shape->exits.count + 5UL * shape->sites.count +
+    size_t count = 4 + 4UL * shape->blocks.count + 3UL * shape->locations.count + 5UL * shape->sites.count +
                    shape->edges.count + 2UL * shape->codes.count;
 
     if (profile->opcodes.count)
@@ -56,10 +56,6 @@ static uint64_t *describe_parts(const struct profile *profile, const struct prof
 {
     uint32_t entry = shape->blocks.first;
 
-    span_each (i, shape->exits) {
-        *word++ = pair(profile->exits.at[i].block - entry, profile->exits.at[i].executed);
-        *word++ = pair(profile->exits.at[i].code_bytes, 0);
-    }
     span_each (i, shape->sites) {
         const struct profile_method *callee = &profile->methods.at[profile->sites.at[i].callee];
 
@@ -75,7 +71,29 @@ static uint64_t *describe_parts(const struct profile *profile, const struct prof
         *word++ = pair(profile->codes.at[i].block - entry, profile->codes.at[i].isa);
         *word++ = pair(profile->codes.at[i].bytes.count, 0);
     }
+    span_each (i, shape->locations) {
+        const struct profile_location *location = &profile->locations.at[i];
+
+        *word++ = pair(location->block - entry, location->first);
+        *word++ = pair(location->line, 0);
+        *word++ = location->inlined == NONE ? 0 : profile->index->inline_hashes.at[location->inlined];
+    }
     return word;
+}
+
+/* Hashes the inlined functions that are new since the last call. False if memory ran out. */
+static bool hash_inlines(const struct profile *profile, struct profile_index *index)
+{
+    while (index->inline_hashes.count < profile->inlines.count) {
+        const struct profile_inline *row = &profile->inlines.at[index->inline_hashes.count];
+        uint64_t words[] = {row->caller == NONE ? 0 : index->inline_hashes.at[row->caller],
+                            text_word(profile, row->function), text_word(profile, row->source),
+                            pair(row->call_line, 0)};
+
+        if (!array_push(&index->inline_hashes, htole64(hash_bytes(words, sizeof words, 0))))
+            return false;
+    }
+    return true;
 }
 
 bool shape_identify(struct profile *profile, struct profile_shape *shape)
@@ -83,13 +101,13 @@ bool shape_identify(struct profile *profile, struct profile_shape *shape)
     struct profile_index *index = index_of(profile);
     size_t room = most_words(profile, shape);
 
-    if (!index || !array_reserve(&index->words, room))
+    if (!index || !array_reserve(&index->words, room) || !hash_inlines(profile, index))
         return false;
 
     uint64_t *word = index->words.at;
 
     *word++ = pair(shape->bytecode_size, shape->blocks.count);
-    *word++ = pair(shape->exits.count, shape->sites.count);
+    *word++ = pair(shape->locations.count, shape->sites.count);
     *word++ = pair(shape->edges.count, shape->codes.count);
     *word++ = pair(shape->flags & SHAPE_FRAGMENT, 0);
     word = describe_blocks(profile, shape->blocks, word);
@@ -106,13 +124,9 @@ bool shape_identify(struct profile *profile, struct profile_shape *shape)
 static bool rows_line_up(const struct profile *sum, const struct profile_shape *known,
                          const struct profile *part, const struct profile_shape *shape)
 {
-    bool same = known->blocks.count == shape->blocks.count && known->exits.count == shape->exits.count &&
-                known->sites.count == shape->sites.count && known->edges.count == shape->edges.count &&
-                known->codes.count == shape->codes.count;
+    bool same = known->blocks.count == shape->blocks.count && known->sites.count == shape->sites.count &&
+                known->edges.count == shape->edges.count && known->codes.count == shape->codes.count;
 
-    for (uint32_t i = 0; same && i < shape->exits.count; i++)
-        same = sum->exits.at[known->exits.first + i].block - known->blocks.first ==
-               part->exits.at[shape->exits.first + i].block - shape->blocks.first;
     for (uint32_t i = 0; same && i < shape->codes.count; i++)
         same = sum->codes.at[known->codes.first + i].bytes.count ==
                part->codes.at[shape->codes.first + i].bytes.count;
@@ -153,21 +167,21 @@ bool shape_add(struct profile *sum, struct profile_shape *known, const struct pr
 
     if (!rows_line_up(sum, known, part, shape))
         return fail_input(error, "two different shapes of '%s' have one digest", name);
-
-    bool fits = profile_count_add(&known->compilations, shape->compilations);
-
+    profile_count_add(&known->compilations, shape->compilations);
 #pragma GCC unroll 4
     for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++) {
+        if (!table_is_in_shapes(count_table(kind)))
+            continue;
+
         struct span to = *shape_rows(known, count_table(kind)), from = *shape_rows(shape, count_table(kind));
 
         for (uint32_t i = 0; i < from.count; i++)
-            fits &= profile_count_add(count_total(sum, kind, to.first + i),
-                                      *count_total(part, kind, from.first + i));
+            profile_count_add(count_total(sum, kind, to.first + i), *count_total(part, kind, from.first + i));
     }
     known->flags |= shape->flags;
     if (shape->codes.count)
         choose_code(sum, known, part, shape);
-    return fits || fail_input(error, "a count of '%s' overflows 64 bits", name);
+    return true;
 }
 
 struct profile_shape profile_shape_begin(const struct profile *profile, uint32_t method)
@@ -178,6 +192,7 @@ struct profile_shape profile_shape_begin(const struct profile *profile, uint32_t
                                   .sites.first = profile->sites.count,
                                   .edges.first = profile->edges.count,
                                   .codes.first = profile->codes.count,
+                                  .locations.first = profile->locations.count,
                                   .compilations = 1};
 }
 
@@ -194,7 +209,7 @@ static void drop_rows(struct profile *profile, const struct profile_shape *shape
     span_each (i, shape->codes)
         drop_from(&profile->code_bytes.count, profile->codes.at[i].bytes);
     profile->blocks.count = shape->blocks.first;
-    profile->exits.count = shape->exits.first;
+    profile->locations.count = shape->locations.first;
     profile->sites.count = shape->sites.first;
     profile->edges.count = shape->edges.first;
     profile->codes.count = shape->codes.first;
@@ -206,6 +221,17 @@ static uint32_t fail_shape(struct profile *profile, struct error *error)
     return index_fail(profile);
 }
 
+/* Moves the exits that a builder pushed itself, which say nothing more than their place, to `held`. */
+static void keep_pushed_exits(struct profile *profile, const struct profile_shape *shape,
+                              struct profile_shape *held)
+{
+    span_each (i, shape->exits) {
+        profile->exits.at[i].block += held->blocks.first - shape->blocks.first;
+        profile->exits.at[i].inlined = profile->exits.at[i].target = NONE;
+    }
+    held->exits = shape->exits;
+}
+
 uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape, struct error *error)
 {
     shape->blocks.count = profile->blocks.count - shape->blocks.first;
@@ -213,14 +239,18 @@ uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape,
     shape->sites.count = profile->sites.count - shape->sites.first;
     shape->edges.count = profile->edges.count - shape->edges.first;
     shape->codes.count = profile->codes.count - shape->codes.first;
+    shape->locations.count = profile->locations.count - shape->locations.first;
     if (profile->out_of_memory || !shape_identify(profile, shape))
         return fail_shape(profile, error);
+    if (!shape->source)
+        shape->source = profile->methods.at[shape->method].source;
 
     uint32_t known = schema_find(profile, TABLE_SHAPES, shape);
 
     if (known != NONE) {
         bool added = shape_add(profile, &profile->shapes.at[known], profile, shape, error);
 
+        keep_pushed_exits(profile, shape, &profile->shapes.at[known]);
         drop_rows(profile, shape);
         return added ? known : NONE;
     }
@@ -228,5 +258,6 @@ uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape,
         profile->blocks.at[i].shape = profile->shapes.count;
     if (profile->out_of_memory || !array_push(&profile->shapes, *shape))
         return fail_shape(profile, error);
+    keep_pushed_exits(profile, shape, &profile->shapes.at[profile->shapes.count - 1]);
     return profile->shapes.count - 1;
 }

@@ -4,6 +4,12 @@
 
 #include "export/profile/model/measure.h"
 
+/* 0 if none was declared, and for a helper or native code. */
+static inline text_id unit_of_method(const struct profile *profile, const struct profile_method *method)
+{
+    return method->unit || method->kind != METHOD_GENERATED ? method->unit : profile->unit;
+}
+
 /* For a heading: "bytecode", say, or "" for the default, which adds nothing to the word "instructions". */
 static inline const char *unit_for_heading(const struct profile *profile)
 {

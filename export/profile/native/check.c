@@ -14,17 +14,18 @@ static bool claim(struct span *span, uint64_t *next, uint64_t limit)
 
 static bool link_shapes(struct profile *profile)
 {
-    uint64_t blocks = 0, exits = 0, sites = 0, edges = 0, codes = 0;
+    for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+        uint64_t next = 0, count = schema_rows(profile, table)->count;
 
-    array_each (shape, &profile->shapes)
-        if (!claim(&shape->blocks, &blocks, profile->blocks.count) ||
-            !claim(&shape->exits, &exits, profile->exits.count) ||
-            !claim(&shape->sites, &sites, profile->sites.count) ||
-            !claim(&shape->edges, &edges, profile->edges.count) ||
-            !claim(&shape->codes, &codes, profile->codes.count))
+        if (!table_is_in_shapes(table))
+            continue;
+        array_each (shape, &profile->shapes)
+            if (!claim(shape_rows(shape, table), &next, count))
+                return false;
+        if (next != count)
             return false;
-    return blocks == profile->blocks.count && exits == profile->exits.count &&
-           sites == profile->sites.count && edges == profile->edges.count && codes == profile->codes.count;
+    }
+    return true;
 }
 
 const char *native_link(struct profile *profile, uint64_t *opcode_count, uint64_t *code_size)
@@ -57,24 +58,38 @@ static bool is_within(uint32_t block, const struct profile_shape *shape)
     return block - shape->blocks.first < shape->blocks.count;
 }
 
-/* `taken` is scratch space with a zero for each of the shape's blocks. It is zeroed again on success. */
-static const char *check_exits(const struct profile *profile, const struct profile_shape *shape,
-                               uint64_t *taken)
+/* `taken` is scratch space with a zero for each block. It is zeroed again on success. */
+static const char *check_exits(const struct profile *profile, uint64_t *taken)
 {
-    span_each (i, shape->exits) {
-        const struct profile_exit *exit = &profile->exits.at[i];
+    array_each (exit, &profile->exits) {
         const struct profile_block *block = &profile->blocks.at[exit->block];
 
-        if (!is_within(exit->block, shape) || exit->executed > block->instructions)
+        if (exit->executed > block->instructions)
             return "an exit is outside its block";
-
-        uint64_t *sum = &taken[exit->block - shape->blocks.first];
-
-        if (!profile_count_add(sum, exit->taken) || *sum > block->runs)
+        profile_count_add(&taken[exit->block], exit->taken);
+        if (taken[exit->block] > block->runs)
             return "a block was left more often than entered";
     }
-    span_each (i, shape->exits)
-        taken[profile->exits.at[i].block - shape->blocks.first] = 0;
+    array_each (exit, &profile->exits)
+        taken[exit->block] = 0;
+    return NULL;
+}
+
+static const char *check_locations(const struct profile *profile, const struct profile_shape *shape)
+{
+    uint64_t least = 0;
+
+    span_each (i, shape->locations) {
+        const struct profile_location *location = &profile->locations.at[i];
+        uint64_t place = (uint64_t)location->block << 32 | location->first;
+
+        if (!is_within(location->block, shape) ||
+            location->first >= MAX(profile->blocks.at[location->block].instructions, 1))
+            return "a source position is outside its block";
+        if (place < least)
+            return "source positions are out of order";
+        least = place + 1;
+    }
     return NULL;
 }
 
@@ -98,7 +113,8 @@ static const char *check_codes(const struct profile *profile, const struct profi
 static const char *check_shape(const struct profile *profile, const struct profile_shape *shape,
                                uint64_t *zeros)
 {
-    if (shape->flags & ~(uint32_t)(SHAPE_ESTIMATE | SHAPE_CODE_VARIES | SHAPE_FRAGMENT))
+    if (shape->flags &
+        ~(uint32_t)(SHAPE_ESTIMATE | SHAPE_CODE_VARIES | SHAPE_FRAGMENT | SHAPE_EDGES_ESTIMATE))
         return "a shape has unknown flags";
     span_each (i, shape->sites) {
         const struct profile_site *site = &profile->sites.at[i];
@@ -111,7 +127,7 @@ static const char *check_shape(const struct profile *profile, const struct profi
         if (!is_within(profile->edges.at[i].from, shape) || !is_within(profile->edges.at[i].to, shape))
             return "an edge leaves its method";
 
-    const char *broken = check_exits(profile, shape, zeros);
+    const char *broken = check_locations(profile, shape);
 
     return broken ? broken : check_codes(profile, shape, zeros);
 }
@@ -119,8 +135,9 @@ static const char *check_shape(const struct profile *profile, const struct profi
 /* Everything that only a profile with blocks can have. The analyses count on its absence from the others. */
 static bool has_block_data(const struct profile *profile)
 {
-    return array_any(method, &profile->methods, method->kind != METHOD_GENERATED) || profile->shapes.count ||
-           profile->times.count || profile->frames.count || profile->flags & (PROFILE_TIMED | PROFILE_STACKS);
+    return array_any(method, &profile->methods, method->kind != METHOD_GENERATED || method->unit) ||
+           profile->unit || profile->shapes.count || profile->stats.count || profile->times.count ||
+           profile->frames.count || profile->flags & (PROFILE_TIMED | PROFILE_STACKS);
 }
 
 static const char *check_rows(const struct profile *profile)
@@ -129,6 +146,8 @@ static const char *check_rows(const struct profile *profile)
         return "it mixes blocks with Callgrind costs";
     if (array_any(method, &profile->methods, method->kind > METHOD_NATIVE))
         return "a method is of an unknown kind";
+    if (array_any(row, &profile->inlines, row->caller != NONE && row->caller >= row - profile->inlines.at))
+        return "a chain of inlined functions is broken";
     array_each (time, &profile->times)
         if (time->block != NONE &&
             profile->shapes.at[profile->blocks.at[time->block].shape].method != time->method)
@@ -160,8 +179,16 @@ const char *native_check(const struct profile *profile, uint64_t *zeros)
 
     for (uint32_t i = 0; !broken && i < profile->shapes.count; i++)
         broken = check_shape(profile, &profile->shapes.at[i], zeros);
-    for (enum table_id table = 0; !broken && table < TABLE_COUNT; table++)
-        if (!is_ascending(profile, table))
-            broken = "rows are repeated or out of order";
-    return broken;
+    return broken ? broken : check_exits(profile, zeros);
+}
+
+const char *native_check_order(const struct profile *profile, bool split_shapes)
+{
+    for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+        bool may_repeat = table == TABLE_EXITS || (split_shapes && table == TABLE_SHAPES);
+
+        if (!may_repeat && !is_ascending(profile, table))
+            return "rows are repeated or out of order";
+    }
+    return NULL;
 }

@@ -9,7 +9,10 @@
 /* Sets where each span starts and each block's shape, and says how many opcodes and code bytes there are. */
 const char *native_link(struct profile *profile, uint64_t *opcode_count, uint64_t *code_size);
 
-/* Needs the shapes' digests, and a zero in `zeros` for each block of the largest. */
+/* Needs a zero in `zeros` for each block. */
 const char *native_check(const struct profile *profile, uint64_t *zeros);
+
+/* The same for the order of rows, once shapes have digests. With `split_shapes`, theirs is not checked. */
+const char *native_check_order(const struct profile *profile, bool split_shapes);
 
 #endif

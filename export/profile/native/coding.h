@@ -10,7 +10,7 @@
 #define NATIVE_MAGIC "\x89IPROF\r\n"
 
 enum {
-    NATIVE_VERSION = 1,
+    NATIVE_VERSION = 2,
     WORD_BYTES = 8,
     HEADER_BYTES = 3 * WORD_BYTES, /* The magic, the version and the file's size. */
     GROUP_VALUES = 128

@@ -121,40 +121,45 @@ static struct span next_ties(const uint32_t *rows, uint32_t count, struct span p
     return ties;
 }
 
-static uint64_t method_of(uint32_t shape, const void *shapes)
+static uint64_t method_and_source(uint32_t index, const void *shapes)
 {
-    return ((const struct profile_shape *)shapes)[shape].method;
+    const struct profile_shape *shape = (const struct profile_shape *)shapes + index;
+
+    return (uint64_t)shape->method << 32 | shape->source;
 }
 
 static bool sort_by_digest(struct row_sorter *sorter)
 {
     static const struct schema_field digest[] = {
-        {offsetof(struct profile_shape, digest.high), 8, HOLDS_NUMBER, false},
-        {offsetof(struct profile_shape, digest.low), 8, HOLDS_NUMBER, false}};
+        {offsetof(struct profile_shape, digest.high), 8, .holds = HOLDS_NUMBER},
+        {offsetof(struct profile_shape, digest.low), 8, .holds = HOLDS_NUMBER}};
     const struct profile *profile = sorter->profile;
     const uint32_t *rows = sorter->order->rows.of[TABLE_SHAPES];
 
     for (struct span ties = {0};
-         (ties = next_ties(rows, profile->shapes.count, ties, method_of, profile->shapes.at)).count;)
+         (ties = next_ties(rows, profile->shapes.count, ties, method_and_source, profile->shapes.at)).count;)
         if (ties.count > 1 && !sort_by_fields(sorter, ties, digest, COUNT_OF(digest)))
             return false;
     return true;
 }
 
-static uint64_t depth_of(uint32_t frame, const void *depths)
+static uint64_t depth_of(uint32_t row, const void *depths)
 {
-    return ((const uint32_t *)depths)[frame];
+    return ((const uint32_t *)depths)[row];
 }
 
-/* A frame's key holds its parent's place, so frames are placed one depth at a time. */
-static bool order_frames(struct row_sorter *sorter)
+/* For a table whose key starts with the place of a row's parent: rows are placed one depth at a time. */
+static bool order_tree(struct row_sorter *sorter)
 {
-    const struct profile_frame *frames = sorter->profile->frames.at;
-    uint32_t count = sorter->profile->frames.count, *rows = sorter->order->rows.of[TABLE_FRAMES];
-    uint32_t *depths = sorter->order->numbers.of[TABLE_FRAMES]; /* Borrowed until each frame is numbered. */
+    enum table_id table = sorter->table;
+    uint32_t count = schema_rows(sorter->profile, table)->count, *rows = sorter->order->rows.of[table];
+    uint32_t *depths = sorter->order->numbers.of[table]; /* Borrowed until each row is numbered. */
 
-    for (uint32_t i = 0; i < count; i++)
-        depths[i] = frames[i].parent == NONE ? 0 : depths[frames[i].parent] + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t parent = field_get(schemas[table].fields, schema_row(sorter->profile, table, i));
+
+        depths[i] = parent == NONE ? 0 : depths[parent] + 1;
+    }
     if (!sort_indexes(rows, count, depth_of, depths))
         return false;
     for (struct span level = {0}; (level = next_ties(rows, count, level, depth_of, depths)).count;) {
@@ -188,14 +193,14 @@ static bool order_table(struct row_sorter *sorter)
     enum table_id table = sorter->table;
     struct span all = {0, schema_rows(sorter->profile, table)->count};
 
-    if (table >= TABLE_BLOCKS && table <= TABLE_CODES) {
+    if (table_is_in_shapes(table)) {
         order_by_shape(sorter, table);
         return true;
     }
     span_each (i, all)
         sorter->order->rows.of[table][i] = i;
-    if (table == TABLE_FRAMES)
-        return order_frames(sorter);
+    if (schemas[table].fields[0].holds == table)
+        return order_tree(sorter);
     if (!sort_by_key(sorter, all) || (table == TABLE_SHAPES && !sort_by_digest(sorter)))
         return false;
     number_rows(sorter, all);

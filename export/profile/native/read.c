@@ -1,4 +1,5 @@
 /* Reads profile.iprof. The file may be damaged or hostile, so every size and index is checked. */
+#include "export/profile/merge/merge.h"
 #include "export/profile/model/index.h"
 #include "export/profile/model/shape.h"
 #include "export/profile/native/check.h"
@@ -21,7 +22,14 @@ struct native_reader {
     struct cursor in;
     const char *broken; /* The rule that the file broke; NULL for a value that is out of range. */
     struct group group; /* The group of values that was read last. */
+    uint64_t version;
 };
+
+/* Whether the file has a table or field that the schema gives this `only_version`. */
+static bool version_has(const struct native_reader *reader, uint8_t only_version)
+{
+    return !only_version || only_version == reader->version;
+}
 
 static bool obeys(struct native_reader *reader, const char *broken)
 {
@@ -78,6 +86,7 @@ enum list {
     LIST_NOTES,
     LIST_DECLARED_OPCODES,
     LIST_EVENTS,
+    LIST_LAUNCHES, /* Not in version 1. */
     LIST_OPCODES
 };
 
@@ -87,6 +96,8 @@ static bool add_to_list(struct profile *profile, enum list list, uint64_t value)
         return array_push(&profile->opcodes, (text_id)value);
     if (list == LIST_MEMBERS)
         return array_push(&profile->members, value);
+    if (list == LIST_LAUNCHES)
+        return array_push(&profile->launches, value);
     if (list == LIST_EVENTS)
         return array_push(&profile->events, (text_id)value);
     if (list == LIST_NOTES)
@@ -96,10 +107,11 @@ static bool add_to_list(struct profile *profile, enum list list, uint64_t value)
     return true;
 }
 
-/* Reads `count` values into one of the profile's lists. All but the members are texts. */
+/* Reads `count` values into one of the profile's lists. All but the members and launches are texts. */
 static bool read_list(struct native_reader *reader, uint64_t count, enum list list)
 {
-    uint64_t most = list == LIST_MEMBERS ? UINT64_MAX : index_text_count(reader->profile) - 1;
+    uint64_t most =
+        list == LIST_MEMBERS || list == LIST_LAUNCHES ? UINT64_MAX : index_text_count(reader->profile) - 1;
 
     if (!could_hold(reader, count))
         return false;
@@ -127,9 +139,10 @@ static bool read_description(struct native_reader *reader)
     profile->flags = (uint32_t)flags;
     profile->runs = number_take(in);
     profile->whole = number_take(in);
-    for (enum list list = LIST_MEMBERS; list <= LIST_EVENTS; list++)
+    for (enum list list = LIST_MEMBERS; list <= (reader->version == 1 ? LIST_EVENTS : LIST_LAUNCHES); list++)
         if (!read_list(reader, number_take(in), list))
             return false;
+    launches_settle(profile);
     return !(flags & ~(uint64_t)KNOWN_FLAGS);
 }
 
@@ -191,9 +204,12 @@ static bool read_rows(struct native_reader *reader, enum table_id table, struct 
     char *first = memset(schema_row(reader->profile, table, rows.first), 0, rows.count * row_size);
 
     for (const struct schema_field *field = schemas[table].fields; field->size; field++) {
-        if (!take_field(reader, field, rows.count))
+        if (!version_has(reader, field->only_version))
+            reader->group = (struct group){.bytes = reader->in.at}; /* Zeros, which stand for "not given". */
+        else if (!take_field(reader, field, rows.count))
             return false;
-        unpack(reader->group, *field, first, row_size, rows.count);
+        if (field->only_version != 1)
+            unpack(reader->group, *field, first, row_size, rows.count);
     }
     return !schemas[table].costs_offset || read_costs(reader, table, rows);
 }
@@ -207,7 +223,7 @@ static bool read_table(struct native_reader *reader, enum table_id table)
         return false;
     if (count && !has_memory(reader, array_grow(&rows->at, &rows->room, count, schemas[table].row_size)))
         return false;
-    rows->count = (uint32_t)count; /* Before its rows, since frames refer to frames. */
+    rows->count = (uint32_t)count; /* Before its rows, since some refer to their own table. */
     for (uint32_t first = 0; first < count; first += group_size(first, count)) {
         if (!read_rows(reader, table, (struct span){first, group_size(first, count)})) {
             rows->count = 0;
@@ -231,21 +247,25 @@ static bool read_opcodes_and_code(struct native_reader *reader)
     return code && has_memory(reader, array_append(&profile->code_bytes, code, code_size));
 }
 
+/* Exits were part of a shape's identity in version 1, so such a file may repeat both shapes and exits. */
+static bool has_split_shapes(const struct native_reader *reader)
+{
+    return reader->version == 1 && reader->profile->exits.count;
+}
+
 static bool check_tables(struct native_reader *reader)
 {
-    uint32_t most_blocks = 1;
-
-    array_each (shape, &reader->profile->shapes) {
-        most_blocks = MAX(shape->blocks.count, most_blocks);
-        if (!has_memory(reader, shape_identify(reader->profile, shape)))
-            return false;
-    }
-
-    uint64_t *zeros = calloc(most_blocks, sizeof *zeros);
-    bool sound = has_memory(reader, zeros) && obeys(reader, native_check(reader->profile, zeros));
+    struct profile *profile = reader->profile;
+    uint64_t *zeros = calloc(profile->blocks.count + 1UL, sizeof *zeros);
+    bool sound = has_memory(reader, zeros) && obeys(reader, native_check(profile, zeros));
 
     free(zeros);
-    return sound;
+    array_each (shape, &profile->shapes) {
+        if (reader->version == 1)
+            shape->source = profile->methods.at[shape->method].source;
+        sound = sound && has_memory(reader, shape_identify(profile, shape));
+    }
+    return sound && obeys(reader, native_check_order(profile, has_split_shapes(reader)));
 }
 
 /* The counts that threads have parts of are numbered through the blocks, exits, sites and edges in turn. */
@@ -277,9 +297,9 @@ static bool add_thread_counts(struct native_reader *reader, const struct count_n
 
         uint32_t index = (uint32_t)(number - all.first[kind]);
 
-        if (!count || count > *count_total(reader->profile, kind, index) - all.claimed[number])
+        profile_count_add(&all.claimed[number], count);
+        if (!count || all.claimed[number] > *count_total(reader->profile, kind, index))
             return obeys(reader, "its threads' counts disagree with its totals");
-        all.claimed[number] += count;
         list[i] = (struct profile_thread_count){kind, index, count};
     }
     thread->counts.count += size;
@@ -354,11 +374,27 @@ static bool read_body(struct native_reader *reader)
     if (!read_texts(reader) || !read_description(reader))
         return false;
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
-        if (!read_table(reader, table))
+        if (version_has(reader, schemas[table].only_version) && !read_table(reader, table))
             return false;
     if (!read_opcodes_and_code(reader) || !check_tables(reader) || !read_threads(reader))
         return false;
-    return !reader->in.failed && reader->in.at == reader->in.end;
+    index_settle_units(reader->profile);
+    return !reader->in.failed && reader->in.at == reader->in.end && has_memory(reader, true);
+}
+
+/* Adding a profile to an empty one sums the rows that it repeats. */
+static bool join_shapes(struct profile *profile, struct error *error)
+{
+    struct profile split = *profile;
+
+    *profile = (struct profile){0};
+
+    bool joined = profile_merge(profile, &split, error);
+
+    profile_free(&split);
+    if (!joined)
+        profile_free(profile);
+    return joined;
 }
 
 bool native_recognize(const void *bytes, size_t size)
@@ -389,7 +425,7 @@ static bool check_envelope(const uint8_t *bytes, size_t size, struct error *erro
     if (has_magic && stated_size != size)
         return fail_input(error, "damaged: it has %zu bytes but should have %" PRIu64 REMEDY, size,
                           stated_size);
-    if (!has_magic || !intact || version != NATIVE_VERSION)
+    if (!has_magic || !intact || !version)
         return fail_input(error, "damaged: its checksum does not match" REMEDY);
     return true;
 }
@@ -401,11 +437,12 @@ bool native_read(struct profile *profile, const void *bytes, size_t size, struct
     if (!check_envelope(file, size, error))
         return false;
 
-    struct native_reader reader = {
-        profile, {file + HEADER_BYTES, file + size - WORD_BYTES, false}, NULL, {0}};
+    struct native_reader reader = {profile,
+                                   {file + HEADER_BYTES, file + size - WORD_BYTES, false},
+                                   .version = native_word_get(file + WORD_BYTES)};
 
     if (read_body(&reader))
-        return true;
+        return !has_split_shapes(&reader) || join_shapes(profile, error);
     if (profile->out_of_memory)
         error_no_memory(error);
     else

@@ -99,6 +99,15 @@ static void write_text_list(struct native_writer *writer, const text_id *texts, 
     write_keys(writer, keys, sorted);
 }
 
+static void write_ids(struct native_writer *writer, const uint64_t *ids, uint32_t count)
+{
+    struct keys keys = keys_make(writer, count);
+
+    for (uint32_t i = 0; i < keys.count; i++)
+        keys.at[i] = ids[i];
+    write_keys(writer, keys, true);
+}
+
 static void write_texts(struct native_writer *writer)
 {
     const uint32_t *order = writer->order.rows.of[HOLDS_TEXT], count = writer->order.text_count;
@@ -118,7 +127,6 @@ static void write_texts(struct native_writer *writer)
 static void write_description(struct native_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    struct keys members = keys_make(writer, profile->members.count);
 
     number_put(&writer->out, text_number(writer, profile->program));
     number_put(&writer->out, text_number(writer, profile->unit));
@@ -126,12 +134,12 @@ static void write_description(struct native_writer *writer)
     number_put(&writer->out, profile->flags);
     number_put(&writer->out, profile->runs);
     number_put(&writer->out, profile->whole);
-    for (uint32_t i = 0; i < members.count; i++)
-        members.at[i] = profile->members.at[i];
-    write_keys(writer, members, true);
+    write_ids(writer, profile->members.at, profile->members.count);
     write_text_list(writer, profile->notes.at, profile->notes.count, true);
     write_text_list(writer, profile->declared_opcodes.at, profile->declared_opcodes.count, true);
     write_text_list(writer, profile->events.at, profile->events.count, false);
+    write_ids(writer, profile->launch ? &profile->launch : profile->launches.at,
+              profile_launch_count(profile));
 }
 
 static void write_costs(struct native_writer *writer, enum table_id table, struct span places)
@@ -158,6 +166,8 @@ static void write_rows(struct native_writer *writer, enum table_id table, struct
     for (const struct schema_field *shared = schemas[table].fields; shared->size; shared++) {
         const struct schema_field field = *shared; /* A copy, which the stores below cannot alias. */
 
+        if (field.only_version && field.only_version != NATIVE_VERSION)
+            continue;
         for (uint32_t i = 0; i < places.count; i++)
             writer->held[i] = field_rank(&field, field_renumbered(&field, rows[i], &writer->order.numbers));
         group_put(&writer->out, writer->held, places.count);

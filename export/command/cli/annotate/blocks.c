@@ -1,36 +1,36 @@
 /* Shows a method block by block, with disassembly or VM opcodes. */
 #include "export/base/text.h"
-#include "export/command/cli/annotate/sheet.h"
+#include "export/command/cli/annotate/printer.h"
 
-static void show_title(struct sheet *sheet, const struct annotation *annotation, uint32_t shown,
+static void show_title(struct printer *printer, const struct annotation *annotation, uint32_t shown,
                        const struct figures *figures)
 {
     const struct profile_block *block = annotation_block(annotation, shown);
-    struct sink *out = &sheet->terminal.out;
+    struct sink *out = &printer->terminal.out;
 
-    sheet_row(sheet, figures, figures);
+    printer_row(printer, figures, figures);
     annotation_name_block(annotation, out, shown);
     if (block->line) {
         const char *line =
-            source_line(sheet_source(sheet, annotation_source(annotation, shown)), block->line);
+            source_line(printer_source(printer, annotation_source(annotation, shown)), block->line);
 
         sink_printf(out, ", line %u", block->line);
         if (block->source) {
             sink_text(out, " of ");
-            text_write_printable(out, profile_text(sheet->profile, block->source));
+            text_write_printable(out, profile_text(printer->profile, block->source));
         }
         if (line) {
             sink_text(out, ": ");
-            sheet_write_source(sheet, line + strspn(line, " \t"));
+            printer_write_source(printer, line + strspn(line, " \t"));
         }
     } else if (block->offset != NONE && !annotation->by_offset) {
         sink_printf(out, ", offset %u", block->offset);
     }
-    sheet_note_block(sheet, annotation, shown, false);
-    sheet_end_row(sheet);
+    printer_note_block(printer, annotation, shown, false);
+    printer_end_row(printer);
 }
 
-static void show_code(struct sheet *sheet, struct annotation *annotation, uint32_t block,
+static void show_code(struct printer *printer, struct annotation *annotation, uint32_t block,
                       const struct figures *heat)
 {
     char text[NUMBER_TEXT_BYTES];
@@ -39,20 +39,20 @@ static void show_code(struct sheet *sheet, struct annotation *annotation, uint32
          step_cursor_next(&cursor);) {
         const struct step_note *note = &annotation->steps[cursor.step - annotation->listing.steps.at];
 
-        sheet_row(sheet,
-                  &(struct figures){
-                      .count = cursor.executed, .has_count = true, .estimate = cursor.block->estimate},
-                  heat);
-        sink_text(&sheet->terminal.out, "    ");
-        annotation_write_step(annotation, &sheet->terminal.out, &cursor);
+        printer_row(printer,
+                    &(struct figures){
+                        .count = cursor.executed, .has_count = true, .estimate = cursor.block->estimate},
+                    heat);
+        sink_text(&printer->terminal.out, "    ");
+        annotation_write_step(annotation, &printer->terminal.out, &cursor);
         if (note->counted && cursor.executed)
-            sink_printf(sheet_note(sheet), "%s%s taken", note->inferred || sheet->estimate ? "~" : "",
+            sink_printf(printer_note(printer), "%s%s taken", note->inferred || printer->estimate ? "~" : "",
                         percent_text(text, note->taken, cursor.executed));
-        sheet_end_row(sheet);
+        printer_end_row(printer);
     }
 }
 
-static void show_opcodes(struct sheet *sheet, const struct annotation *annotation, uint32_t index,
+static void show_opcodes(struct printer *printer, const struct annotation *annotation, uint32_t index,
                          const struct figures *heat)
 {
     const struct profile *profile = annotation->profile;
@@ -68,36 +68,36 @@ static void show_opcodes(struct sheet *sheet, const struct annotation *annotatio
     }
     for (uint32_t n = 0; n < block->opcodes.count; n++) {
         executed -= MIN(leaving[n], executed);
-        sheet_row(sheet, &(struct figures){.count = executed, .has_count = true}, heat);
-        sink_text(&sheet->terminal.out, "    ");
-        text_write_printable(&sheet->terminal.out,
+        printer_row(printer, &(struct figures){.count = executed, .has_count = true}, heat);
+        sink_text(&printer->terminal.out, "    ");
+        text_write_printable(&printer->terminal.out,
                              profile_text(profile, profile->opcodes.at[block->opcodes.first + n]));
-        sheet_end_row(sheet);
+        printer_end_row(printer);
     }
     free(leaving);
 }
 
-static void show_version(struct sheet *sheet, const struct annotation *annotation, uint32_t shown)
+static void show_version(struct printer *printer, const struct annotation *annotation, uint32_t shown)
 {
     uint64_t compilations =
         annotation->profile->shapes.at[annotation_block(annotation, shown)->shape].compilations;
     char text[NUMBER_TEXT_BYTES];
 
-    terminal_style(&sheet->terminal, STYLE_BOLD);
-    sink_printf(&sheet->terminal.out, "%sVersion %u of %u, from %s compilation%s", shown ? "\n" : "",
+    terminal_style(&printer->terminal, STYLE_BOLD);
+    sink_printf(&printer->terminal.out, "%sVersion %u of %u, from %s compilation%s", shown ? "\n" : "",
                 annotation->blocks.at[shown].version + 1, annotation->versions,
                 number_count(text, compilations), compilations == 1 ? "" : "s");
-    sheet_end_row(sheet);
+    printer_end_row(printer);
 }
 
-void show_blocks(struct sheet *sheet, struct annotation *annotation, bool with_code)
+void show_blocks(struct printer *printer, struct annotation *annotation, bool with_code)
 {
     uint64_t most_runs = 0;
 
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++)
         most_runs = MAX(most_runs, annotation_block(annotation, shown)->runs);
-    sheet->hottest = annotation->hottest;
-    sheet_heading(sheet, "runs", most_runs);
+    printer->hottest = annotation->hottest;
+    printer_heading(printer, "runs", most_runs);
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++) {
         const struct shown_block *block = &annotation->blocks.at[shown];
         struct figures figures = {
@@ -109,11 +109,11 @@ void show_blocks(struct sheet *sheet, struct annotation *annotation, bool with_c
         };
 
         if (annotation->versions > 1 && (!shown || block[-1].version != block->version))
-            show_version(sheet, annotation, shown);
-        show_title(sheet, annotation, shown, &figures);
+            show_version(printer, annotation, shown);
+        show_title(printer, annotation, shown, &figures);
         if (with_code && annotation->listing.blocks[block->block].steps.count)
-            show_code(sheet, annotation, block->block, &figures);
+            show_code(printer, annotation, block->block, &figures);
         else
-            show_opcodes(sheet, annotation, block->block, &figures);
+            show_opcodes(printer, annotation, block->block, &figures);
     }
 }

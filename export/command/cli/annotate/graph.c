@@ -1,5 +1,5 @@
 /* Writes a method's control-flow graph for Graphviz. */
-#include "export/command/cli/annotate/sheet.h"
+#include "export/command/cli/annotate/printer.h"
 #include "export/command/cli/names.h"
 #include "export/command/interchange/dot.h"
 

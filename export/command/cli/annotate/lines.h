@@ -2,7 +2,7 @@
 #ifndef EXPORT_COMMAND_CLI_ANNOTATE_LINES_H
 #define EXPORT_COMMAND_CLI_ANNOTATE_LINES_H
 
-#include "export/command/cli/annotate/sheet.h"
+#include "export/command/cli/annotate/printer.h"
 
 /* Something that belongs to a line. The caller gives meaning to `kind` and `index`. */
 struct line_entry {
@@ -17,10 +17,11 @@ struct lines {
 
     /* Each gets one line's entries, in order of kind and index. */
     struct figures (*figures)(const void *context, const struct line_entry *entries, uint32_t count);
-    void (*notes)(const void *context, struct sheet *sheet, const struct line_entry *entries, uint32_t count);
+    void (*notes)(const void *context, struct printer *printer, const struct line_entry *entries,
+                  uint32_t count);
 };
 
 /* Shows the file `first` before the others, and frees the entries. */
-void show_lines(struct sheet *sheet, struct lines *lines, const char *count_name, text_id first);
+void show_lines(struct printer *printer, struct lines *lines, const char *count_name, text_id first);
 
 #endif

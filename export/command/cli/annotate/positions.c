@@ -38,8 +38,8 @@ static int compare_sums(const void *left, const void *right)
 }
 
 /* A line may call one function from several addresses and threads. */
-static void note_calls(const struct measured *measured, struct sheet *sheet, const struct line_entry *entries,
-                       uint32_t count)
+static void note_calls(const struct measured *measured, struct printer *printer,
+                       const struct line_entry *entries, uint32_t count)
 {
     const struct profile *profile = measured->profile;
     ARRAY(struct call_sum) sums = {0};
@@ -58,17 +58,17 @@ static void note_calls(const struct measured *measured, struct sheet *sheet, con
             sum[1].inclusive += sum->inclusive;
             continue;
         }
-        sheet_note_callee(sheet, sum->callee, sum->calls);
+        printer_note_callee(printer, sum->callee, sum->calls);
         if (sum->inclusive)
-            sink_printf(&sheet->terminal.out, " costing %s", number_count(text, sum->inclusive));
+            sink_printf(&printer->terminal.out, " costing %s", number_count(text, sum->inclusive));
     }
     array_free(&sums);
 }
 
-static void position_notes(const void *context, struct sheet *sheet, const struct line_entry *entries,
+static void position_notes(const void *context, struct printer *printer, const struct line_entry *entries,
                            uint32_t count)
 {
-    const struct profile *profile = sheet->profile;
+    const struct profile *profile = printer->profile;
     char text[NUMBER_TEXT_BYTES];
     uint32_t n = 0;
 
@@ -77,15 +77,16 @@ static void position_notes(const void *context, struct sheet *sheet, const struc
             entries[n].kind == ENTRY_JUMP ? &profile->jumps.at[entries[n].index] : NULL;
 
         if (jump)
-            sink_printf(sheet_note(sheet), "%s to line %u", percent_text(text, jump->taken, jump->executed),
+            sink_printf(printer_note(printer), "%s to line %u",
+                        percent_text(text, jump->taken, jump->executed),
                         profile->positions.at[jump->to].line);
     }
-    note_calls(context, sheet, entries + n, count - n);
+    note_calls(context, printer, entries + n, count - n);
 }
 
-void show_positions(struct sheet *sheet, uint32_t method, uint32_t measure)
+void show_positions(struct printer *printer, uint32_t method, uint32_t measure)
 {
-    const struct profile *profile = sheet->profile;
+    const struct profile *profile = printer->profile;
     struct lines lines = {.context = &(struct measured){profile, measure},
                           .figures = position_figures,
                           .notes = position_notes};
@@ -111,5 +112,5 @@ void show_positions(struct sheet *sheet, uint32_t method, uint32_t measure)
             cli_need(
                 array_push(&lines.entries, (struct line_entry){call->source, call->line, ENTRY_CALL, n}));
     }
-    show_lines(sheet, &lines, profile_measure(profile, measure).name, profile->methods.at[method].source);
+    show_lines(printer, &lines, profile_measure(profile, measure).name, profile->methods.at[method].source);
 }

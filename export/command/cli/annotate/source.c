@@ -6,7 +6,7 @@
 
 #include "export/base/file.h"
 #include "export/base/text.h"
-#include "export/command/cli/annotate/sheet.h"
+#include "export/command/cli/annotate/printer.h"
 
 enum {
     LARGEST_SOURCE = 1 << 28,
@@ -70,18 +70,18 @@ static bool read_under(struct source_file *file, const char *folder_path, const 
     return found;
 }
 
-const struct source_file *sheet_source(struct sheet *sheet, text_id name)
+const struct source_file *printer_source(struct printer *printer, text_id name)
 {
-    const char *path = profile_text(sheet->profile, name);
+    const char *path = profile_text(printer->profile, name);
     struct source_file added = {.name = name};
 
-    array_each (file, &sheet->files)
+    array_each (file, &printer->files)
         if (file->name == name)
             return file;
-    if (name && !(sheet->source_folder && read_under(&added, sheet->source_folder, path)))
+    if (name && !(printer->source_folder && read_under(&added, printer->source_folder, path)))
         read_source(&added, AT_FDCWD, path);
-    cli_need(array_push(&sheet->files, added));
-    return &sheet->files.at[sheet->files.count - 1];
+    cli_need(array_push(&printer->files, added));
+    return &printer->files.at[printer->files.count - 1];
 }
 
 const char *source_line(const struct source_file *file, uint64_t line)
@@ -89,7 +89,7 @@ const char *source_line(const struct source_file *file, uint64_t line)
     return line && line <= file->lines.count ? file->text + file->lines.at[line - 1] : NULL;
 }
 
-void sheet_write_source(struct sheet *sheet, const char *line)
+void printer_write_source(struct printer *printer, const char *line)
 {
     char shown[WIDEST_LINE + TAB_STOP + 1];
     size_t length = 0;
@@ -100,6 +100,6 @@ void sheet_write_source(struct sheet *sheet, const char *line)
         while (*line == '\t' && length % TAB_STOP);
     }
     shown[length] = '\0';
-    text_write_printable(&sheet->terminal.out, shown);
-    sink_text(&sheet->terminal.out, *line ? "..." : "");
+    text_write_printable(&printer->terminal.out, shown);
+    sink_text(&printer->terminal.out, *line ? "..." : "");
 }

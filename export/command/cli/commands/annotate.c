@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "export/base/text.h"
-#include "export/command/cli/annotate/sheet.h"
+#include "export/command/cli/annotate/printer.h"
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/files/output.h"
 #include "export/command/cli/names.h"
@@ -25,25 +25,25 @@ static const struct cli_option options[] = {
     {0},
 };
 
-static void begin_title(struct sheet *sheet, uint32_t method)
+static void begin_title(struct printer *printer, uint32_t method)
 {
-    char *name = name_of_method(sheet->profile, method);
+    char *name = name_of_method(printer->profile, method);
 
-    terminal_style(&sheet->terminal, STYLE_BOLD);
-    text_write_printable(&sheet->terminal.out, name);
-    terminal_style(&sheet->terminal, STYLE_PLAIN);
-    sink_text(&sheet->terminal.out, ": ");
+    terminal_style(&printer->terminal, STYLE_BOLD);
+    text_write_printable(&printer->terminal.out, name);
+    terminal_style(&printer->terminal, STYLE_PLAIN);
+    sink_text(&printer->terminal.out, ": ");
     free(name);
 }
 
-static void show_title(struct sheet *sheet, const struct annotation *annotation)
+static void show_title(struct printer *printer, const struct annotation *annotation)
 {
     const struct method_totals *totals = annotation_totals(annotation);
-    const char *unit = unit_for_heading(sheet->profile), *about = totals->estimate ? "~" : "";
-    struct sink *out = &sheet->terminal.out;
+    const char *unit = unit_for_heading(printer->profile), *about = totals->estimate ? "~" : "";
+    struct sink *out = &printer->terminal.out;
     char count[NUMBER_TEXT_BYTES], text[NUMBER_TEXT_BYTES];
 
-    begin_title(sheet, annotation->method);
+    begin_title(printer, annotation->method);
     sink_printf(out, "%s%s %s, %s%s ", about, number_count(text, totals->entries),
                 totals->entries == 1 ? "entry" : "entries", about, number_count(count, totals->instructions));
     text_write_printable(out, unit);
@@ -51,11 +51,11 @@ static void show_title(struct sheet *sheet, const struct annotation *annotation)
                 percent_text(text, totals->instructions, annotation->totals.all.instructions));
     if (totals->cpu_ns)
         sink_printf(out, ", ~%s in its own code", number_duration(text, totals->cpu_ns));
-    sheet_end_row(sheet);
+    printer_end_row(printer);
 }
 
 /* Dies if the view that was asked for has nothing to show. */
-static enum show choose_view(struct sheet *sheet, const struct annotation *annotation, enum show asked)
+static enum show choose_view(struct printer *printer, const struct annotation *annotation, enum show asked)
 {
     static const char *const calls[] = {"iprof_block_set_line", "iprof_block_add_code",
                                         "iprof_block_set_opcodes"};
@@ -69,7 +69,7 @@ static enum show choose_view(struct sheet *sheet, const struct annotation *annot
         has[SHOW_SOURCE] |= block->line > 0;
         has[SHOW_OPCODES] |= block->opcodes.count > 0;
         readable =
-            readable || (block->line && sheet_source(sheet, annotation_source(annotation, shown))->text);
+            readable || (block->line && printer_source(printer, annotation_source(annotation, shown))->text);
     }
     if (asked != SHOW_BEST && !has[asked])
         cli_die("the profile has no %s for this method: the VM must call %s()",
@@ -89,46 +89,46 @@ static void save_graph(struct annotation *annotation, const char *path, bool wit
     output_file(&out, path);
 }
 
-static void annotate_blocks(struct sheet *sheet, uint32_t method, enum show view, const char *graph_path)
+static void annotate_blocks(struct printer *printer, uint32_t method, enum show view, const char *graph_path)
 {
     struct annotation annotation;
 
-    annotation_build(&annotation, sheet->profile, method);
-    view = choose_view(sheet, &annotation, view);
-    sheet->whole = annotation.totals.methods[method].instructions;
-    sheet->whole_ns = annotation.totals.methods[method].cpu_ns;
-    sheet->estimate = annotation.totals.methods[method].estimate;
+    annotation_build(&annotation, printer->profile, method);
+    view = choose_view(printer, &annotation, view);
+    printer->whole = annotation.totals.methods[method].instructions;
+    printer->whole_ns = annotation.totals.methods[method].cpu_ns;
+    printer->estimate = annotation.totals.methods[method].estimate;
     array_each (shown, &annotation.blocks)
-        sheet->timed |= shown->cpu_ns > 0;
+        printer->timed |= shown->cpu_ns > 0;
     if (graph_path) {
         save_graph(&annotation, graph_path, view == SHOW_CODE);
     } else {
-        show_title(sheet, &annotation);
+        show_title(printer, &annotation);
         if (view == SHOW_SOURCE)
-            show_source(sheet, &annotation);
+            show_source(printer, &annotation);
         else
-            show_blocks(sheet, &annotation, view == SHOW_CODE);
+            show_blocks(printer, &annotation, view == SHOW_CODE);
     }
     annotation_free(&annotation);
 }
 
-static void annotate_positions(struct sheet *sheet, uint32_t method, uint32_t event)
+static void annotate_positions(struct printer *printer, uint32_t method, uint32_t event)
 {
-    const struct profile *profile = sheet->profile;
+    const struct profile *profile = printer->profile;
     char text[NUMBER_TEXT_BYTES];
     cost all = 0;
 
     array_each (position, &profile->positions) {
         all += profile->costs.at[position->costs + event];
         if (position->method == method)
-            sheet->whole += profile->costs.at[position->costs + event];
+            printer->whole += profile->costs.at[position->costs + event];
     }
-    begin_title(sheet, method);
-    sink_printf(&sheet->terminal.out, "%s ", number_count(text, sheet->whole));
-    text_write_printable(&sheet->terminal.out, profile_measure(profile, event).name);
-    sink_printf(&sheet->terminal.out, " (%s of all)", percent_text(text, sheet->whole, all));
-    sheet_end_row(sheet);
-    show_positions(sheet, method, event);
+    begin_title(printer, method);
+    sink_printf(&printer->terminal.out, "%s ", number_count(text, printer->whole));
+    text_write_printable(&printer->terminal.out, profile_measure(profile, event).name);
+    sink_printf(&printer->terminal.out, " (%s of all)", percent_text(text, printer->whole, all));
+    printer_end_row(printer);
+    show_positions(printer, method, event);
 }
 
 static int run(const struct cli_arguments *arguments)
@@ -149,16 +149,16 @@ static int run(const struct cli_arguments *arguments)
         cli_die("a Callgrind file has no blocks or code, so only its source lines can be shown");
 
     uint32_t method = name_resolve_method(&profile, arguments->operands[0], true);
-    struct sheet sheet = {terminal_open(STDOUT_FILENO), &profile,
-                          .source_folder = cli_value(arguments, "source-dir")};
+    struct printer printer = {terminal_open(STDOUT_FILENO), &profile,
+                              .source_folder = cli_value(arguments, "source-dir")};
 
     input_warn(&profile);
     if (!profile_has_blocks(&profile))
-        annotate_positions(&sheet, method,
+        annotate_positions(&printer, method,
                            name_resolve_measure(&profile, profile_measure_count(&profile), "--event", event));
     else
-        annotate_blocks(&sheet, method, view, graph_path);
-    sheet_finish(&sheet);
+        annotate_blocks(&printer, method, view, graph_path);
+    printer_finish(&printer);
     profile_free(&profile);
     return EXIT_DONE;
 }

@@ -87,8 +87,6 @@ static void clear_shape(struct profile *profile, const struct profile_shape *sha
 {
     span_each (i, shape->blocks)
         profile->blocks.at[i].runs = 0;
-    span_each (i, shape->exits)
-        profile->exits.at[i].taken = 0;
     span_each (i, shape->edges)
         profile->edges.at[i].taken = 0;
     span_each (i, shape->sites)
@@ -132,6 +130,9 @@ void select_methods(struct profile *profile, const bool *kept)
     array_each (shape, &profile->shapes)
         if (!kept[shape->method])
             clear_shape(profile, shape, kept);
+    array_each (exit, &profile->exits)
+        if (!kept[profile->shapes.at[profile->blocks.at[exit->block].shape].method])
+            exit->taken = 0;
     array_each (thread, &profile->threads)
         recount_thread(profile, thread);
     array_each (call, &profile->calls) {

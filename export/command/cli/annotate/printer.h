@@ -1,6 +1,6 @@
 /* The annotated text: columns of figures, then code or source, then notes in brackets. */
-#ifndef EXPORT_COMMAND_CLI_ANNOTATE_SHEET_H
-#define EXPORT_COMMAND_CLI_ANNOTATE_SHEET_H
+#ifndef EXPORT_COMMAND_CLI_ANNOTATE_PRINTER_H
+#define EXPORT_COMMAND_CLI_ANNOTATE_PRINTER_H
 
 #include "export/command/cli/annotate/annotation.h"
 #include "export/command/cli/terminal/terminal.h"
@@ -12,7 +12,7 @@ struct source_file {
     ARRAY(uint32_t) lines; /* Where each starts. */
 };
 
-struct sheet {
+struct printer {
     struct terminal terminal;
     const struct profile *profile;
     const char *source_folder; /* Or NULL. */
@@ -36,35 +36,36 @@ struct figures {
 };
 
 /* Sets the width of the counts and writes the columns' names. */
-void sheet_heading(struct sheet *sheet, const char *count_name, cost largest_count);
+void printer_heading(struct printer *printer, const char *count_name, cost largest_count);
 
 /* Begins a row, marked and coloured by the figures of `heat`, the block or line that it belongs to. */
-void sheet_row(struct sheet *sheet, const struct figures *figures, const struct figures *heat);
+void printer_row(struct printer *printer, const struct figures *figures, const struct figures *heat);
 
 /* Begins one more note on the row. */
-struct sink *sheet_note(struct sheet *sheet);
-void sheet_end_row(struct sheet *sheet);
+struct sink *printer_note(struct printer *printer);
+void printer_end_row(struct printer *printer);
 
 /* "12.3%", never rounded to 0 or 100. */
 char *percent_text(char text[NUMBER_TEXT_BYTES], cost part, cost whole);
 
 /* Notes on where a block went and what it called. Its successors are named by line or by block. */
-void sheet_note_block(struct sheet *sheet, const struct annotation *annotation, uint32_t shown, bool by_line);
-void sheet_note_callee(struct sheet *sheet, uint32_t method, uint64_t calls);
+void printer_note_block(struct printer *printer, const struct annotation *annotation, uint32_t shown,
+                        bool by_line);
+void printer_note_callee(struct printer *printer, uint32_t method, uint64_t calls);
 
 /* Reads the file on first use. The result is valid until the next call. */
-const struct source_file *sheet_source(struct sheet *sheet, text_id name);
+const struct source_file *printer_source(struct printer *printer, text_id name);
 
 /* NULL if the file or the line, which counts from 1, is not there. */
 const char *source_line(const struct source_file *file, uint64_t line);
-void sheet_write_source(struct sheet *sheet, const char *line);
+void printer_write_source(struct printer *printer, const char *line);
 
-void sheet_finish(struct sheet *sheet);
+void printer_finish(struct printer *printer);
 
 /* The views. */
-void show_blocks(struct sheet *sheet, struct annotation *annotation, bool with_code);
-void show_source(struct sheet *sheet, const struct annotation *annotation);
-void show_positions(struct sheet *sheet, uint32_t method, uint32_t event);
+void show_blocks(struct printer *printer, struct annotation *annotation, bool with_code);
+void show_source(struct printer *printer, const struct annotation *annotation);
+void show_positions(struct printer *printer, uint32_t method, uint32_t event);
 void write_graph(struct sink *out, struct annotation *annotation, bool with_code);
 
 #endif
