@@ -2,7 +2,7 @@
 # make deps       install the Debian or Ubuntu packages that the goals beside it need; alone, all of them
 # make demo       profile the example VM
 # make test       build and run the tests; ONLY=regex and SKIP=regex pick some by path
-# make lint       formatting, static analysis, and both compilers' warnings as errors
+# make lint       formatting, static analysis, and both compilers' warnings as errors; `make format` formats
 # make bench      every benchmark; bench-NAME runs one
 # make fuzz       every fuzzer, for FUZZ_SECONDS each; fuzz-NAME runs one
 # make install    honours PREFIX and DESTDIR

@@ -45,9 +45,8 @@ static void add_module(const char *text, const iprof_llvm_options *options)
     LLVMOrcThreadSafeContextRef owner = orc_context_new(&context);
     LLVMModuleRef module;
 
-    CHECK(!LLVMParseIRInContext(context,
-                                LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "text"),
-                                &module, NULL));
+    CHECK(!LLVMParseIRInContext(
+        context, LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "text"), &module, NULL));
     if (iprof_enabled()) {
         CHECK(iprof_llvm_instrument(module, &(iprof_llvm_options){0}) == IPROF_INVALID);
         CHECK(iprof_llvm_instrument(module, options) == IPROF_OK);

@@ -13,7 +13,7 @@ static struct engine_slot {
     struct engine *engine;
     struct engine_slot *next;
     unsigned number;
-} * _Atomic slots;
+} *_Atomic slots;
 
 static struct engine_slot *slot_of(const uc_engine *uc)
 {
