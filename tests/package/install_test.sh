@@ -81,3 +81,8 @@ for command in $(offers ''); do
         [ "$option" = --help ] || [[ $page == *"$option"* ]] || die "iprof-$command.1 lacks $option"
     done
 done
+
+# The Debian package.
+MAKEFLAGS='' make -s -C "$ROOT" BUILD="$PWD/build" deb >/dev/null
+contains "$(dpkg-deb --field build/iprof_*.deb Depends)" libcapstone
+contains "$(dpkg-deb --field build/iprof_*.deb Suggests)" libunicorn
