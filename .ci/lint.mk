@@ -24,5 +24,6 @@ lint-style:
 
 lint/%: $(PPROF_CODE).h
 	@$(LINT_GCC) $(SOURCE_FLAGS) $(LINT_FLAGS) $(WARNINGS) -Werror -fsyntax-only $*
-	@clang-$(LINT_LLVM) $(SOURCE_FLAGS) $(LINT_FLAGS) $(WARNINGS) -Wno-enum-enum-conversion -Werror -fsyntax-only $*
+	@clang-$(LINT_LLVM) $(SOURCE_FLAGS) $(LINT_FLAGS) $(WARNINGS) -Wno-enum-enum-conversion -Wno-enum-float-conversion \
+	    -Werror -fsyntax-only $*
 	@clang-tidy-$(LINT_LLVM) --quiet $* -- $(SOURCE_FLAGS) $(LINT_FLAGS) -fno-caret-diagnostics

@@ -22,7 +22,8 @@ LLVM_EXPORTS    := -Wl,--version-script,jit-hooks/adapters/llvm/exports.map
 LLI             := $(BUILD)/bin/iprof-lli
 
 ifneq ($(wildcard $(LLVM_INCLUDEDIR)/llvm-c/LLJIT.h),)
-LLVM_LIBS  := $(shell $(LLVM_CONFIG) --ldflags --libs) -Wl,-rpath,$(shell $(LLVM_CONFIG) --libdir)
+LLVM_LIBS  := $(shell $(LLVM_CONFIG) --ldflags --libs) \
+              $(addprefix -Xlinker -rpath=,$(filter-out /usr/lib%,$(shell $(LLVM_CONFIG) --libdir)))
 ADAPTERS   += llvm
 PRODUCTS   += $(LLVM_LIBRARY) $(LLI)
 LINT_FLAGS += -isystem $(LLVM_INCLUDEDIR)

@@ -85,4 +85,4 @@ done
 # The Debian package.
 MAKEFLAGS='' make -s -C "$ROOT" BUILD="$PWD/build" deb >/dev/null
 contains "$(dpkg-deb --field build/iprof_*.deb Depends)" libcapstone
-contains "$(dpkg-deb --field build/iprof_*.deb Suggests)" libunicorn
+contains "$(dpkg-deb --field build/iprof_*.deb Suggests)" libllvm
