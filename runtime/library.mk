@@ -3,8 +3,7 @@
 RUNTIME_FOLDERS := jit-hooks/hooks jit-hooks/emit jit-hooks/plan runtime
 EXPORT_FOLDERS  := export/base export/profile export/store export/output
 
-RUNTIME_OBJECTS := $(call objects,$(filter-out %/$(if $(HAVE_LIBUNWIND),no_unwinder.c,$(if $(wildcard \
-                       runtime/*/no_unwinder.c),unwinder.c)),$(call sources,$(RUNTIME_FOLDERS))))
+RUNTIME_OBJECTS := $(call objects,$(call sources,$(RUNTIME_FOLDERS)))
 EXPORT_OBJECTS  := $(call objects,$(call sources,$(EXPORT_FOLDERS)))
 LIBRARY_OBJECTS := $(RUNTIME_OBJECTS) $(EXPORT_OBJECTS)
 LIBRARY_LIBS    := -lck

@@ -123,6 +123,17 @@ static bool set_keeper(struct settings *settings, const char *value)
     return true;
 }
 
+static bool set_command(struct settings *settings, const char *value)
+{
+    return (!*value || *value == '/') && strlen(value) < sizeof settings->command &&
+           snprintf(settings->command, sizeof settings->command, "%s", value) >= 0;
+}
+
+static bool set_quiet(struct settings *settings, const char *value)
+{
+    return parse_switch(&settings->quiet, value);
+}
+
 static const struct variable {
     const char *name, *accepts;
     bool (*set)(struct settings *, const char *);
@@ -134,6 +145,8 @@ static const struct variable {
     {"IPROF_CALLS", "1 or 0", set_calls},
     {"IPROF_INTERVAL", "a time of at least 1ms, such as 100ms or 2s", set_interval},
     {"IPROF_KEEPER", "1 or 0", set_keeper},
+    {"IPROF_COMMAND", "an absolute path of at most 1,000 bytes", set_command},
+    {"IPROF_QUIET", "1 or 0", set_quiet},
 };
 
 bool settings_set(struct settings *settings, const char *variable, const char *value, struct error *error)

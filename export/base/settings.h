@@ -8,14 +8,16 @@
 #include <stdint.h>
 
 enum {
-    KEEPER_NAME_BYTES = 64
+    KEEPER_NAME_BYTES = 64,
+    COMMAND_BYTES = 1024
 };
 
-/* Zeroed, these are the defaults, but for `out`. Part of a store's header. */
+/* Zeroed, these are the defaults, except for `out`. A store's header has a copy. */
 struct settings {
-    uint8_t enabled, paused, atomic, time, calls, no_keeper;
+    uint8_t enabled, paused, atomic, time, calls, no_keeper, quiet;
     uint64_t interval_ms;
     char keeper[KEEPER_NAME_BYTES]; /* The abstract socket of a keeper that is running already, or "". */
+    char command[COMMAND_BYTES];    /* The `iprof` to start as the keeper, or "" for the library's own. */
     char out[PATH_MAX];             /* Absolute. */
 };
 

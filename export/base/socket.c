@@ -1,13 +1,12 @@
 #include "export/base/socket.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
+
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -41,51 +40,39 @@ static int open_socket(const char *name, bool listening)
     return -1;
 }
 
-static bool is_same_user(int connection)
+uid_t socket_peer_user(int connection)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
 
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.uid : (uid_t)-1;
 }
 
-int keeper_listen(char name[KEEPER_NAME_BYTES])
+int socket_listen(char *name, size_t name_size)
 {
     uint64_t random = 0;
 
     getrandom(&random, sizeof random, GRND_NONBLOCK);
-    snprintf(name, KEEPER_NAME_BYTES, "iprof-keeper-%d-%016" PRIx64, getpid(), random);
+    snprintf(name, name_size, "iprof-%d-%016" PRIx64, getpid(), random);
     return open_socket(name, true);
 }
 
-int keeper_receive(int connection)
+int socket_receive_descriptor(int connection)
 {
     struct message message;
     int fd = -1;
 
     prepare(&message);
-    if (is_same_user(connection) && recvmsg(connection, &message.header, MSG_CMSG_CLOEXEC) == 1 &&
-        CMSG_FIRSTHDR(&message.header) && CMSG_FIRSTHDR(&message.header)->cmsg_type == SCM_RIGHTS)
-        memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message.header)), sizeof fd);
+
+    struct cmsghdr *control =
+        recvmsg(connection, &message.header, MSG_CMSG_CLOEXEC) == 1 ? CMSG_FIRSTHDR(&message.header) : NULL;
+
+    if (control && control->cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(control), sizeof fd);
     return fd;
 }
 
-int store_reopen(int fd)
-{
-    char path[64];
-
-    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", fd);
-    return open(path, O_RDWR | O_CLOEXEC);
-}
-
-uint64_t pid_namespace(void)
-{
-    struct stat status;
-
-    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
-}
-
-bool keeper_send(const char *name, int store_fd)
+bool socket_send_descriptor(const char *name, uid_t other_user, int fd)
 {
     int connection = open_socket(name, false);
     struct message message;
@@ -93,11 +80,13 @@ bool keeper_send(const char *name, int store_fd)
     if (connection < 0)
         return false;
     prepare(&message);
-    *(struct cmsghdr *)message.control = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(sizeof store_fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA((struct cmsghdr *)message.control), &store_fd, sizeof store_fd);
+    *(struct cmsghdr *)message.control =
+        (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA((struct cmsghdr *)message.control), &fd, sizeof fd);
 
-    bool sent = is_same_user(connection) && sendmsg(connection, &message.header, MSG_NOSIGNAL) == 1;
+    uid_t listener = socket_peer_user(connection);
+    bool sent = (listener == other_user || listener == geteuid()) &&
+                sendmsg(connection, &message.header, MSG_NOSIGNAL) == 1;
 
     close(connection);
     return sent;

@@ -1,31 +1,21 @@
-/*
- * How a host reaches its keeper: it connects to an abstract socket, and sends one byte with a store's
- * descriptor. It holds an exclusive flock() on that store for as long as it runs.
- */
+/* Passes a descriptor to another process, through a socket with an abstract name. Descriptors are
+ * close-on-exec. */
 #ifndef EXPORT_BASE_SOCKET_H
 #define EXPORT_BASE_SOCKET_H
 
-#include "export/base/settings.h"
-
+#include <stdbool.h>
 #include <sys/types.h>
 
-/* `iprof keeper` starts with its socket and its first store open. */
-enum {
-    KEEPER_LISTENER_FD = 3,
-    KEEPER_FIRST_STORE_FD
-};
+/* A listening socket that does not block, or -1. It chooses a random name. */
+int socket_listen(char *name, size_t name_size);
 
-/* Each returns a close-on-exec descriptor, or -1. */
-int keeper_listen(char name[KEEPER_NAME_BYTES]); /* It chooses the name. */
-int keeper_receive(int connection);              /* Only from the same user. */
+/* Never waits. False unless the listener's user is ours or `other_user`. */
+bool socket_send_descriptor(const char *name, uid_t other_user, int fd);
 
-/* A new open file description of the same file, which therefore has locks of its own. */
-int store_reopen(int fd);
+/* Who is at the other end; or (uid_t)-1, which is no user, if that cannot be told. */
+uid_t socket_peer_user(int connection);
 
-/* Two processes that get the same number mean the same thing by a PID. */
-uint64_t pid_namespace(void);
-
-/* Never waits. False unless a keeper of the same user has the name. */
-bool keeper_send(const char *name, int store_fd);
+/* The descriptor that was sent over an accepted connection, or -1. */
+int socket_receive_descriptor(int connection);
 
 #endif

@@ -1,6 +1,9 @@
 #include "export/output/publish.h"
 
-#include "export/store/period.h"
+#include "export/store/control.h"
+#include "export/store/keyed.h"
+#include "export/store/profile.h"
+#include "export/store/shard.h"
 #include "export/store/timeline.h"
 
 #include <errno.h>
@@ -15,7 +18,8 @@ static void in_out_folder(const struct store *store, char path[PATH_MAX], const 
     snprintf(path, PATH_MAX, "%.*s/%.*s", PATH_MAX - NAME_MAX - 2, store->out, NAME_MAX, name);
 }
 
-/* The host, outsiders that dump in turn, and whoever writes the final profile each have their own. */
+/* The host's dumps, other processes' dumps and the final profile each have their own, since they may overlap.
+ */
 static void hidden_path(const struct store *store, char path[PATH_MAX], const char *purpose)
 {
     char name[64];
@@ -38,10 +42,11 @@ static int make_parents(char *path)
     return problem;
 }
 
-bool publish_stage(const struct store *store, const struct profile *profile, char path[PATH_MAX],
-                   struct error *error)
+/* Writes the profile under a hidden name, which it puts in `path`. */
+static bool stage(const struct store *store, const struct profile *profile, char path[PATH_MAX],
+                  struct error *error)
 {
-    hidden_path(store, path, !(profile->flags & PROFILE_DUMP) ? "run" : store->shards ? "dump" : "ctl");
+    hidden_path(store, path, !(profile->flags & PROFILE_DUMP) ? "run" : store_is_own(store) ? "dump" : "ctl");
 
     int problem = make_parents(path);
 
@@ -85,15 +90,41 @@ static void point_latest(const struct store *store, const char *staged, const ch
     close(out);
 }
 
-bool publish_dump(const struct store *store, char path[PATH_MAX], struct error *error)
+struct dump {
+    const char *label;
+    char *path;
+    bool staged;
+};
+
+static bool stage_dump(struct store_snapshot *snapshot, void *context, struct error *error)
 {
+    struct dump *dump = context;
+    struct profile phase = {0};
+
+    if (!snapshot_period_profile(&phase, snapshot,
+                                 snapshot->adjustments.has_phase ? PERIOD_PHASE : PERIOD_RUN, NULL, error))
+        return false;
+    phase.flags |= PROFILE_DUMP;
+    phase.label = profile_intern(&phase, dump->label);
+    dump->staged = stage(snapshot->store, &phase, dump->path, error);
+    profile_free(&phase);
+    return dump->staged;
+}
+
+/* The folder is written before the phase ends, and named after, so a failure leaves the counts to the next
+ * dump. */
+bool publish_dump(struct store *store, const char *label, char path[PATH_MAX], struct error *error)
+{
+    struct dump dump = {label, path, false};
     char name[NAME_MAX + 1];
 
-    if (!give_name(store, path, ++store->header->dumps, name, error)) {
-        folder_remove(path);
+    if (!store_control(store, CONTROL_DUMP, stage_dump, &dump, error) ||
+        !give_name(store, path, ++store->header->dumps, name, error)) {
+        if (dump.staged)
+            folder_remove(path);
         return false;
     }
-    if (!store->header->shut_down) /* The whole may have overtaken it. */
+    if (!store->header->shut_down) /* Otherwise the final profile may be there already. */
         point_latest(store, path, name);
     in_out_folder(store, path, name);
     return true;
@@ -104,41 +135,38 @@ static bool is_empty(const struct profile *profile)
     bool empty = !profile->calls.count;
 
     array_each (thread, &profile->threads)
-        empty &= !thread->block_runs && !thread->helper_calls && !thread->counts.count;
+        empty &= !thread->block_runs && !thread->helper_calls && !thread->counts.count && !thread->pooled;
     return empty;
 }
 
-/* A quick answer for the child that only execs, which spares builder its whole profile. */
-static bool is_untouched(struct store *store)
+/* A quick answer for the child that only calls exec(), which spares reading all that it inherited. */
+static bool has_counted_nothing(struct store *store)
 {
     const struct store_header *header = store->header;
-    struct raw_counts now = {0};
-    bool untouched = !header->state && header->log_bytes[0] == header->inherited_log_bytes;
+    struct thread_counts counts = {0};
+    bool nothing = !header->commit;
 
-    for (uint32_t slot = 0; untouched && slot < header->slot_count && slot < store->geometry.slot_limit;
-         slot++)
-        untouched = store_read_slot(store, slot, &now);
-    array_each (row, &now.rows)
-        array_each (entry, &row->entries)
-            untouched &= entry->kind != PLAIN_COUNTER;
-    raw_counts_clear(&now);
-    return untouched;
+    for (uint32_t slot = 0; nothing && slot < MIN(header->slot_count, store->geometry.slot_limit); slot++) {
+        const struct store_slot *owner = area_item(&store->areas[AREA_SLOTS], struct store_slot, slot);
+
+        nothing = owner && (owner->owner == SERIAL_FREE || shard_read(store, slot, &counts));
+    }
+    array_each (entry, &counts.entries)
+        nothing &= TAG_KIND(entry->tag) > KEYED_INDIRECT_CALLS;
+    thread_counts_free(&counts);
+    return nothing;
 }
 
-static bool stage_run(struct store *store, char path[PATH_MAX], uint32_t *flags, struct error *error)
+static bool stage_run(struct store *store, char path[PATH_MAX], struct error *error)
 {
     struct store_header *header = store->header;
     struct profile profile = {0};
     bool ok = store_profile(&profile, store, NULL, error) && timeline_add(&profile, store, error);
 
-    store_forget(store);
-    *flags = profile.flags |= header->shut_down ? 0 : PROFILE_ABNORMAL;
-    if (!header->shut_down && header->planned)
-        profile_note(&profile,
-                     "planned counts may be off by one unfinished pass on each thread that was stopped");
-    if (ok && header->forked && is_empty(&profile))
+    header->export_flags = profile.flags |= header->shut_down ? 0 : PROFILE_ABNORMAL;
+    if (ok && !header->registered && is_empty(&profile))
         header->export_stage = EXPORT_DONE;
-    else if (ok && (ok = publish_stage(store, &profile, path, error)))
+    else if (ok && (ok = stage(store, &profile, path, error)))
         header->export_stage = EXPORT_STAGED;
     profile_free(&profile);
     return ok;
@@ -151,19 +179,18 @@ static bool is_folder(const char *path)
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool publish_run(struct store *store, char path[PATH_MAX], uint32_t *flags, struct error *error)
+bool publish_run(struct store *store, char path[PATH_MAX], struct error *error)
 {
     struct store_header *header = store->header;
     char name[sizeof header->folder];
 
-    *flags = 0;
     if (!header->shut_down) { /* It may have died in the middle of a dump. */
         hidden_path(store, path, "dump");
         folder_remove(path);
     }
-    if (header->export_stage == EXPORT_NOT_BEGUN && header->forked && is_untouched(store))
+    if (header->export_stage == EXPORT_NOT_BEGUN && !header->registered && has_counted_nothing(store))
         header->export_stage = EXPORT_DONE;
-    if (header->export_stage == EXPORT_NOT_BEGUN && !stage_run(store, path, flags, error))
+    if (header->export_stage == EXPORT_NOT_BEGUN && !stage_run(store, path, error))
         return false;
     if (header->export_stage == EXPORT_STAGED) {
         hidden_path(store, path, "run");

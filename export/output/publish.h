@@ -5,17 +5,13 @@
 #include "export/output/folder.h"
 #include "export/store/store.h"
 
-/* Writes the profile under a hidden name, which it puts in `path`. */
-bool publish_stage(const struct store *store, const struct profile *profile, char path[PATH_MAX],
-                   struct error *error);
-
-/* Gives a staged dump its name, which replaces `path`. */
-bool publish_dump(const struct store *store, char path[PATH_MAX], struct error *error);
+/* Writes the counts since the last dump or zeroing, and starts a new phase. `path` gets the folder. */
+bool publish_dump(struct store *store, const char *label, char path[PATH_MAX], struct error *error);
 
 /*
- * Writes the final profile, or finishes the job of a process that died doing so. `path` gets its folder, or
- * "" if there is nothing to write; `flags` gets the profile's, if this call wrote it.
+ * Writes the final profile, or finishes the job of a process that died doing so, or finds that it is done.
+ * `path` gets its folder, or "" if there is nothing to write.
  */
-bool publish_run(struct store *store, char path[PATH_MAX], uint32_t *flags, struct error *error);
+bool publish_run(struct store *store, char path[PATH_MAX], struct error *error);
 
 #endif

@@ -7,17 +7,14 @@ static text_id intern(struct profile_builder *builder, log_place place)
     return profile_intern(builder->profile, catalog_text(builder->catalog, place));
 }
 
-uint32_t build_method(struct profile_builder *builder, uint32_t id)
+uint32_t build_method(struct profile_builder *builder, uint32_t index)
 {
-    const struct named *named = ID_CLASS(id) == ID_OPCODE ? NULL : catalog_named(builder->catalog, id);
+    const struct named *named = &builder->catalog->named.at[index];
+    uint32_t *row = &builder->row_of_named[index];
 
-    if (!named)
-        return NONE;
-
-    uint32_t *row = &builder->row_of_name[ID_CLASS(id)][ID_INDEX(id)];
-
-    if (!*row) {
-        struct profile_method method = {.kind = ID_CLASS(id) == ID_HELPER ? METHOD_HELPER : METHOD_GENERATED};
+    if (index && !*row) {
+        struct profile_method method = {.kind = ID_CLASS(named->id) == ID_HELPER ? METHOD_HELPER
+                                                                                 : METHOD_GENERATED};
 
         method.module = intern(builder, named->module);
         method.name = intern(builder, named->name);
@@ -31,96 +28,118 @@ uint32_t build_method(struct profile_builder *builder, uint32_t id)
     return *row - 1;
 }
 
+uint32_t build_callee(struct profile_builder *builder, uint64_t callee)
+{
+    uint32_t index = 0;
+
+    if (callee & IDENTITY_BIT)
+        index = catalog_find_identity(builder->catalog, callee);
+    else if (ID_CLASS(callee) == ID_METHOD || ID_CLASS(callee) == ID_HELPER)
+        index = catalog_index(builder->catalog, (uint32_t)callee);
+    builder->profile->out_of_memory |= index == NONE;
+    return index == NONE ? NONE : build_method(builder, index);
+}
+
 text_id build_opcode(struct profile_builder *builder, uint32_t id)
 {
-    const struct named *named = ID_CLASS(id) == ID_OPCODE ? catalog_named(builder->catalog, id) : NULL;
+    uint32_t index = ID_CLASS(id) == ID_OPCODE ? catalog_index(builder->catalog, id) : 0;
+    text_id *text = &builder->row_of_named[index];
 
-    if (!named)
-        return 0;
-
-    text_id *text = &builder->row_of_name[ID_OPCODE][ID_INDEX(id)];
-
-    if (!*text)
-        *text = profile_declare_opcode(builder->profile, catalog_text(builder->catalog, named->name));
+    if (index && !*text)
+        *text = profile_declare_opcode(
+            builder->profile, catalog_text(builder->catalog, builder->catalog->named.at[index].name));
     return *text;
 }
 
-static bool add_shapes(struct profile_builder *builder, enum scope scope)
+static bool is_in_scope(const struct profile_builder *builder, uint32_t index)
 {
-    const struct catalog *catalog = builder->catalog;
+    const struct named *named = &builder->catalog->named.at[index];
+    bool inherited = catalog_record(builder->catalog, named->name)->a < builder->options.first_generation;
+
+    return builder->derived.marks[index] & MARK_TOUCHED ||
+           (!inherited && (builder->options.scope == SCOPE_ALL || !(named->id & ID_ARCHIVED)));
+}
+
+static bool add_code(struct profile_builder *builder)
+{
     bool ok = true;
 
-    if (scope == SCOPE_TOUCHED)
+    if (builder->options.scope == SCOPE_RAN) {
         array_each (method, &builder->derived.touched)
             ok = ok && build_shape(builder, *method);
-    if (scope != SCOPE_ALL && scope != SCOPE_RETIRED)
         return ok;
-    for (uint32_t i = 0; ok && i < catalog->named[ID_METHOD].count; i++) {
-        const struct named *method = &catalog->named[ID_METHOD].at[i];
-
-        if (method->name && !method->archived && (method->retired || scope == SCOPE_ALL))
-            ok = build_shape(builder, i);
     }
-    for (uint32_t i = 0; i < catalog->named[ID_HELPER].count; i++)
-        build_method(builder, ID_MAKE(ID_HELPER, i));
-    for (uint32_t i = 0; i < catalog->named[ID_OPCODE].count; i++)
-        build_opcode(builder, ID_MAKE(ID_OPCODE, i));
+    for (uint32_t index = 1; ok && index < builder->catalog->named.count; index++) {
+        uint32_t id = builder->catalog->named.at[index].id;
+
+        if (ID_CLASS(id) == ID_OPCODE)
+            build_opcode(builder, id);
+        else if (is_in_scope(builder, index))
+            ok = build_shape(builder, index);
+    }
     return ok;
 }
 
-static void add_to_totals(const struct catalog *catalog, struct profile_thread *thread,
-                          struct item_count count)
+/* ---- Threads ---- */
+
+/* Compilations with one shape share its rows, so `places` finds a count that the thread has already. */
+static bool add_count(struct profile_thread *thread, uint32_t *places, struct profile_thread_count count)
 {
-    const struct catalog_item *item = &catalog->items.at[count.item];
-    uint32_t operand = catalog_record(catalog, item->record)->b;
+    uint32_t *place = &places[count.index];
+    struct profile_thread_count *known = *place < thread->counts.count ? &thread->counts.at[*place] : NULL;
 
-    if (item->kind == ITEM_BLOCK) {
-        thread->block_runs += count.count;
-        thread->instructions += count.count * operand;
-    } else if (item->kind == ITEM_EXIT) {
-        thread->instructions -=
-            count.count * (catalog_record(catalog, catalog->items.at[item->exit.block].record)->b - operand);
-    } else if (item->kind == ITEM_SITE && ID_CLASS(operand) == ID_HELPER) {
-        thread->helper_calls += count.count;
-    }
-}
-
-/* Compilations with one shape share its rows, so `places` finds a cell that the thread has already. */
-static bool add_cell(struct profile_thread *thread, uint32_t *places, struct profile_thread_count cell)
-{
-    struct profile_thread_count *known =
-        places[cell.index] < thread->counts.count ? &thread->counts.at[places[cell.index]] : NULL;
-
-    if (known && known->kind == cell.kind && known->index == cell.index) {
-        known->count += cell.count;
+    if (known && known->kind == count.kind && known->index == count.index) {
+        known->count += count.count;
         return true;
     }
-    places[cell.index] = thread->counts.count;
-    return array_push(&thread->counts, cell);
+    *place = thread->counts.count;
+    return array_push(&thread->counts, count);
 }
 
-static bool add_thread(struct profile_builder *builder, const struct thread_counts *row,
-                       const struct derived_thread *counts, uint32_t *const places[COUNT_KINDS])
+static bool has_counted(const struct thread_counts *counts)
+{
+    array_each (entry, &counts->entries)
+        if (entry->value)
+            return true;
+    return false;
+}
+
+/* A pooled thread that only finished what others began can have a total below zero. */
+static void set_totals(struct profile_thread *thread, const uint64_t totals[THREAD_TOTALS])
+{
+    uint64_t *fields[THREAD_TOTALS] = {&thread->block_runs, &thread->instructions, &thread->helper_calls};
+
+    for (unsigned i = 0; i < THREAD_TOTALS; i++)
+        *fields[i] = thread->pooled && (int64_t)totals[i] < 0 ? 0 : totals[i];
+}
+
+static bool add_thread(struct profile_builder *builder, const struct thread_counts *counts,
+                       const struct derived_thread *derived, uint32_t *const places[COUNT_KINDS])
 {
     struct profile *profile = builder->profile;
+    uint64_t totals[THREAD_TOTALS];
 
-    if (row->serial == SERIAL_POOL)
-        return keyed_build(builder, row, NONE);
+    if (counts->serial == SERIAL_POOL)
+        return keyed_build(builder, counts, NONE);
+    if (!has_counted(counts) && !derived->counts.count)
+        return true;
 
-    uint32_t index = profile_add_thread(profile, profile_intern(profile, row->name), row->serial);
+    uint32_t index = profile_add_thread(profile, profile_intern(profile, counts->name), counts->serial);
 
-    if (index == NONE)
+    if (index == NONE || !array_reserve(&profile->threads.at[index].counts, derived->counts.count))
         return false;
-    array_each (count, &counts->counts) {
+    profile->threads.at[index].pooled = counts->pooled;
+    derive_totals(totals, builder->catalog, derived, counts);
+    set_totals(&profile->threads.at[index], totals);
+    array_each (count, &derived->counts) {
         enum count_kind kind = builder->catalog->items.at[count->item].kind;
-        uint32_t held = builder->row_of_item[count->item];
+        uint32_t row = builder->row_of_item[count->item];
 
-        add_to_totals(builder->catalog, &profile->threads.at[index], *count);
-        if (held && !add_cell(&profile->threads.at[index], places[kind],
-                              (struct profile_thread_count){kind, held - 1, count->count}))
+        if (row && !add_count(&profile->threads.at[index], places[kind],
+                              (struct profile_thread_count){kind, row - 1, count->count}))
             return false;
     }
-    return keyed_build(builder, row, index);
+    return keyed_build(builder, counts, index);
 }
 
 static bool add_threads(struct profile_builder *builder, const struct raw_counts *raw)
@@ -133,46 +152,60 @@ static bool add_threads(struct profile_builder *builder, const struct raw_counts
 
     for (int kind = 0; kind < COUNT_KINDS; kind++)
         ok &= (places[kind] = calloc(sizes[kind] + 1UL, sizeof(uint32_t))) != NULL;
-    for (uint32_t i = 0; ok && i < raw->rows.count; i++)
-        ok = add_thread(builder, &raw->rows.at[i], &builder->derived.rows[i], places);
+    for (uint32_t i = 0; ok && i < raw->threads.count; i++)
+        ok = add_thread(builder, &raw->threads.at[i], &builder->derived.threads[i], places);
     for (int kind = 0; kind < COUNT_KINDS; kind++)
         free(places[kind]);
     return ok;
 }
 
-static bool list_counters(const struct profile_builder *builder, struct thread_counts *counters)
+/* ---- The whole ---- */
+
+static bool list_counts_by_id(const struct profile_builder *builder, struct thread_counts *counts)
 {
     const struct catalog *catalog = builder->catalog;
 
     array_each (method, &builder->derived.touched) {
-        for (uint32_t item = catalog->named[ID_METHOD].at[*method].first_item; item;
-             item = catalog->items.at[item].next) {
-            const struct log_record *record = catalog_record(catalog, catalog->items.at[item].record);
-            struct raw_count entry = {.id = record->id, .value = builder->derived.totals[item]};
+        const struct named *named = &catalog->named.at[*method];
 
-            if (entry.value && catalog_item(catalog, entry.id) == item &&
-                !array_push(&counters->entries, entry))
+        for (uint32_t item = named->first_item; item && !(named->id & ID_ARCHIVED);
+             item = catalog->items.at[item].next) {
+            uint32_t id = catalog_record(catalog, catalog->items.at[item].record)->id;
+            struct raw_count count = {id, 0, builder->derived.totals[item]};
+
+            if (count.value && catalog_item(catalog, id) == item && !array_push(&counts->entries, count))
                 return false;
         }
     }
-    thread_counts_sort(counters);
-    return true;
+    return thread_counts_sort(counts);
 }
 
-bool build_profile(struct profile *profile, const struct catalog *catalog, const struct raw_counts *raw,
-                   enum scope scope, struct thread_counts *counters, struct error *error)
+static bool build(struct profile_builder *builder, const struct raw_counts *raw)
 {
-    struct profile_builder builder = {
-        profile, catalog, .row_of_item = calloc(catalog->items.count, sizeof(uint32_t)), .error = error};
-    bool ok = derive_counts(&builder.derived, catalog, raw) && builder.row_of_item;
+    if (!derive_counts(&builder->derived, builder->catalog, raw, DERIVE_CONSISTENT))
+        return false;
+    if (!builder->row_of_item || !builder->row_of_named || !add_code(builder))
+        return false;
+    if (builder->options.counts_by_id && !list_counts_by_id(builder, builder->options.counts_by_id))
+        return false;
+    return add_threads(builder, raw) && !builder->profile->out_of_memory;
+}
 
-    error_no_memory(error); /* Unless a step below says otherwise. */
-    for (size_t i = 0; i < COUNT_OF(builder.row_of_name); i++)
-        ok &= (builder.row_of_name[i] = calloc(catalog->named[i].count + 1UL, sizeof(uint32_t))) != NULL;
-    ok = ok && add_shapes(&builder, scope) && add_threads(&builder, raw) &&
-         (!counters || list_counters(&builder, counters)) && !profile->out_of_memory;
-    for (size_t i = 0; i < COUNT_OF(builder.row_of_name); i++)
-        free(builder.row_of_name[i]);
+bool build_profile(struct profile *profile, struct catalog *catalog, const struct raw_counts *raw,
+                   const struct build_options *options, struct error *error)
+{
+    struct profile_builder builder = {profile,
+                                      catalog,
+                                      *options,
+                                      .row_of_item = calloc(catalog->items.count, sizeof(uint32_t)),
+                                      .row_of_named = calloc(catalog->named.count, sizeof(uint32_t)),
+                                      .error = error};
+
+    error_no_memory(error); /* Unless a step says otherwise. */
+
+    bool ok = build(&builder, raw);
+
+    free(builder.row_of_named);
     free(builder.row_of_item);
     derived_free(&builder.derived);
     return ok;

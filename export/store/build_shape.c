@@ -1,14 +1,7 @@
+/* Adds one compilation to a profile: its blocks, exits, sites, edges and machine code. */
 #include "export/store/build.h"
 
 #include "export/base/search.h"
-
-static uint64_t code_address(const struct log_record *record)
-{
-    uint64_t address;
-
-    memcpy(&address, record + 1, sizeof address);
-    return address;
-}
 
 static int compare_offsets_as_places(const void *a, const void *b)
 {
@@ -28,7 +21,7 @@ static bool fill_codes(struct profile_builder *builder, uint32_t first, uint64_t
         const struct log_record *record = catalog_record(builder->catalog, (log_place)code->offset);
 
         code->isa = record->a;
-        code->offset = (int64_t)(code_address(record) - origin);
+        code->offset = (int64_t)(log_payload_word(record) - origin);
         code->bytes = (struct span){profile->code_bytes.count, record->size - (uint32_t)sizeof(uint64_t)};
         if (!array_append(&profile->code_bytes, (const char *)(record + 1) + sizeof(uint64_t),
                           code->bytes.count))
@@ -115,11 +108,16 @@ static bool add_exit(struct profile_builder *builder, uint32_t index, const stru
     struct profile *profile = builder->profile;
     struct profile_exit exit = {shape->blocks.first + catalog->items.at[item->exit.block].ordinal,
                                 catalog_record(catalog, item->record)->b, NONE,
-                                builder->derived.totals[index]};
+                                .taken = builder->derived.totals[index]};
 
-    if (item->exit.address)
-        exit.code_bytes = code_before(profile, pieces_of(profile, shape, exit.block), origin,
-                                      log_record_wide(catalog_record(catalog, item->exit.address)));
+    if (item->exit.address) {
+        struct span pieces = pieces_of(profile, shape, exit.block);
+        uint64_t address = log_record_wide(catalog_record(catalog, item->exit.address));
+
+        if (catalog_method_of(catalog, index)->id & ID_ARCHIVED && pieces.count)
+            address += origin + (uint64_t)profile->codes.at[pieces.first].offset;
+        exit.code_bytes = code_before(profile, pieces, origin, address);
+    }
     return array_push(&profile->exits, exit);
 }
 
@@ -138,7 +136,7 @@ static bool add_item(struct profile_builder *builder, uint32_t index, const stru
     case ITEM_EXIT:
         return add_exit(builder, index, shape, origin);
     case ITEM_SITE:
-        callee = build_method(builder, record->b);
+        callee = build_callee(builder, record->b ? record->b : log_payload_word(record));
         return callee != NONE &&
                array_push(&profile->sites,
                           (struct profile_site){entry + items[item->site.block].ordinal, callee,
@@ -159,17 +157,29 @@ static uint64_t code_origin(const struct catalog *catalog, const struct named *m
 
     if (!method->first_code)
         return 0;
-    return code_address(catalog_record(catalog, method->first_code)) -
+    return log_payload_word(catalog_record(catalog, method->first_code)) -
            (method->fragment && offset != NONE ? offset : 0);
+}
+
+static uint32_t flags_of(const struct profile_builder *builder, uint32_t index)
+{
+    const struct named *method = &builder->catalog->named.at[index];
+    bool unsettled =
+        builder->options.unsettled_start || (builder->options.unsettled_end && !(method->id & ID_ARCHIVED));
+    bool doubtful = unsettled || builder->derived.marks[index] & MARK_BELOW_ZERO;
+
+    return (doubtful && method->derives_blocks ? SHAPE_ESTIMATE : 0) |
+           (doubtful && method->derives_edges ? SHAPE_EDGES_ESTIMATE : 0) |
+           (method->repeats & ARCHIVED_CODE_VARIES ? SHAPE_CODE_VARIES : 0) |
+           (method->fragment ? SHAPE_FRAGMENT : 0);
 }
 
 bool build_shape(struct profile_builder *builder, uint32_t index)
 {
     const struct catalog_item *items = builder->catalog->items.at;
-    const struct named *method = &builder->catalog->named[ID_METHOD].at[index];
+    const struct named *method = &builder->catalog->named.at[index];
     struct profile *profile = builder->profile;
-    struct profile_shape shape =
-        profile_shape_begin(profile, build_method(builder, ID_MAKE(ID_METHOD, index)));
+    struct profile_shape shape = profile_shape_begin(profile, build_method(builder, index));
     uint64_t origin = code_origin(builder->catalog, method);
 
     if (shape.method == NONE)
@@ -177,8 +187,8 @@ bool build_shape(struct profile_builder *builder, uint32_t index)
     if (!method->item_counts[ITEM_BLOCK]) /* It was registered only to be called. */
         return true;
     shape.bytecode_size = method->bytecode_size;
-    shape.flags = (builder->derived.marks[index] & MARK_ESTIMATE ? SHAPE_ESTIMATE : 0) |
-                  (method->fragment ? SHAPE_FRAGMENT : 0);
+    shape.flags = flags_of(builder, index);
+    shape.compilations += method->repeats & ~ARCHIVED_CODE_VARIES;
     for (uint32_t item = method->first_item; item; item = items[item].next)
         if (!add_item(builder, item, &shape, origin))
             return fail_memory(builder->error);

@@ -2,13 +2,14 @@
 
 #include <errno.h>
 
-/* Each reader returns 0, ENOMEM, or EINVAL for a record that the runtime would not have written. */
+/* The functions here that return int give 0, ENOMEM, or EINVAL for a record that the runtime would not have
+ * written. */
 
 struct named *catalog_named(const struct catalog *catalog, uint32_t id)
 {
-    const __typeof__(catalog->named[0]) *list = &catalog->named[ID_CLASS(id)];
+    uint32_t index = ID_CLASS(id) == ID_COUNTER ? 0 : catalog_index(catalog, id);
 
-    return ID_INDEX(id) < list->count && list->at[ID_INDEX(id)].name ? &list->at[ID_INDEX(id)] : NULL;
+    return index ? &catalog->named.at[index] : NULL;
 }
 
 static uint32_t item_of_kind(const struct catalog *catalog, uint32_t counter, enum item_kind kind)
@@ -18,29 +19,37 @@ static uint32_t item_of_kind(const struct catalog *catalog, uint32_t counter, en
     return catalog->items.at[item].kind == kind ? item : 0;
 }
 
-static bool is_callee(const struct catalog *catalog, uint32_t id)
+static bool has_callee(const struct catalog *catalog, const struct log_record *record)
 {
-    return ID_CLASS(id) != ID_OPCODE && catalog_named(catalog, id);
+    if (!record->b)
+        return record->size == sizeof(uint64_t);
+    return ID_CLASS(record->b) != ID_OPCODE && catalog_named(catalog, record->b);
+}
+
+static int assign_id(struct catalog *catalog, uint32_t id, uint32_t index)
+{
+    __typeof__(catalog->index_of_id[0][0]) *map = &catalog->index_of_id[ID_CLASS(id)][!!(id & ID_ARCHIVED)];
+    uint32_t place = id % ID_ARCHIVED;
+
+    if (!id)
+        return 0;
+    if (!(id & ID_ARCHIVED) && place >= catalog->capacity)
+        return EINVAL;
+    if (place >= map->count && !array_append(map, NULL, place + 1 - map->count))
+        return ENOMEM;
+    map->at[place] = index;
+    return 0;
 }
 
 static int assign_counter(struct catalog *catalog, uint32_t counter, uint32_t item)
 {
-    uint32_t known = catalog->item_of_counter.count;
-
-    if (!counter)
-        return 0;
-    if (counter >= catalog->capacity)
-        return EINVAL;
-    if (counter >= known && !array_append(&catalog->item_of_counter, NULL, counter + 1 - known))
-        return ENOMEM;
-    catalog->item_of_counter.at[counter] = item;
-    return 0;
+    return ID_CLASS(counter) == ID_COUNTER ? assign_id(catalog, counter, item) : EINVAL;
 }
 
 /* The new item is the last. */
 static int add_item(struct catalog *catalog, struct catalog_item item, uint32_t counter)
 {
-    struct named *method = &catalog->named[ID_METHOD].at[item.method];
+    struct named *method = &catalog->named.at[item.method];
     uint32_t index = catalog->items.count;
 
     item.ordinal = method->item_counts[item.kind]++ & 0x1fffffffU;
@@ -79,6 +88,8 @@ static int read_flow(struct catalog *catalog, uint32_t method, const struct log_
     struct catalog_item edge = {place, method, .kind = reported ? ITEM_EDGE : ITEM_HIDDEN,
                                 .edge = {from, to}};
 
+    catalog->named.at[method].derives_blocks |= through && !flow->counter;
+    catalog->named.at[method].derives_edges |= reported && !flow->counter;
     if (!array_push(&catalog->arcs, arc))
         return ENOMEM;
     return through ? assign_counter(catalog, flow->counter, from) : add_item(catalog, edge, flow->counter);
@@ -91,23 +102,30 @@ static int read_plan(struct catalog *catalog, const struct log_record *record, l
     int problem = ID_CLASS(record->id) == ID_METHOD ? 0 : EINVAL;
 
     for (uint32_t i = 0; i < arcs.count && !problem; i++)
-        problem = read_flow(catalog, ID_INDEX(record->id), &flows[i], place);
+        problem = read_flow(catalog, catalog_index(catalog, record->id), &flows[i], place);
     catalog_named(catalog, record->id)->arcs = arcs;
     return problem;
 }
 
+static int add_alias(struct catalog *catalog, const struct named *named)
+{
+    struct method_alias alias = {(uint32_t)(named - catalog->named.at), named->module, named->tier, 0};
+
+    return ID_CLASS(named->id) != ID_METHOD || array_push(&catalog->aliases, alias) ? 0 : ENOMEM;
+}
+
 static int read_name(struct catalog *catalog, const struct log_record *record, log_place place)
 {
-    __typeof__(catalog->named[0]) *list = &catalog->named[ID_CLASS(record->id)];
-    uint32_t index = ID_INDEX(record->id);
+    uint32_t index = catalog->named.count;
 
-    if (ID_CLASS(record->id) == ID_COUNTER || index >= catalog->capacity ||
-        catalog_named(catalog, record->id))
+    if (ID_CLASS(record->id) == ID_COUNTER || catalog_named(catalog, record->id))
         return EINVAL;
-    if (index >= list->count && !array_append(list, NULL, index + 1 - list->count))
+    if (!array_push(&catalog->named, (struct named){record->id, .name = place}))
         return ENOMEM;
-    list->at[index].name = place;
-    return 0;
+
+    int problem = assign_id(catalog, record->id, index);
+
+    return problem ? problem : add_alias(catalog, &catalog->named.at[index]);
 }
 
 static int read_about_named(struct catalog *catalog, const struct log_record *record, log_place place)
@@ -119,10 +137,10 @@ static int read_about_named(struct catalog *catalog, const struct log_record *re
     switch (record->type) {
     case LOG_MODULE:
         named->module = place;
-        return 0;
+        return add_alias(catalog, named);
     case LOG_TIER:
         named->tier = place;
-        return 0;
+        return add_alias(catalog, named);
     case LOG_SOURCE:
         named->source = place;
         return 0;
@@ -137,11 +155,6 @@ static int read_about_named(struct catalog *catalog, const struct log_record *re
         return 0;
     case LOG_FRAGMENT:
         named->fragment = true;
-        return 0;
-    case LOG_RETIRE:
-        named->retired = true;
-        named->archived = record->a;
-        catalog->retired_count += !named->archived;
         return 0;
     case LOG_PLAN:
         return read_plan(catalog, record, place);
@@ -174,7 +187,7 @@ static int read_about_block(struct catalog *catalog, const struct log_record *re
     case LOG_OPCODES:
         return add_note(catalog, block, place, 0);
     case LOG_ALWAYS_CALLS:
-        if (!is_callee(catalog, record->b))
+        if (!has_callee(catalog, record))
             return EINVAL;
         catalog->has_derived_calls = true;
         return add_note(catalog, block, place, catalog->items.count)
@@ -193,7 +206,7 @@ static int read_within_block(struct catalog *catalog, const struct log_record *r
     uint32_t block = item_of_kind(catalog, record->a, ITEM_BLOCK), method = catalog->items.at[block].method;
     struct catalog_item item = {place, method, .kind = ITEM_SITE, .site = {block}};
 
-    if (!block || (record->type == LOG_SITE && !is_callee(catalog, record->b)))
+    if (!block || (record->type == LOG_SITE && !has_callee(catalog, record)))
         return EINVAL;
     if (record->type == LOG_EXIT) {
         item.kind = ITEM_EXIT;
@@ -224,10 +237,10 @@ static int read_record(struct catalog *catalog, const struct log_record *record,
     case LOG_BLOCK:
         if (ID_CLASS(record->a) != ID_METHOD || !catalog_named(catalog, record->a))
             return EINVAL;
-        return add_item(
-            catalog,
-            (struct catalog_item){place, ID_INDEX(record->a), .kind = ITEM_BLOCK, .block.offset = NONE},
-            record->id);
+        return add_item(catalog,
+                        (struct catalog_item){place, catalog_index(catalog, record->a), .kind = ITEM_BLOCK,
+                                              .block.offset = NONE},
+                        record->id);
     case LOG_SITE:
     case LOG_EXIT:
     case LOG_EDGE:
@@ -238,22 +251,30 @@ static int read_record(struct catalog *catalog, const struct log_record *record,
         return exit ? 0 : EINVAL;
     case LOG_NOTE:
         return array_push(&catalog->remarks, place) ? 0 : ENOMEM;
-    case LOG_ENDED:
-        return array_push(&catalog->ended, place) ? 0 : ENOMEM;
+    case LOG_MOVED:
+        return array_push(&catalog->moves, place) ? 0 : ENOMEM;
+    case LOG_THREAD:
+        if (record->size <= sizeof(struct log_thread) || catalog_text(catalog, place)[record->size - 1])
+            return EINVAL;
+        return array_push(&catalog->threads, place) ? 0 : ENOMEM;
     default:
         return ID_CLASS(record->id) == ID_COUNTER ? read_about_block(catalog, record, place)
                                                   : read_about_named(catalog, record, place);
     }
 }
 
+/* Index 0 of each array stands for none. */
+static bool add_dummies(struct catalog *catalog)
+{
+    return array_push(&catalog->items, (struct catalog_item){.kind = ITEM_HIDDEN}) &&
+           array_append(&catalog->notes, NULL, 1) && array_append(&catalog->named, NULL, 1);
+}
+
 bool catalog_extend(struct catalog *catalog, const char *log, size_t size, struct error *error)
 {
-    int problem = 0;
+    int problem = catalog->items.count || add_dummies(catalog) ? 0 : ENOMEM;
 
     catalog->log = log;
-    if (!catalog->items.count && (!array_push(&catalog->items, (struct catalog_item){.kind = ITEM_HIDDEN}) ||
-                                  !array_append(&catalog->notes, NULL, 1)))
-        problem = ENOMEM;
     while (!problem && catalog->read_bytes < size) {
         log_place place = (log_place)(catalog->read_bytes / 4 + 1);
         const struct log_record *record = catalog_record(catalog, place);
@@ -262,8 +283,8 @@ bool catalog_extend(struct catalog *catalog, const char *log, size_t size, struc
         if (left < sizeof *record || left < log_record_bytes(record->size)) {
             problem = EINVAL;
         } else {
-            if (!catalog->wants || catalog->wants(record))
-                problem = read_record(catalog, record, place);
+
+            problem = read_record(catalog, record, place);
             catalog->read_bytes += log_record_bytes(record->size);
         }
     }
@@ -274,13 +295,73 @@ bool catalog_extend(struct catalog *catalog, const char *log, size_t size, struc
 
 void catalog_free(struct catalog *catalog)
 {
-    for (size_t i = 0; i < COUNT_OF(catalog->named); i++)
-        array_free(&catalog->named[i]);
+    for (int class = 0; class < ID_CLASSES; class ++) {
+        array_free(&catalog->index_of_id[class][0]);
+        array_free(&catalog->index_of_id[class][1]);
+    }
+    array_free(&catalog->named);
     array_free(&catalog->items);
-    array_free(&catalog->item_of_counter);
     array_free(&catalog->notes);
     array_free(&catalog->arcs);
     array_free(&catalog->remarks);
-    array_free(&catalog->ended);
-    *catalog = (struct catalog){.capacity = catalog->capacity, .wants = catalog->wants};
+    array_free(&catalog->moves);
+    array_free(&catalog->threads);
+    array_free(&catalog->aliases);
+    lookup_free(&catalog->alias_lookup);
+    *catalog = (struct catalog){0};
+}
+
+/* ---- Identities ---- */
+
+static uint64_t identity_of(const struct catalog *catalog, const struct method_alias *alias)
+{
+    const log_place parts[] = {catalog->named.at[alias->named].name, alias->module, alias->tier};
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const struct log_record *record = parts[i] ? catalog_record(catalog, parts[i]) : NULL;
+
+        if (record)
+            sum += identity_part(record->type, catalog_text(catalog, parts[i]), record->size - 1U);
+    }
+    return identity_of_sum(sum);
+}
+
+static uint32_t find_alias(const struct catalog *catalog, uint64_t identity)
+{
+    return lookup_find(&catalog->alias_lookup, identity, i, catalog->aliases.at[i].identity == identity);
+}
+
+static bool is_current(const struct catalog *catalog, const struct method_alias *alias)
+{
+    const struct named *method = &catalog->named.at[alias->named];
+
+    return alias->module == method->module && alias->tier == method->tier;
+}
+
+/* A method that has the identity now is preferred to one that had it once. */
+static bool enter_alias(struct catalog *catalog, uint32_t index)
+{
+    struct method_alias *alias = &catalog->aliases.at[index];
+
+    alias->identity = identity_of(catalog, alias);
+
+    uint32_t known = find_alias(catalog, alias->identity);
+
+    if (known == NONE)
+        return lookup_add(&catalog->alias_lookup, alias->identity, index);
+    if (!is_current(catalog, &catalog->aliases.at[known]))
+        catalog->aliases.at[known] = *alias;
+    return true;
+}
+
+uint32_t catalog_find_identity(struct catalog *catalog, uint64_t identity)
+{
+    for (; catalog->aliases_entered < catalog->aliases.count; catalog->aliases_entered++)
+        if (!enter_alias(catalog, catalog->aliases_entered))
+            return NONE;
+
+    uint32_t alias = find_alias(catalog, identity);
+
+    return alias == NONE ? 0 : catalog->aliases.at[alias].named;
 }

@@ -1,12 +1,14 @@
-/* A store's log, indexed: what each id names. It is extended as the log grows, and trusts nothing in it. */
+/*
+ * An index over the records of a store's log and archive: what each id names. It is extended as they grow,
+ * and trusts nothing in them.
+ */
 #ifndef EXPORT_STORE_CATALOG_H
 #define EXPORT_STORE_CATALOG_H
 
+#include "export/base/lookup.h"
 #include "export/profile/model/profile.h"
 #include "export/store/flow.h"
 #include "export/store/log.h"
-
-typedef uint32_t log_place; /* Where a record is, in words, plus 1; 0 for none. */
 
 /* The first four match enum count_kind. */
 enum item_kind {
@@ -20,7 +22,7 @@ enum item_kind {
 /* Something with a count: from its own counter, or derived. Item 0 is a dummy that stands for none. */
 struct catalog_item {
     log_place record; /* Its registration, which for parts of a plan is the whole plan's. */
-    uint32_t method;  /* Index in catalog.methods. */
+    uint32_t method;  /* Index in catalog.named. */
     uint32_t next;    /* The method's next item. */
     uint32_t kind : 3;
     uint32_t ordinal : 29; /* Among the method's items of this kind. */
@@ -42,36 +44,47 @@ struct catalog_item {
     };
 };
 
-/* A later record about a block: its source, opcodes or code, or an exit or derived call, which has an item.
- */
+/* A later record about a block: its source, opcodes or code, or an exit or unconditional call. */
 struct block_note {
     log_place record;
     uint32_t item;
     uint32_t earlier;
 };
 
-/* A method, helper or opcode. */
+/* A compilation of a method, a helper or an opcode. */
 struct named {
+    uint32_t id;
     log_place name, module, tier, source, tags, file_address;
     log_place first_code;
     uint32_t bytecode_size;
     uint32_t first_item, last_item, item_counts[ITEM_HIDDEN + 1];
     struct span arcs; /* Its plan. */
-    bool fragment, retired, archived;
+    bool fragment;
+    bool derives_blocks, derives_edges; /* Its plan leaves some of those without a counter. */
+    uint64_t
+        repeats; /* In the archive: how many more compilations were the same, and ARCHIVED_CODE_VARIES. */
+};
+
+/* A module and tier that a method has or had. Keyed counters may name it by any of them. */
+struct method_alias {
+    uint32_t named;
+    log_place module, tier;
+    uint64_t identity; /* Worked out on first use. */
 };
 
 struct catalog {
     const char *log;
     size_t read_bytes;
     uint32_t capacity;
-    bool (*wants)(const struct log_record *); /* NULL for every record. */
-    ARRAY(struct named) named[4];             /* By enum id_class, then index. */
+    ARRAY(struct named) named; /* The first is a dummy. */
     ARRAY(struct catalog_item) items;
-    ARRAY(uint32_t) item_of_counter;
+    ARRAY(uint32_t) index_of_id[ID_CLASSES][2]; /* In `items` or `named`; [1] is for ID_ARCHIVED. */
     ARRAY(struct block_note) notes;
     ARRAY(struct flow_arc) arcs; /* Their values are indexed by item. */
-    ARRAY(log_place) remarks, ended;
-    uint32_t retired_count; /* Not yet archived. */
+    ARRAY(log_place) remarks, moves, threads;
+    ARRAY(struct method_alias) aliases;
+    struct lookup alias_lookup; /* By identity, over the first `aliases_entered`. */
+    uint32_t aliases_entered;
     bool has_exits, has_derived_calls;
 };
 
@@ -89,19 +102,30 @@ static inline const char *catalog_text(const struct catalog *catalog, log_place 
     return place ? (const char *)(catalog_record(catalog, place) + 1) : "";
 }
 
-/* 0 if the counter is not in use. */
+/* The item of a counter, or the index in `named` of any other id. 0 if the id is not in use. */
+static inline uint32_t catalog_index(const struct catalog *catalog, uint32_t id)
+{
+    const __typeof__(catalog->index_of_id[0][0]) *map =
+        &catalog->index_of_id[ID_CLASS(id)][!!(id & ID_ARCHIVED)];
+
+    return id % ID_ARCHIVED < map->count ? map->at[id % ID_ARCHIVED] : 0;
+}
+
 static inline uint32_t catalog_item(const struct catalog *catalog, uint32_t counter)
 {
-    return counter < catalog->item_of_counter.count ? catalog->item_of_counter.at[counter] : 0;
+    return ID_CLASS(counter) == ID_COUNTER ? catalog_index(catalog, counter) : 0;
 }
 
 static inline struct named *catalog_method_of(const struct catalog *catalog, uint32_t item)
 {
-    return &catalog->named[ID_METHOD].at[catalog->items.at[item].method];
+    return &catalog->named.at[catalog->items.at[item].method];
 }
 
 /* NULL if the id is not a registered method, helper or opcode. */
 struct named *catalog_named(const struct catalog *catalog, uint32_t id);
+
+/* The index in `named` of a method with this identity; 0 if there is none, and NONE if memory ran out. */
+uint32_t catalog_find_identity(struct catalog *catalog, uint64_t identity);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `note` is a name being declared.
 #define block_each_note(note, catalog, item)                                                          \

@@ -1,23 +1,28 @@
+/*
+ * A fiber may begin an activation on one thread and finish it on another. Each thread's counters alone then
+ * give impossible counts, such as a negative one or an exit with no run, although their sum is right. So
+ * threads are solved apart, and what is impossible in one is then moved to another that has room for it.
+ */
 #include "export/store/derive.h"
 
 #include "export/base/search.h"
+#include "export/store/keyed.h"
 
-/* A block's runs that have left it after `executed` instructions, and then also those that left earlier. */
+/* How many runs of a block left it with at most `executed` instructions run. */
 struct block_departure {
     uint32_t executed;
     uint64_t runs;
 };
 
-/* One row at a time is spread over `values`, which is all zeros between rows. */
+/* One thread at a time is spread over `values`, which is all zeros between threads. */
 struct derivation {
     struct derived *derived;
     const struct catalog *catalog;
     uint64_t *values;  /* By item. */
-    uint64_t *strays;  /* By exit: times it was taken by a thread that had not entered its block. */
-    uint32_t *checked; /* By block: the last row, from 1, in which it was checked for those. */
+    uint64_t *surplus; /* By item: what was taken from one thread and is yet to be settled with another. */
     ARRAY(uint32_t) used, unsolved;
     ARRAY(struct block_departure) departures; /* Of one block, earliest first. */
-    bool has_strays, failed;
+    bool has_negatives, has_stray_exits, failed;
 };
 
 static void use(struct derivation *work, uint32_t item)
@@ -25,36 +30,69 @@ static void use(struct derivation *work, uint32_t item)
     work->failed |= !array_push(&work->used, item);
 }
 
-static void mark(struct derivation *work, uint32_t item, enum method_mark mark)
+static uint8_t *marks_of(const struct derivation *work, uint32_t item)
 {
-    work->derived->marks[work->catalog->items.at[item].method] |= (uint8_t)mark;
+    return &work->derived->marks[work->catalog->items.at[item].method];
 }
 
-static void spread(struct derivation *work, const struct raw_count *entry)
+static bool is_a(const struct derivation *work, uint32_t item, enum item_kind kind)
 {
-    uint32_t item = entry->kind == PLAIN_COUNTER ? catalog_item(work->catalog, entry->id) : 0;
+    return work->catalog->items.at[item].kind == kind;
+}
 
-    if (!item)
-        return;
-
-    uint32_t method = work->catalog->items.at[item].method;
-    uint8_t marks = work->derived->marks[method];
-
-    if (!(marks & MARK_TOUCHED))
-        work->failed |= !array_push(&work->derived->touched, method);
-    mark(work, item, MARK_TOUCHED);
-    if (catalog_method_of(work->catalog, item)->arcs.count) {
-        if (!(marks & MARK_UNSOLVED))
-            work->failed |= !array_push(&work->unsolved, method);
-        mark(work, item, entry->moving ? MARK_UNSOLVED | MARK_ESTIMATE : MARK_UNSOLVED);
+/* Moves `values` into a thread's list. */
+static void gather(struct derivation *work, struct derived_thread *thread)
+{
+    thread->counts.count = 0;
+    work->failed |= !array_reserve(&thread->counts, work->used.count);
+    array_each (item, &work->used) {
+        if (work->values[*item] && !is_a(work, *item, ITEM_HIDDEN) && !work->failed)
+            thread->counts.at[thread->counts.count++] = (struct item_count){*item, work->values[*item]};
+        work->values[*item] = 0;
     }
-    work->values[item] += entry->value;
+    work->used.count = 0;
+}
+
+/* Calls `change` for each item of one kind that each thread counted, with that thread's counts in `values`.
+ */
+static void change_each(struct derivation *work, void (*change)(struct derivation *, uint32_t item),
+                        enum item_kind kind)
+{
+    for (uint32_t i = 0; i < work->derived->thread_count; i++) {
+        struct derived_thread *thread = &work->derived->threads[i];
+
+        array_each (count, &thread->counts) {
+            work->values[count->item] = count->count;
+            use(work, count->item);
+        }
+        array_each (count, &thread->counts)
+            if (is_a(work, count->item, kind))
+                change(work, count->item);
+        gather(work, thread);
+    }
+}
+
+/* ---- Plans ---- */
+
+static void spread(struct derivation *work, uint32_t item, uint64_t value)
+{
+    uint32_t method = work->catalog->items.at[item].method;
+    uint8_t *marks = marks_of(work, item);
+
+    if (!(*marks & MARK_TOUCHED))
+        work->failed |= !array_push(&work->derived->touched, method);
+    *marks |= MARK_TOUCHED;
+    if (catalog_method_of(work->catalog, item)->arcs.count && !(*marks & MARK_UNSOLVED)) {
+        work->failed |= !array_push(&work->unsolved, method);
+        *marks |= MARK_UNSOLVED;
+    }
+    work->values[item] += value;
     use(work, item);
 }
 
-static void solve(struct derivation *work, uint32_t index)
+static void solve(struct derivation *work, uint32_t index, enum derive_mode mode)
 {
-    const struct named *method = &work->catalog->named[ID_METHOD].at[index];
+    const struct named *method = &work->catalog->named.at[index];
     const struct flow_arc *arcs = work->catalog->arcs.at;
 
     work->derived->marks[index] &= (uint8_t)~MARK_UNSOLVED;
@@ -65,75 +103,103 @@ static void solve(struct derivation *work, uint32_t index)
 
         if (arcs[i].counted)
             continue;
-        /* Arcs to the outside may be negative, after setjmp or fork. Others only in an unfinished pass. */
-        if ((int64_t)work->values[item] < 0 && work->catalog->items.at[item].kind != ITEM_HIDDEN) {
+        /* Arcs to the outside, which are hidden, may rightly be negative after setjmp or fork. */
+        if (mode == DERIVE_CONSISTENT && (int64_t)work->values[item] < 0 && !is_a(work, item, ITEM_HIDDEN)) {
+            work->surplus[item] -= work->values[item];
             work->values[item] = 0;
-            mark(work, item, MARK_ESTIMATE);
+            work->has_negatives = true;
         }
         use(work, item);
     }
 }
 
-/* Clears the work into a row. */
-static void gather(struct derivation *work, struct derived_thread *row)
+static void solve_thread(struct derivation *work, const struct thread_counts *counts,
+                         struct derived_thread *thread, enum derive_mode mode)
 {
-    row->counts.count = 0;
-    work->failed |= !array_reserve(&row->counts, work->used.count);
-    array_each (item, &work->used) {
-        if (work->values[*item] && work->catalog->items.at[*item].kind != ITEM_HIDDEN && !work->failed)
-            row->counts.at[row->counts.count++] = (struct item_count){*item, work->values[*item]};
-        work->values[*item] = 0;
+    struct span plain = keyed_of_kind(counts, PLAIN_COUNTER);
+
+    span_each (i, plain) {
+        uint32_t item = catalog_item(work->catalog, tag_counter(counts->entries.at[i].tag));
+
+        if (item)
+            spread(work, item, counts->entries.at[i].value);
     }
-    work->used.count = 0;
+    array_each (method, &work->unsolved)
+        solve(work, *method, mode);
+    work->unsolved.count = 0;
+    gather(work, thread);
 }
 
-static bool is_exit(const struct derivation *work, uint32_t item)
+/* Takes what some threads lacked from those that have too much. What is left over was negative in the sum. */
+static void settle_negatives(struct derivation *work)
 {
-    return work->catalog->items.at[item].kind == ITEM_EXIT;
-}
+    for (uint32_t i = 0; i < work->derived->thread_count; i++) {
+        struct derived_thread *thread = &work->derived->threads[i];
 
-/*
- * A fiber may enter a block on one thread and take its exit on another. No thread may show more exits than
- * runs, so the excess is set aside here, and adopt_strays() gives it to a thread that has the runs.
- */
-static void set_strays_aside(struct derivation *work, uint32_t block, uint32_t row_number)
-{
-    uint64_t runs = work->values[block];
+        array_each (count, &thread->counts) {
+            uint64_t taken = MIN(count->count, work->surplus[count->item]);
 
-    if (work->checked[block] == row_number)
-        return;
-    work->checked[block] = row_number;
-    block_each_note (note, work->catalog, block) {
-        uint64_t *taken = &work->values[note->item];
-
-        if (!is_exit(work, note->item))
-            continue;
-        if (*taken > runs) {
-            work->strays[note->item] += *taken - runs;
-            work->has_strays = true;
-            *taken = runs;
+            work->surplus[count->item] -= taken;
+            work->values[count->item] = count->count - taken;
+            use(work, count->item);
         }
-        runs -= *taken;
+        gather(work, thread);
+    }
+    for (uint32_t item = 1; item < work->catalog->items.count; item++) {
+        if (work->surplus[item])
+            *marks_of(work, item) |= MARK_BELOW_ZERO;
+        work->surplus[item] = 0;
     }
 }
 
-static void adopt_strays(struct derivation *work, uint32_t block)
-{
-    uint64_t spare = work->values[block];
+/* ---- Exits ---- */
 
-    block_each_note (note, work->catalog, block)
-        spare -= is_exit(work, note->item) ? work->values[note->item] : 0;
+/* Each exit uses up runs of its block, and restore_runs() puts them back. */
+static void set_stray_exits_aside(struct derivation *work, uint32_t exit)
+{
+    uint64_t *runs = &work->values[work->catalog->items.at[exit].exit.block], *taken = &work->values[exit];
+
+    if (*taken > *runs) {
+        work->surplus[exit] += *taken - *runs;
+        work->has_stray_exits = true;
+        *taken = *runs;
+    }
+    *runs -= *taken;
+}
+
+static void restore_runs(struct derivation *work, uint32_t exit)
+{
+    uint32_t block = work->catalog->items.at[exit].exit.block;
+
+    work->values[block] += work->values[exit];
+    use(work, block);
+}
+
+/* The block's value is the runs that have no exit yet. */
+static void adopt_stray_exits(struct derivation *work, uint32_t block)
+{
     block_each_note (note, work->catalog, block) {
-        uint64_t adopted = work->strays[note->item] < spare ? work->strays[note->item] : spare;
+        uint64_t adopted =
+            is_a(work, note->item, ITEM_EXIT) ? MIN(work->surplus[note->item], work->values[block]) : 0;
 
         if (!adopted)
             continue;
-        spare -= adopted;
-        work->strays[note->item] -= adopted;
+        work->surplus[note->item] -= adopted;
+        work->values[block] -= adopted;
         work->values[note->item] += adopted;
         use(work, note->item);
     }
 }
+
+static void settle_exits(struct derivation *work)
+{
+    change_each(work, set_stray_exits_aside, ITEM_EXIT);
+    if (work->has_stray_exits)
+        change_each(work, adopt_stray_exits, ITEM_BLOCK);
+    change_each(work, restore_runs, ITEM_EXIT);
+}
+
+/* ---- Calls ---- */
 
 static int compare_departures(const void *a, const void *b)
 {
@@ -144,11 +210,13 @@ static int compare_departures(const void *a, const void *b)
 static void list_departures(struct derivation *work, uint32_t block)
 {
     work->departures.count = 0;
-    block_each_note (note, work->catalog, block)
-        if (is_exit(work, note->item) && work->values[note->item])
-            work->failed |= !array_push(
-                &work->departures, (struct block_departure){catalog_record(work->catalog, note->record)->b,
-                                                            work->values[note->item]});
+    block_each_note (note, work->catalog, block) {
+        struct block_departure departure = {catalog_record(work->catalog, note->record)->b,
+                                            work->values[note->item]};
+
+        if (departure.runs && is_a(work, note->item, ITEM_EXIT))
+            work->failed |= !array_push(&work->departures, departure);
+    }
     array_sort(&work->departures, compare_departures);
     for (uint32_t i = 1; i < work->departures.count; i++)
         work->departures.at[i].runs += work->departures.at[i - 1].runs;
@@ -167,7 +235,7 @@ static void derive_calls(struct derivation *work, uint32_t block)
     bool listed = false;
 
     block_each_note (note, work->catalog, block) {
-        if (work->catalog->items.at[note->item].kind != ITEM_SITE)
+        if (!is_a(work, note->item, ITEM_SITE))
             continue;
         if (!listed)
             list_departures(work, block);
@@ -178,67 +246,40 @@ static void derive_calls(struct derivation *work, uint32_t block)
     }
 }
 
-static void read_counters(struct derivation *work, const struct thread_counts *from,
-                          struct derived_thread *row)
+/* ---- The whole ---- */
+
+static void derive_all(struct derivation *work, const struct raw_counts *raw, enum derive_mode mode)
 {
-    array_each (entry, &from->entries)
-        spread(work, entry);
-    array_each (method, &work->unsolved)
-        solve(work, *method);
-    work->unsolved.count = 0;
-    array_each (item, &work->used)
-        if (work->catalog->has_exits && is_exit(work, *item))
-            set_strays_aside(work, work->catalog->items.at[*item].exit.block,
-                             (uint32_t)(row - work->derived->rows) + 1);
-    gather(work, row);
+    struct derived *derived = work->derived;
+
+    derived->thread_count = raw->threads.count;
+    for (uint32_t i = 0; i < derived->thread_count; i++)
+        solve_thread(work, &raw->threads.at[i], &derived->threads[i], mode);
+    if (work->has_negatives)
+        settle_negatives(work);
+    if (mode == DERIVE_CONSISTENT && work->catalog->has_exits)
+        settle_exits(work);
+    if (work->catalog->has_derived_calls)
+        change_each(work, derive_calls, ITEM_BLOCK);
+    for (uint32_t i = 0; i < derived->thread_count; i++)
+        array_each (count, &derived->threads[i].counts)
+            derived->totals[count->item] += count->count;
 }
 
-static void complete_row(struct derivation *work, struct derived_thread *row)
+bool derive_counts(struct derived *derived, const struct catalog *catalog, const struct raw_counts *raw,
+                   enum derive_mode mode)
 {
-    array_each (count, &row->counts) {
-        work->values[count->item] = count->count;
-        use(work, count->item);
-    }
-    array_each (count, &row->counts) {
-        if (work->catalog->items.at[count->item].kind != ITEM_BLOCK)
-            continue;
-        if (work->has_strays)
-            adopt_strays(work, count->item);
-        derive_calls(work, count->item);
-    }
-    gather(work, row);
-}
-
-static void finish_row(struct derivation *work, struct derived_thread *row)
-{
-    if (work->has_strays || work->catalog->has_derived_calls)
-        complete_row(work, row);
-    array_each (count, &row->counts)
-        work->derived->totals[count->item] += count->count;
-}
-
-bool derive_counts(struct derived *derived, const struct catalog *catalog, const struct raw_counts *raw)
-{
-    size_t exit_room = catalog->has_exits ? catalog->items.count : 1;
     struct derivation work = {derived, catalog, .values = calloc(catalog->items.count, sizeof *work.values),
-                              .strays = calloc(exit_room, sizeof *work.strays),
-                              .checked = calloc(exit_room, sizeof *work.checked)};
+                              .surplus = calloc(catalog->items.count, sizeof *work.surplus)};
 
-    *derived = (struct derived){.rows = calloc(raw->rows.count + 1UL, sizeof *derived->rows),
+    *derived = (struct derived){.threads = calloc(raw->threads.count + 1UL, sizeof *derived->threads),
                                 .totals = calloc(catalog->items.count, sizeof *derived->totals),
-                                .marks = calloc(catalog->named[ID_METHOD].count + 1UL, 1)};
-    if (work.values && work.strays && work.checked && derived->rows && derived->totals && derived->marks) {
-        derived->row_count = raw->rows.count;
-        for (uint32_t i = 0; i < raw->rows.count; i++)
-            read_counters(&work, &raw->rows.at[i], &derived->rows[i]);
-        for (uint32_t i = 0; i < raw->rows.count; i++)
-            finish_row(&work, &derived->rows[i]);
-    } else {
-        work.failed = true;
-    }
+                                .marks = calloc(catalog->named.count, sizeof *derived->marks)};
+    work.failed = !work.values || !work.surplus || !derived->threads || !derived->totals || !derived->marks;
+    if (!work.failed)
+        derive_all(&work, raw, mode);
     free(work.values);
-    free(work.strays);
-    free(work.checked);
+    free(work.surplus);
     array_free(&work.departures);
     array_free(&work.used);
     array_free(&work.unsolved);
@@ -247,10 +288,42 @@ bool derive_counts(struct derived *derived, const struct catalog *catalog, const
 
 void derived_free(struct derived *derived)
 {
-    for (uint32_t i = 0; i < derived->row_count; i++)
-        array_free(&derived->rows[i].counts);
-    free(derived->rows);
+    for (uint32_t i = 0; i < derived->thread_count; i++)
+        array_free(&derived->threads[i].counts);
+    free(derived->threads);
     free(derived->totals);
     free(derived->marks);
     array_free(&derived->touched);
+}
+
+static void add_item_to_totals(uint64_t totals[THREAD_TOTALS], const struct catalog *catalog,
+                               struct item_count count)
+{
+    const struct catalog_item *item = &catalog->items.at[count.item];
+    uint32_t operand = catalog_record(catalog, item->record)->b;
+
+    if (item->kind == ITEM_BLOCK) {
+        totals[TOTAL_BLOCK_RUNS] += count.count;
+        totals[TOTAL_INSTRUCTIONS] += count.count * operand;
+    } else if (item->kind == ITEM_EXIT) {
+        uint32_t block_size = catalog_record(catalog, catalog->items.at[item->exit.block].record)->b;
+
+        totals[TOTAL_INSTRUCTIONS] -= count.count * (block_size - operand);
+    } else if (item->kind == ITEM_SITE && ID_CLASS(operand) == ID_HELPER) {
+        totals[TOTAL_HELPER_CALLS] += count.count;
+    }
+}
+
+void derive_totals(uint64_t totals[THREAD_TOTALS], const struct catalog *catalog,
+                   const struct derived_thread *thread, const struct thread_counts *counts)
+{
+    struct span indirect = keyed_of_kind(counts, KEYED_INDIRECT_CALLS);
+
+    for (unsigned total = 0; total < THREAD_TOTALS; total++)
+        totals[total] = thread_counts_get(counts, TAG(KEYED_TOTAL, 0), total);
+    array_each (count, &thread->counts)
+        add_item_to_totals(totals, catalog, *count);
+    span_each (i, indirect)
+        if (callee_is_helper(counts->entries.at[i].key))
+            totals[TOTAL_HELPER_CALLS] += counts->entries.at[i].value;
 }

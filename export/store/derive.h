@@ -15,21 +15,33 @@ struct derived_thread {
 };
 
 enum method_mark {
-    MARK_TOUCHED = 1,
-    MARK_ESTIMATE = 2,
-    MARK_UNSOLVED = 4
+    MARK_TOUCHED = 1,    /* One of its counters is not zero. */
+    MARK_BELOW_ZERO = 2, /* Its plan gave a negative count, which only an unfinished activation can cause. */
+    MARK_UNSOLVED = 4    /* Used while deriving. */
 };
 
 struct derived {
-    struct derived_thread *rows; /* One for each row of the raw. */
-    uint32_t row_count;
+    struct derived_thread *threads; /* One for each of the raw counts' threads. */
+    uint32_t thread_count;
     uint64_t *totals;        /* By item. */
-    uint8_t *marks;          /* By method. */
-    ARRAY(uint32_t) touched; /* Methods. */
+    uint8_t *marks;          /* By index in catalog.named. */
+    ARRAY(uint32_t) touched; /* Likewise. */
 };
 
-/* Takes time in proportion to what the raw touched. False if memory ran out; free it either way. */
-bool derive_counts(struct derived *derived, const struct catalog *catalog, const struct raw_counts *raw);
+enum derive_mode {
+    /* No thread has a negative count, or more exits from a block than runs of it. */
+    DERIVE_CONSISTENT,
+    /* Counts are linear in the counters, and wrap. This suits adjustments, which may be negative. */
+    DERIVE_LINEAR
+};
+
+/* Takes time in proportion to what the threads touched. False if memory ran out; free it either way. */
+bool derive_counts(struct derived *derived, const struct catalog *catalog, const struct raw_counts *raw,
+                   enum derive_mode mode);
 void derived_free(struct derived *derived);
+
+/* Adds up one thread. `counts` are the raw counts that `thread` was derived from. */
+void derive_totals(uint64_t totals[THREAD_TOTALS], const struct catalog *catalog,
+                   const struct derived_thread *thread, const struct thread_counts *counts);
 
 #endif

@@ -1,40 +1,53 @@
-/* Tallies are counts whose keys appear only at run time: indirect calls, time samples and call stacks. */
+/*
+ * Keyed counters are those whose keys appear only at run time: indirect calls, call stacks and time samples.
+ * This file says what they mean, and turns them into rows of a profile.
+ */
 #ifndef EXPORT_STORE_KEYED_H
 #define EXPORT_STORE_KEYED_H
 
 #include "export/store/build.h"
 
-/* What an entry's `id` and `key` hold. Rows are added and subtracted by these keys. */
+/*
+ * What each kind's id and key hold. A callee is a helper's id or a method's identity. Where an entry uses
+ * both of its values, raw counts list the second under the next kind.
+ */
 enum keyed_kind {
-    KEYED_INDIRECT_CALLS = PLAIN_COUNTER + 1, /* The calling block; the callee's id. */
-
-    KEYED_FRAME, /* Entries. The method, or 0 for the host; the keyed_path() of its caller, or 0. */
-    KEYED_FRAME_INSTRUCTIONS,
-    KEYED_EVER_ENTERED, /* Always zero, and of use only to the host. The method; 0. */
-
-    /* The host's addresses: of the first entry's value, and as its value, of the KEYED_FRAME that counter 0
-     * is owed to. */
-    KEYED_OPEN_FRAME, /* It is in no row. */
-
-    KEYED_CPU_NS, /* The block or method, or 0; 0 for its own code, a helper's id, or keyed_native(). */
+    PLAIN_COUNTER,
+    KEYED_INDIRECT_CALLS, /* The calling block; the callee. */
+    KEYED_CPU_NS, /* A block, a method's identity or 0; 0 for its own code, a helper, or keyed_native(). */
     KEYED_SAMPLES,
-    KEYED_WALL_NS, /* The block or 0; the helper's id. */
+    KEYED_WALL_NS, /* A block or 0; a helper. */
+    KEYED_FRAME,   /* Entries of a call stack. The callee, or 0 for the host; keyed_path() of its caller. */
+    KEYED_FRAME_INSTRUCTIONS,
+    KEYED_OBJECT_PATH, /* Always zero. An ELF file's number; a piece of its path, below the piece's position.
+                        */
+    KEYED_TOTAL,       /* Of a pooled thread. 0; an enum thread_total. */
 
-    /* Always zero. An ELF file's number; a piece of its path, below the piece's position in the top byte. */
-    KEYED_OBJECT_PATH,
-    KEYED_LASTING_OBJECT_PATH, /* A copy that is never archived, for the samples that are not. */
+    /* Only the host's shards have these. */
+    KEYED_EVER_ENTERED, /* Always zero. A callee; 0. */
+    KEYED_OPEN_FRAME,   /* A table's first entry. Its value is the index of the current call stack's entry. */
 };
 
-/* How many entries, of consecutive kinds, are written together. */
-static inline unsigned keyed_width(enum keyed_kind kind)
+static inline bool keyed_is_reported(uint64_t tag)
 {
-    return kind == KEYED_FRAME || kind == KEYED_CPU_NS || kind == KEYED_OBJECT_PATH ? 2 : 1;
+    return tag && TAG_KIND(tag) < KEYED_EVER_ENTERED;
 }
 
-/* Names a call stack. */
-static inline uint64_t keyed_path(uint64_t caller_path, uint32_t method)
+/* The counter that a tag names, or 0. Such a tag has to follow the counter when that is archived. */
+static inline uint32_t tag_counter(uint64_t tag)
 {
-    return hash_bytes(&method, sizeof method, caller_path);
+    return TAG_KIND(tag) <= KEYED_WALL_NS && TAG_ID(tag) < ID_MAKE(ID_METHOD, 0) ? (uint32_t)tag : 0;
+}
+
+static inline bool callee_is_helper(uint64_t callee)
+{
+    return ID_CLASS(callee) == ID_HELPER;
+}
+
+/* A hash that names a call stack. The host's own is 0. */
+static inline uint64_t keyed_path(uint64_t caller_path, uint64_t callee)
+{
+    return callee ? hash_bytes(&callee, sizeof callee, caller_path) : 0;
 }
 
 enum {
@@ -43,7 +56,7 @@ enum {
     OBJECT_MOST_PIECES = 256
 };
 
-#define NO_THREAD_KEY ((uint64_t)1 << 32) /* Time that no attached thread periods for. */
+#define NO_THREAD_KEY ((uint64_t)1 << 32) /* Time that no attached thread accounts for. */
 #define NATIVE_BIT ((uint64_t)1 << 63)
 #define NATIVE_JUMPED_BIT ((uint64_t)1 << 62) /* It may have been reached by a helper's tail call. */
 
@@ -53,27 +66,21 @@ static inline uint64_t keyed_native(uint32_t object, uint32_t address)
     return NATIVE_BIT | (uint64_t)object << 32 | address;
 }
 
-/* Adds a row's tallies to the profile, and to the totals of `thread` unless that is NONE. */
-bool keyed_build(struct profile_builder *builder, const struct thread_counts *row, uint32_t thread);
+/* Appends the values of one entry. False if memory ran out. */
+bool keyed_append(struct thread_counts *counts, uint64_t tag, uint64_t key, uint64_t first, uint64_t second);
+
+/* The second value of the entry whose first this is. */
+uint64_t keyed_second_value(const struct thread_counts *counts, const struct raw_count *first);
+
+/* Where a thread's entries of one kind are. */
+struct span keyed_of_kind(const struct thread_counts *counts, enum keyed_kind kind);
+
+/* Adds a thread's keyed counters to the profile, as those of its row `thread`, which may be NONE. */
+bool keyed_build(struct profile_builder *builder, const struct thread_counts *counts, uint32_t thread);
+bool keyed_build_frames(struct profile_builder *builder, const struct thread_counts *counts, uint32_t thread);
+bool keyed_build_times(struct profile_builder *builder, const struct thread_counts *counts, uint32_t thread);
 
 /* With IPROF_CALLS=1: makes each instruction that ran outside any activation a root frame of its method. */
-bool keyed_finish(struct profile *profile, struct error *error);
-
-/*
- * When retired methods are archived, so are all tallies, since they may name one. The exceptions are those
- * that need a row of a compilation that is not retired, which this picks out.
- */
-bool keyed_needs_live_shape(const struct catalog *catalog, const struct raw_count *tally);
-
-/* ---- Parts of keyed_build() ---- */
-
-/* Where a row's entries of one kind are. */
-struct span keyed_of_kind(const struct thread_counts *row, enum keyed_kind kind);
-
-/* The value of the entry that was written with this one, as the second of two. */
-uint64_t keyed_second_value(const struct thread_counts *row, const struct raw_count *first);
-
-bool keyed_build_frames(struct profile_builder *builder, const struct thread_counts *row, uint32_t thread);
-bool keyed_build_times(struct profile_builder *builder, const struct thread_counts *row, uint32_t thread);
+bool keyed_add_root_frames(struct profile *profile, struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* From the tallies of call stacks to the profile's frames. */
+/* Turns a thread's keyed counters of call stacks into the profile's frames. */
 #include "export/store/keyed.h"
 
 #include "export/base/lookup.h"
@@ -15,7 +15,7 @@ struct frame_tree {
 
 static uint64_t path_of(const struct raw_count *node)
 {
-    return keyed_path(node->key, node->id);
+    return keyed_path(node->key, TAG_ID(node->tag));
 }
 
 static uint32_t find_node(const struct frame_tree *tree, uint64_t path)
@@ -50,7 +50,7 @@ static uint32_t add_frame(struct frame_tree *tree, uint32_t node)
         frame = tree->frames[node] - 1;
     while (tree->pending.count) {
         node = tree->pending.at[--tree->pending.count];
-        method = build_method(tree->builder, tree->nodes[node].id);
+        method = build_callee(tree->builder, TAG_ID(tree->nodes[node].tag));
         if (method != NONE) {
             frame = profile_find_frame(profile, &(struct profile_frame){tree->thread, frame, method, 0, 0});
             tree->frames[node] = frame + 1;
@@ -59,26 +59,26 @@ static uint32_t add_frame(struct frame_tree *tree, uint32_t node)
     return method == NONE ? NONE : frame;
 }
 
-bool keyed_build_frames(struct profile_builder *builder, const struct thread_counts *row, uint32_t thread)
+bool keyed_build_frames(struct profile_builder *builder, const struct thread_counts *counts, uint32_t thread)
 {
-    struct span span = keyed_of_kind(row, KEYED_FRAME);
+    struct span span = keyed_of_kind(counts, KEYED_FRAME);
     struct profile *profile = builder->profile;
 
     if (!span.count)
         return true;
 
-    struct frame_tree tree = {builder, row->entries.at + span.first, span.count, thread,
+    struct frame_tree tree = {builder, counts->entries.at + span.first, span.count, thread,
                               .frames = calloc(span.count, sizeof *tree.frames)};
     bool ok = tree.frames && index_nodes(&tree);
 
     for (uint32_t i = 0; ok && i < tree.count; i++) {
         const struct raw_count *node = &tree.nodes[i];
-        uint64_t instructions = keyed_second_value(row, node);
+        uint64_t instructions = keyed_second_value(counts, node);
 
         if ((int64_t)instructions < 0) /* An exit gave back what was counted before the profile began. */
             instructions = 0;
 
-        uint32_t frame = node->id && (node->value || instructions) ? add_frame(&tree, i) : NONE;
+        uint32_t frame = TAG_ID(node->tag) && (node->value || instructions) ? add_frame(&tree, i) : NONE;
 
         if (frame != NONE) {
             profile->frames.at[frame].entries += node->value;
@@ -94,7 +94,7 @@ bool keyed_build_frames(struct profile_builder *builder, const struct thread_cou
 
 /* ---- Instructions outside any activation ---- */
 
-/* The instructions that no frame periods for yet. */
+/* The instructions that no frame accounts for yet. */
 struct unattributed {
     struct totals totals;
     uint64_t *threads;
@@ -102,12 +102,12 @@ struct unattributed {
 
 static void attribute(struct unattributed *unattributed, const struct profile_frame *frame)
 {
-    uint64_t *owed[] = {&unattributed->totals.all.instructions,
+    uint64_t *left[] = {&unattributed->totals.all.instructions,
                         &unattributed->totals.methods[frame->method].instructions,
                         frame->thread == NONE ? NULL : &unattributed->threads[frame->thread]};
 
-    for (size_t i = 0; i < COUNT_OF(owed) && owed[i]; i++)
-        *owed[i] -= MIN(*owed[i], frame->instructions);
+    for (size_t i = 0; i < COUNT_OF(left) && left[i]; i++)
+        *left[i] -= MIN(*left[i], frame->instructions);
 }
 
 static void add_root(struct profile *profile, struct unattributed *unattributed, uint32_t thread,
@@ -129,18 +129,18 @@ static void add_thread_roots(struct profile *profile, struct unattributed *unatt
 {
     if (profile->threads.at[thread].pooled || !unattributed->threads[thread])
         return;
-    array_each (cell, &profile->threads.at[thread].counts) {
-        if (cell->kind != COUNT_BLOCK)
+    array_each (count, &profile->threads.at[thread].counts) {
+        if (count->kind != COUNT_BLOCK)
             continue;
 
-        const struct profile_block *block = &profile->blocks.at[cell->index];
+        const struct profile_block *block = &profile->blocks.at[count->index];
 
         add_root(profile, unattributed, thread, profile->shapes.at[block->shape].method,
-                 MIN(unattributed->threads[thread], cell->count * block->instructions));
+                 MIN(unattributed->threads[thread], count->count * block->instructions));
     }
 }
 
-bool keyed_finish(struct profile *profile, struct error *error)
+bool keyed_add_root_frames(struct profile *profile, struct error *error)
 {
     struct unattributed unattributed;
 

@@ -21,17 +21,17 @@ struct time_builder {
 };
 
 /* The row for time in or under a block or method, with no callee yet. */
-static struct profile_time place_of(const struct time_builder *timing, uint32_t from)
+static struct profile_time place_of(const struct time_builder *timing, uint64_t tag)
 {
     struct profile_builder *builder = timing->builder;
     struct profile_time time = {timing->thread, NONE, NONE, .callee = NONE};
-    uint32_t item = catalog_item(builder->catalog, from);
+    uint32_t item = catalog_item(builder->catalog, tag_counter(tag));
 
     if (builder->catalog->items.at[item].kind == ITEM_BLOCK) {
-        time.method = build_method(builder, ID_MAKE(ID_METHOD, builder->catalog->items.at[item].method));
+        time.method = build_method(builder, builder->catalog->items.at[item].method);
         time.block = builder->row_of_item[item] - 1;
-    } else if (ID_CLASS(from) == ID_METHOD) {
-        time.method = build_method(builder, from);
+    } else if (tag & IDENTITY_BIT) {
+        time.method = build_callee(builder, TAG_ID(tag));
     }
     return time;
 }
@@ -44,7 +44,7 @@ static void add_time(const struct time_builder *timing, const struct profile_tim
 
     if (index == NONE)
         return;
-    if (entry->kind == KEYED_WALL_NS) {
+    if (TAG_KIND(entry->tag) == KEYED_WALL_NS) {
         profile->times.at[index].wall_ns += entry->value;
     } else {
         profile->times.at[index].cpu_ns += entry->value;
@@ -79,7 +79,7 @@ static bool defer(struct time_builder *timing, const struct raw_count *entry)
 /* Time in native code is put aside, so that each object file is read only once. */
 static bool add_or_defer(struct time_builder *timing, const struct raw_count *entry)
 {
-    struct profile_time time = place_of(timing, entry->id);
+    struct profile_time time = place_of(timing, entry->tag);
 
     if (entry->key == NO_THREAD_KEY) {
         time.thread = NONE;
@@ -89,7 +89,7 @@ static bool add_or_defer(struct time_builder *timing, const struct raw_count *en
         if (time.callee == NONE)
             return defer(timing, entry);
     } else if (entry->key) {
-        time.callee = build_method(timing->builder, (uint32_t)entry->key);
+        time.callee = build_callee(timing->builder, entry->key);
     }
     add_time(timing, &time, entry);
     return true;
@@ -102,18 +102,16 @@ static int compare_natives(const void *left, const void *right)
     return a->object != b->object ? COMPARE(a->object, b->object) : COMPARE(a->address, b->address);
 }
 
-/* An object's path is stored in pieces, under one or both of two kinds. `path` must start out zeroed. */
+/* An object's path is stored in pieces. `path` must start out zeroed. */
 static void read_path(const struct thread_counts *counts, uint32_t object, char *path)
 {
-    for (enum keyed_kind kind = KEYED_OBJECT_PATH; kind <= KEYED_LASTING_OBJECT_PATH; kind++) {
-        struct span pieces = keyed_of_kind(counts, kind);
+    struct span pieces = keyed_of_kind(counts, KEYED_OBJECT_PATH);
 
-        span_each (index, pieces) {
-            uint64_t piece = counts->entries.at[index].key, position = piece >> 8 * OBJECT_PIECE_BYTES;
+    span_each (index, pieces) {
+        uint64_t piece = counts->entries.at[index].key, position = piece >> 8 * OBJECT_PIECE_BYTES;
 
-            for (unsigned i = 0; counts->entries.at[index].id == object && i < OBJECT_PIECE_BYTES; i++)
-                path[position * OBJECT_PIECE_BYTES + i] = (char)(piece >> 8 * i);
-        }
+        for (unsigned i = 0; TAG_ID(counts->entries.at[index].tag) == object && i < OBJECT_PIECE_BYTES; i++)
+            path[position * OBJECT_PIECE_BYTES + i] = (char)(piece >> 8 * i);
     }
 }
 
@@ -160,7 +158,7 @@ static void add_object(const struct time_builder *timing, struct native_time *na
     if (strchr(path, '/')) /* The vDSO has a name and no file. */
         name_natives(profile, path, natives, count);
     for (uint32_t i = 0; i < count; i++) {
-        struct profile_time time = place_of(timing, natives[i].entry->id);
+        struct profile_time time = place_of(timing, natives[i].entry->tag);
         struct profile_method method = {METHOD_NATIVE, profile_intern(profile, basename(path)),
                                         .name = natives[i].name};
 

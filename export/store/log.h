@@ -1,53 +1,87 @@
-/* The records of a store's log. The runtime appends them; catalog.c reads them. */
+/* The records of a store's log, which describe the registered code. The runtime writes them; catalog.c reads.
+ */
 #ifndef EXPORT_STORE_LOG_H
 #define EXPORT_STORE_LOG_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "export/base/hash.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+/* ---- Ids and identities ---- */
 
 /* An id's top two bits say what it names. */
 enum id_class {
     ID_COUNTER,
     ID_METHOD,
     ID_HELPER,
-    ID_OPCODE
+    ID_OPCODE,
+    ID_CLASSES
 };
 
 #define ID_MAKE(class, index) ((uint32_t)(class) << 30 | (index))
 #define ID_CLASS(id) ((id) >> 30)
 #define ID_INDEX(id) ((id)&0x3fffffffU)
 
+/* Set in the ids that the archive gives to retired methods and counters. These are never reused. */
+#define ID_ARCHIVED (1U << 29)
+
+/*
+ * A method's identity is a hash of its module, name and tier, so it outlasts any one compilation. It is a sum
+ * of a part for each, and is too large to be mistaken for an id.
+ */
+#define IDENTITY_BIT ((uint64_t)1 << 59)
+
+static inline uint64_t identity_part(unsigned log_type, const char *text, size_t length)
+{
+    return length ? hash_bytes(text, length, log_type) : 0;
+}
+
+static inline uint64_t identity_of_sum(uint64_t sum)
+{
+    return IDENTITY_BIT | (sum & (IDENTITY_BIT - 1));
+}
+
+/* ---- Records ---- */
+
 /* What each record's `id`, `a`, `b` and payload hold. Texts include their NUL. */
 enum log_type {
-    LOG_NAME = 1,      /* method, helper or opcode; the name. Registers the id. */
-    LOG_MODULE,        /* method; text */
-    LOG_TIER,          /* method; text */
+    LOG_NAME = 1,      /* method, helper or opcode; a: the generation that it was registered in; the name */
+    LOG_MODULE,        /* method; a, b: its part of the identity; text */
+    LOG_TIER,          /* likewise */
     LOG_SOURCE,        /* method or block; text */
     LOG_TAGS,          /* method or helper; text */
     LOG_BYTECODE_SIZE, /* method; a: bytes */
     LOG_FILE_ADDRESS,  /* method; a, b: the low and high halves */
     LOG_FRAGMENT,      /* method */
-    LOG_RETIRE,        /* method; a: 1 if its compilation is in the archives, and only its name is left */
     LOG_PLAN,          /* method; struct log_flow[] */
     LOG_BLOCK,         /* new counter; a: method, b: instructions */
     LOG_OFFSET,        /* block; a */
     LOG_LINE,          /* block; a */
     LOG_OPCODES,       /* block; uint32_t[] */
     LOG_CODE,          /* block; a: instruction set; a uint64_t address, then the bytes */
-    LOG_ALWAYS_CALLS,  /* block; a: instruction, b: callee */
-    LOG_SITE,          /* new counter; a: block, b: callee */
+    LOG_ALWAYS_CALLS,  /* block; a: instruction, b: callee. In the archive, a method is b 0 and its identity.
+                        */
+    LOG_SITE,          /* new counter; a: block, b: callee, likewise */
     LOG_EXIT,          /* new counter; a: block, b: instructions executed */
-    LOG_EXIT_ADDRESS,  /* exit; a, b: the low and high halves */
+    LOG_EXIT_ADDRESS,  /* exit; a, b: the low and high halves. In the archive, from the block's first byte. */
     LOG_EDGE,          /* new counter; a, b: blocks */
     LOG_NOTE,          /* text: why counts are inexact */
-    LOG_ENDED,         /* thread_counts_write() of a thread's last counts; a long row takes several records */
+
+    /* Compaction writes these. The first says where a retired method's counters went. */
+    LOG_MOVED,  /* a: the first generation that had the ids, b: the first that did not; struct log_move[] */
+    LOG_THREAD, /* Only in the archive. a, b: an ended thread's serial; struct log_thread, then its name */
 };
+
+/* Where a record is in a log, in 4-byte words, plus 1; 0 for none. */
+typedef uint32_t log_place;
 
 /* The payload follows, padded to a multiple of 4 bytes. */
 struct log_record {
     uint32_t type : 5;
     uint32_t size : 27; /* Of the payload, in bytes. */
     uint32_t id, a, b;
+    log_place previous; /* The record before this one that is about the same compilation. */
 };
 
 #define LOG_PAYLOAD_LIMIT ((1U << 27) - 1)
@@ -60,6 +94,15 @@ static inline uint64_t log_record_wide(const struct log_record *record)
 static inline size_t log_record_bytes(size_t payload_bytes)
 {
     return sizeof(struct log_record) + (payload_bytes + 3) / 4 * 4;
+}
+
+/* The address or identity that starts a payload, which may not be aligned for it. */
+static inline uint64_t log_payload_word(const struct log_record *record)
+{
+    uint64_t word;
+
+    memcpy(&word, record + 1, sizeof word);
+    return word;
 }
 
 enum flow_kind {
@@ -77,5 +120,55 @@ struct log_flow {
     uint32_t through;  /* An enum flow_kind. */
     uint32_t counter;  /* 0 if derived. For a block's runs it may be the block's own. */
 };
+
+struct log_move {
+    uint32_t from, to; /* A counter's id, and its id in the archive. */
+};
+
+enum thread_total {
+    TOTAL_BLOCK_RUNS,
+    TOTAL_INSTRUCTIONS,
+    TOTAL_HELPER_CALLS,
+    THREAD_TOTALS
+};
+
+struct log_thread {
+    uint64_t pooled; /* Its counts went to SERIAL_POOL, and only the totals are its own. */
+    uint64_t totals[THREAD_TOTALS];
+};
+
+/* Replaces each id in a record that names its own compilation, or one of that compilation's counters. */
+void log_renumber(struct log_record *record, uint32_t (*map)(uint32_t id, const void *context),
+                  const void *context);
+
+/*
+ * ---- The archive ----
+ *
+ * The archive is a series of parts: a compilation less its exits, one exit, or an ended thread. A part is its
+ * size and its number of counters, and then packed records. In those, id 0 is the compilation and the
+ * counters go from 1, so two compilations of the same code pack to the same bytes, and are stored once.
+ */
+
+enum {
+    PACKED_NUMBER_BYTES = 5,
+    PACKED_HEADER_BYTES = 1 + 4 * PACKED_NUMBER_BYTES
+};
+
+/* Set, in the count kept under an archived method's id, if its compilations' machine code differed. */
+#define ARCHIVED_CODE_VARIES ((uint64_t)1 << 63)
+
+/* The archive id of the first counter of the part that follows one with these. */
+static inline uint32_t archive_next_id(uint32_t first, uint32_t counter_count)
+{
+    return first + (counter_count ? counter_count : 1);
+}
+
+/* Each returns the end of what it wrote. A packed header is followed by the payload, with no padding. */
+uint8_t *log_pack_number(uint8_t *out, uint32_t number);
+uint8_t *log_pack_header(uint8_t *out, const struct log_record *record);
+
+/* Each steps *in past what it read. False if that would pass `end`. */
+bool log_unpack_number(const uint8_t **in, const uint8_t *end, uint32_t *number);
+bool log_unpack_header(const uint8_t **in, const uint8_t *end, struct log_record *record);
 
 #endif

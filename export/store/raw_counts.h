@@ -1,6 +1,7 @@
 /*
- * Raw counts, by thread or context. Arithmetic on ledgers wraps, so one can hold the negative of a snapshot.
- * Calls that return bool fail only when memory runs out or, for reading, on bad bytes.
+ * Raw counts are the values of counters, by thread or context, before any block or call is derived from them.
+ * Arithmetic on them wraps, so they can also hold the negative of a snapshot.
+ * Functions that return bool fail only when memory runs out or, when reading, on bad bytes.
  */
 #ifndef EXPORT_STORE_RAW_COUNTS_H
 #define EXPORT_STORE_RAW_COUNTS_H
@@ -9,41 +10,49 @@
 #include "export/base/sink.h"
 #include "export/store/layout.h"
 
+/* A plain counter, whose tag is its id and whose key is 0; or one value of a keyed counter. */
+struct raw_count {
+    uint64_t tag, key, value;
+};
+
 struct thread_counts {
     uint64_t serial;
-    bool shared;    /* As in struct store_slot. */
-    uint32_t ended; /* 0 while it lives; then 1 for the first row to end, and so on. */
+    bool pooled; /* It has ended, and keeps only its totals. */
     char *name;
-    ARRAY(struct raw_count) entries; /* Sorted by kind, id and key. Counters at zero are left out. */
+    ARRAY(struct raw_count) entries; /* Sorted by tag and key. Plain counters at zero are left out. */
 };
 
 struct raw_counts {
-    ARRAY(struct thread_counts) rows; /* Sorted by serial. */
+    ARRAY(struct thread_counts) threads; /* Sorted by serial. */
 };
 
-void thread_counts_free(struct thread_counts *row);
+void thread_counts_free(struct thread_counts *counts);
 
-/* Restores the order of entries that were appended, and adds up those with the same kind, id and key. */
-void thread_counts_sort(struct thread_counts *row);
+/* Restores the order of entries that were appended or changed, and adds up those with one tag and key. */
+bool thread_counts_sort(struct thread_counts *counts);
 
-/* The entry with this kind, id and key, or NULL. */
-const struct raw_count *thread_counts_find(const struct thread_counts *row, const struct raw_count *key);
+/* The value with this tag and key, or 0. */
+uint64_t thread_counts_get(const struct thread_counts *counts, uint64_t tag, uint64_t key);
 
-void thread_counts_write(const struct thread_counts *row, struct sink *out);
+/* Adds `from` times `sign`, which is 1, -1 or 0. In every case its name is taken. */
+bool thread_counts_add(struct thread_counts *into, const struct thread_counts *from, int sign);
 
-/* Appends what thread_counts_write() wrote, or continues the last row if it is that one. Steps *bytes past
- * it. */
-bool raw_counts_read_thread(struct raw_counts *raw, const char **bytes, const char *end);
+/* NULL if there is no such thread. */
+struct thread_counts *raw_counts_find(const struct raw_counts *raw, uint64_t serial);
 
-void raw_counts_clear(struct raw_counts *raw);
+/* The same, but adds a missing thread, which moves the others. */
+struct thread_counts *raw_counts_get(struct raw_counts *raw, uint64_t serial);
 
-/* Restores the order of rows that were appended. Of two with one serial, the ended one stands. */
+/* Restores the order of threads that were appended. */
 void raw_counts_sort(struct raw_counts *raw);
 
-/* Adds `from` times `sign`, which is 1, -1 or 0. In every case its rows' names and endings are taken. */
+/* thread_counts_add() for each thread. */
 bool raw_counts_add(struct raw_counts *into, const struct raw_counts *from, int sign);
 
-/* Moves the entries of each chosen row into the row `serial`, and drops the chosen rows. */
-bool raw_counts_pool(struct raw_counts *raw, bool (*chosen)(const struct thread_counts *), uint64_t serial);
+/* Names are not written. Reading steps *bytes past what it read. */
+void raw_counts_write(const struct raw_counts *raw, struct sink *out);
+bool raw_counts_read(struct raw_counts *raw, const char **bytes, const char *end);
+
+void raw_counts_clear(struct raw_counts *raw);
 
 #endif

@@ -1,194 +1,121 @@
-/* Reads a shard without touching its untouched pages, which would allocate them. */
-#include "export/store/keyed.h"
-#include "export/store/store.h"
+#include "export/store/shard.h"
 
+#include "export/store/keyed.h"
+
+#include <errno.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
-enum {
-    MOST_PASSES = 4
-};
-
-struct shard {
-    const char *bytes;
-    uint64_t offset;
-    int fd; /* -1 in a host that has closed it. */
-};
-
-/* With no descriptor, residency says which pages were touched; but only where nothing can be swapped out. */
-static bool may_hold_data(const char *page, size_t size)
+void shard_describe(struct shard *shard, struct store *store, uint32_t slot)
 {
-    struct sysinfo system;
-    unsigned char resident = 1;
+    const struct store_geometry *geometry = &store->geometry;
+    uint64_t start = shard_offset(geometry, slot) + geometry->capacity * sizeof(uint64_t);
 
-    mincore((void *)page, size, &resident);
-    return (resident & 1) || sysinfo(&system) != 0 || system.totalswap != system.freeswap;
+    for (unsigned writer = 0; writer < KEYED_WRITERS; writer++)
+        shard->keyed[writer] = (struct area){store, start + writer * geometry->keyed_bytes,
+                                             geometry->keyed_bytes, .inherited = true};
 }
 
-/* Moves *start on to the next touched bytes below `limit`, and returns where they end; 0 if there are none.
- */
-static size_t next_touched(const struct shard *shard, size_t *start, size_t limit)
+uint32_t shard_next_touched(const struct store *store, int fd, uint32_t slot, uint32_t id)
 {
-    size_t page = (size_t)getpagesize(), end;
+    uint64_t start = shard_offset(&store->geometry, slot);
+    off_t data = fd < 0 ? -1 : lseek(fd, (off_t)(start + id * sizeof(uint64_t)), SEEK_DATA);
 
-    if (shard->fd >= 0) {
-        off_t data = *start < limit ? lseek(shard->fd, (off_t)(shard->offset + *start), SEEK_DATA) : -1;
-
-        if (data < 0 || (*start = (size_t)data - shard->offset) >= limit)
-            return 0;
-        end = (size_t)lseek(shard->fd, data, SEEK_HOLE) - shard->offset;
-        end = end > *start ? end : *start + page; /* It was cleared in between. */
-    } else {
-        while (*start < limit && !may_hold_data(shard->bytes + *start, page))
-            *start += page;
-        end = *start + page;
-    }
-    return *start >= limit ? 0 : end < limit ? end : limit;
+    if (data < 0) /* Only ENXIO means that there is no data. gVisor, for one, does not know SEEK_DATA. */
+        return fd >= 0 && errno == ENXIO ? NONE : id;
+    return (uint32_t)MIN(((uint64_t)data - start) / sizeof(uint64_t), NONE);
 }
 
-static bool read_counters(const struct shard *shard, uint32_t issued, struct thread_counts *row)
+static bool read_counters(struct store *store, const uint64_t *counters, uint32_t slot, uint32_t issued,
+                          struct thread_counts *counts)
 {
-    const uint64_t *counters = (const uint64_t *)shard->bytes;
+    int fd = store_descriptor(store);
 
-    row->entries.count = 0;
-    for (size_t start = 0, end; (end = next_touched(shard, &start, (issued + 1UL) * sizeof *counters));
-         start = end) {
-        /* Counter 0 is no counter: call tracking keeps its clock there. */
-        for (size_t id = start ? start / sizeof *counters : 1; id < end / sizeof *counters; id++) {
+    for (uint32_t id = 1; id <= issued && (id = shard_next_touched(store, fd, slot, id)) <= issued;) {
+        uint32_t last = MIN(id | (COUNTERS_PER_PAGE - 1), issued);
+
+        for (; id <= last; id++) {
             uint64_t value = __atomic_load_n(&counters[id], __ATOMIC_RELAXED);
 
-            if (value && !array_push(&row->entries, (struct raw_count){.id = (uint32_t)id, .value = value}))
+            if (value && !array_push(&counts->entries, (struct raw_count){id, 0, value}))
                 return false;
         }
     }
     return true;
 }
 
-/* Marks the counters that differ from the last pass. Returns whether there were any. */
-static bool mark_moving(struct thread_counts *row, const struct thread_counts *last)
+struct keyed_entry *shard_open_frame(struct shard *shard, uint32_t keyed_count)
 {
-    uint32_t next = 0;
-    bool any = false;
+    struct area *entries = &shard->keyed[WRITER_HOOKS];
+    struct keyed_entry *first = keyed_count ? area_item(entries, struct keyed_entry, 0) : NULL;
 
-    array_each (entry, &row->entries) {
-        while (next < last->entries.count && last->entries.at[next].id < entry->id)
-            next++;
-        entry->moving = next == last->entries.count || last->entries.at[next].id != entry->id ||
-                        last->entries.at[next].value != entry->value;
-        any |= entry->moving;
+    if (!first || TAG_KIND(first->tag) != KEYED_OPEN_FRAME)
+        return NULL;
+
+    uint32_t index = (uint32_t)__atomic_load_n(&first->values[0], __ATOMIC_ACQUIRE);
+    struct keyed_entry *frame = index < keyed_count ? area_item(entries, struct keyed_entry, index) : NULL;
+
+    return frame && TAG_KIND(frame->tag) == KEYED_FRAME ? frame : NULL;
+}
+
+/* The clock is read after the entries, so that a hook which runs in between cannot make it count twice. */
+static bool read_clock(struct shard *shard, uint32_t keyed_count, struct thread_counts *counts)
+{
+    const struct keyed_entry *frame = shard_open_frame(shard, keyed_count);
+    uint64_t clock = frame ? __atomic_load_n(&shard->counters[0], __ATOMIC_ACQUIRE) : 0;
+
+    return !frame || frame != shard_open_frame(shard, keyed_count) ||
+           keyed_append(counts, frame->tag, frame->key, 0, clock);
+}
+
+static bool read_keyed(struct area *entries, uint32_t count, struct thread_counts *counts)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const struct keyed_entry *entry = area_item(entries, struct keyed_entry, i);
+
+        if (!entry)
+            return false;
+
+        uint64_t tag = entry->tag; /* First, since it publishes the rest. */
+
+        if (keyed_is_reported(tag) &&
+            !keyed_append(counts, tag, entry->key, __atomic_load_n(&entry->values[0], __ATOMIC_RELAXED),
+                          __atomic_load_n(&entry->values[1], __ATOMIC_RELAXED)))
+            return false;
     }
-    return any;
-}
-
-/* A plan's counters mean something only together, so they are read until they hold still. */
-static bool read_steady_counters(const struct shard *shard, uint32_t issued, bool planned,
-                                 struct thread_counts *row)
-{
-    struct thread_counts other = {0};
-    bool ok = read_counters(shard, issued, row), moving = planned;
-
-    for (int pass = 1; ok && moving && pass < MOST_PASSES; pass++) {
-        __typeof__(row->entries) last = row->entries;
-
-        row->entries = other.entries;
-        other.entries = last;
-        ok = read_counters(shard, issued, row);
-        moving = mark_moving(row, &other);
-    }
-    thread_counts_free(&other);
-    return ok;
-}
-
-static struct raw_count read_entry(const struct raw_count *entry)
-{
-    return (struct raw_count){
-        __atomic_load_n(&entry->id, __ATOMIC_RELAXED), __atomic_load_n(&entry->kind, __ATOMIC_RELAXED), 0,
-        __atomic_load_n(&entry->key, __ATOMIC_RELAXED), __atomic_load_n(&entry->value, __ATOMIC_RELAXED)};
-}
-
-/*
- * The instructions that the open call stack has not been given yet. They are read after the tallies, so that
- * a hook which runs in between cannot make them count twice.
- */
-static struct raw_count read_clock(const struct shard *shard, const struct keyed_area *tallies,
-                                   uint64_t count, const struct raw_count *open)
-{
-    uint64_t address = __atomic_load_n(&open->value, __ATOMIC_ACQUIRE);
-    uint64_t clock = __atomic_load_n((const uint64_t *)shard->bytes, __ATOMIC_ACQUIRE);
-    uint64_t index = (address - read_entry(open).key) / sizeof *open;
-    struct raw_count frame = index < count ? read_entry(&tallies->at[index]) : (struct raw_count){0};
-
-    if (frame.kind != KEYED_FRAME || address != read_entry(open).value)
-        return (struct raw_count){.kind = KEYED_FRAME_INSTRUCTIONS};
-    return (struct raw_count){frame.id, KEYED_FRAME_INSTRUCTIONS, 0, frame.key, clock};
-}
-
-static bool read_keyed(const struct shard *shard, const struct store_geometry *geometry,
-                       struct thread_counts *row)
-{
-    size_t start = geometry->capacity * sizeof(uint64_t);
-    const struct keyed_area *tallies = (const struct keyed_area *)(shard->bytes + start);
-
-    if (!next_touched(shard, &start, start + sizeof *tallies))
-        return true;
-    if (shard->fd < 0) /* It may have been taken for touched while it is still out of bounds. */
-        mprotect((void *)tallies, STORE_GRAIN, PROT_READ | PROT_WRITE);
-
-    uint64_t count = tallies->count;
-
-    if (count > (geometry->keyed_bytes - sizeof *tallies) / sizeof *tallies->at ||
-        !array_reserve(&row->entries, count))
-        return false;
-
-    const struct raw_count *open = NULL;
-
-    for (uint64_t i = 0; i < count; i++) {
-        struct raw_count tally = read_entry(&tallies->at[i]);
-
-        if (tally.kind == KEYED_OPEN_FRAME)
-            open = &tallies->at[i];
-        else if (tally.kind != PLAIN_COUNTER)
-            row->entries.at[row->entries.count++] = tally;
-    }
-    if (open)
-        row->entries.at[row->entries.count++] = read_clock(shard, tallies, count, open);
-    thread_counts_sort(row);
     return true;
 }
 
-static bool read_shard(const struct store *store, uint32_t slot, struct thread_counts *row)
+static bool read_mapped(struct store *store, struct shard *shard, uint32_t slot, uint32_t issued,
+                        struct thread_counts *counts)
 {
-    struct shard shard = {.offset = shard_offset(&store->geometry, slot), .fd = store->fd};
-    uint32_t issued = store->header->issued;
+    const struct store_slot *owner = area_item(&store->areas[AREA_SLOTS], struct store_slot, slot);
+    bool ok = owner && shard->counters && read_counters(store, shard->counters, slot, issued, counts);
 
-    if (store->shards && !store_has_descriptor(store))
-        shard.fd = -1;
-    shard.bytes = store->shards
-                      ? (const char *)store->shards[slot]
-                      : store_map(NULL, shard_bytes(&store->geometry), PROT_READ, store->fd, shard.offset);
-
-    bool ok = shard.bytes && issued < store->geometry.capacity &&
-              read_steady_counters(&shard, issued, store->header->planned, row) &&
-              read_keyed(&shard, &store->geometry, row);
-
-    if (shard.bytes && !store->shards)
-        munmap((void *)shard.bytes, shard_bytes(&store->geometry));
-    return ok;
+    for (unsigned writer = 0; ok && writer < KEYED_WRITERS; writer++)
+        ok = read_keyed(&shard->keyed[writer], owner->keyed_count[writer], counts);
+    return ok && read_clock(shard, owner->keyed_count[WRITER_HOOKS], counts);
 }
 
-bool slot_read(const struct store *store, const struct store_slot *slot, uint32_t index,
-               struct thread_counts *row)
+bool shard_read(struct store *store, uint32_t slot, struct thread_counts *counts)
 {
-    char name[SLOT_NAME_BYTES] = "";
+    uint32_t issued = store->header->issued;
+    struct shard shard;
 
-    row->serial = slot->serial;
-    row->shared = slot->shared;
-    if (row->serial == SERIAL_FREE)
-        return true;
-    for (size_t i = 0; i < sizeof name - 1; i++)
-        if (!(name[i] = atomic_load_explicit(&slot->name[i], memory_order_relaxed)))
-            break;
-    row->name = strdup(name);
-    return row->name && read_shard(store, index, row);
+    if (store_is_own(store))
+        return read_mapped(store, store->own_shard(slot), slot, issued, counts);
+    issued = MIN(issued, store->geometry.capacity - 1);
+
+    size_t size = (issued + 1UL) * sizeof(uint64_t);
+
+    shard_describe(&shard, store, slot);
+    shard.counters = store_map(store, NULL, size, PROT_READ, shard_offset(&store->geometry, slot));
+
+    bool ok = read_mapped(store, &shard, slot, issued, counts);
+
+    if (shard.counters)
+        munmap(shard.counters, size);
+    for (unsigned writer = 0; writer < KEYED_WRITERS; writer++)
+        area_close(&shard.keyed[writer]);
+    return ok;
 }

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_ATTEMPTS = 1000
+    HIGH_DESCRIPTOR = 250,
+    READER_BITS = 16 /* A word of `readers` holds a commit above its number of readers. */
 };
 
 const char *loss_text(enum loss loss)
@@ -19,23 +20,138 @@ const char *loss_text(enum loss loss)
         [LOSS_LOG] = "a registration was too large or found no memory, so some code was not counted",
         [LOSS_KEYED] = "a thread ran out of room for indirect calls, time samples or call stacks",
         [LOSS_MEMORY] = "memory ran out, so some code was not counted",
+        [LOSS_INHERITED_GS] = "threads ran without attaching, and lost counts if they ran code that counts "
+                              "through %gs; attach every thread, or emit a thread check",
     };
 
     return texts[loss];
 }
 
+/* ---- Descriptors ---- */
+
+bool store_is_file(const struct store *store, int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && status.st_ino == store->inode && status.st_dev == store->device;
+}
+
+int store_reopen(int fd)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", fd);
+    return open(path, O_RDWR | O_CLOEXEC);
+}
+
+int descriptor_move_up(int fd)
+{
+    int high = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+
+    if (high < 0)
+        high = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return high;
+}
+
+static int open_through_keeper(const struct store *store)
+{
+    char path[sizeof store->header->keeper_path];
+    struct stat status;
+
+    if (stat(store_text(path, store->header->keeper_path), &status) != 0 || status.st_ino != store->inode ||
+        status.st_dev != store->device)
+        return -1;
+
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+    return fd < 0 ? -1 : descriptor_move_up(fd);
+}
+
+int store_descriptor(struct store *store)
+{
+    int fd = store->fd;
+
+    if (!store_is_own(store) || store_is_file(store, fd))
+        return fd;
+
+    int recovered = open_through_keeper(store);
+
+    if (recovered < 0 || atomic_compare_exchange_strong(&store->fd, &fd, recovered))
+        return recovered;
+    close(recovered); /* Another thread recovered it first. */
+    return fd;
+}
+
+uint64_t pid_namespace(void)
+{
+    struct stat status;
+
+    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+}
+
+/* ---- Mapping ---- */
+
+void *map_private(void *at, size_t size, int protection)
+{
+    void *bytes =
+        mmap(at, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0), -1, 0);
+
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+/* mremap() with an old size of 0 maps the same file again, from the anchor's offset of 0. */
+static void *map_from_anchor(const struct store *store, size_t size, int protection, uint64_t offset)
+{
+    char *start = store->anchor ? mremap(store->anchor, 0, offset + size, MREMAP_MAYMOVE) : MAP_FAILED;
+
+    if (start == MAP_FAILED)
+        return MAP_FAILED;
+    munmap(start, offset);
+    madvise(start + offset, size, MADV_DOFORK);
+    if (mprotect(start + offset, size, protection) == 0)
+        return start + offset;
+    munmap(start + offset, size);
+    return MAP_FAILED;
+}
+
+void *store_map(struct store *store, void *at, size_t size, int protection, uint64_t offset)
+{
+    int fd = at ? store->fd : store_descriptor(store); /* Only a new store is mapped at fixed addresses. */
+    void *bytes = fd < 0 ? MAP_FAILED
+                         : mmap(at, size, protection, MAP_SHARED | (at ? MAP_FIXED : 0), fd, (off_t)offset);
+
+    if (!at && bytes != MAP_FAILED && store_is_own(store) && !store_is_file(store, fd)) {
+        munmap(bytes, size); /* Another thread has just put a file of the host's in the descriptor's place. */
+        bytes = MAP_FAILED;
+        fd = -1;
+    }
+    if (fd < 0)
+        bytes = map_from_anchor(store, size, protection, offset);
+    if (bytes == MAP_FAILED)
+        return NULL;
+    madvise(bytes, size, MADV_DONTDUMP);   /* A core dump would allocate every page. */
+    madvise(bytes, size, MADV_NOHUGEPAGE); /* A thread should cost only what it touches. */
+    return bytes;
+}
+
+/* ---- Opening ---- */
+
+static bool is_whole_grains(uint64_t bytes)
+{
+    return bytes && bytes <= AREA_MOST_BYTES && bytes % STORE_GRAIN == 0;
+}
+
 static bool is_sound(const struct store_geometry *geometry, off_t file_bytes)
 {
-    const uint64_t most = (uint64_t)1 << 34; /* A log_place counts words in 32 bits. */
-
-    return geometry->area_bytes && geometry->area_bytes < most && geometry->area_bytes % STORE_GRAIN == 0 &&
-           geometry->keyed_bytes && geometry->keyed_bytes < most &&
-           geometry->keyed_bytes % STORE_GRAIN == 0 && geometry->capacity && geometry->capacity < 1U << 28 &&
-           geometry->capacity * sizeof(uint64_t) % STORE_GRAIN == 0 && geometry->slot_limit <= 1U << 20 &&
+    if (!is_whole_grains(geometry->area_bytes) || !is_whole_grains(geometry->keyed_bytes))
+        return false;
+    return is_whole_grains(geometry->capacity * sizeof(uint64_t)) && geometry->capacity < 1U << 28 &&
+           geometry->log_count <= MOST_LOGS && geometry->slot_limit <= 1U << 20 &&
            shard_offset(geometry, geometry->slot_limit) <= (uint64_t)file_bytes;
 }
 
-static bool map_store(struct store *store, struct error *error)
+static bool map_header(struct store *store, struct error *error)
 {
     struct stat status;
     int seals = fcntl(store->fd, F_GET_SEALS); /* If it could shrink, reading it could raise SIGBUS. */
@@ -45,220 +161,98 @@ static bool map_store(struct store *store, struct error *error)
         return fail_input(error, "not an iprof store");
     store->device = status.st_dev;
     store->inode = status.st_ino;
-    store->header = store_map(NULL, STORE_GRAIN, PROT_READ | PROT_WRITE, store->fd, 0);
+    store->header = store_map(store, NULL, STORE_GRAIN, PROT_READ | PROT_WRITE, 0);
     if (!store->header)
         return fail_errno(error, errno, "cannot map the profile's memory");
     store->geometry = store->header->geometry;
-    snprintf(store->out, sizeof store->out, "%.*s", PATH_MAX - 1, store->header->settings.out);
-    store->catalog.capacity = store->geometry.capacity;
     if (store->header->magic != STORE_MAGIC || !is_sound(&store->geometry, status.st_size))
         return fail_input(error, "the process uses another release of libiprof; use that release's command");
-    for (unsigned i = 0; i < AREA_COUNT; i++)
-        if (!area_open(&store->areas[i], store->fd, &store->geometry, i))
-            return fail_errno(error, errno, "cannot map the profile's memory");
     return true;
 }
 
 bool store_open(struct store *store, int fd, struct error *error)
 {
-    *store = (struct store){.fd = fd, .log_copy = SINK_IN_MEMORY};
-    if (map_store(store, error))
-        return true;
-    close(fd);
-    store->fd = -1;
-    store_close(store);
-    return false;
-}
+    store->fd = fd;
+    if (!map_header(store, error)) {
+        close(fd);
+        store->fd = -1;
+        store_close(store);
+        return false;
+    }
+    memcpy(store->out, store->header->settings.out, strnlen(store->header->settings.out, PATH_MAX - 1));
+    for (unsigned name = 0; name < AREA_COUNT; name++) {
+        struct area *area = &store->areas[name];
 
-bool store_has_descriptor(const struct store *store)
-{
-    struct stat status;
-
-    return fstat(store->fd, &status) == 0 && status.st_ino == store->inode && status.st_dev == store->device;
-}
-
-void store_forget(struct store *store)
-{
-    catalog_free(&store->catalog);
-    sink_finish(&store->log_copy);
-    store->log_copy = SINK_IN_MEMORY;
-    for (unsigned i = AREA_LOG; i < AREA_LOG + 2; i++) /* Or the host would seem to hold its log twice. */
-        if (store->areas[i].mapped > STORE_GRAIN)
-            madvise(store->areas[i].bytes, store->areas[i].mapped, MADV_DONTNEED);
+        area->store = store;
+        area->offset = area_offset(&store->geometry, name);
+        area->size = name < AREA_LOG + store->geometry.log_count ? store->geometry.area_bytes : 0;
+        area->inherited = name >= AREA_LOG;
+    }
+    return true;
 }
 
 void store_close(struct store *store)
 {
-    store_forget(store);
-    for (unsigned i = 0; i < AREA_COUNT; i++)
-        area_close(&store->areas[i]);
+    for (unsigned name = 0; name < AREA_COUNT; name++)
+        area_close(&store->areas[name]);
     if (store->header)
         munmap(store->header, STORE_GRAIN);
-    if (store_has_descriptor(store))
+    if (store->anchor)
+        munmap(store->anchor, STORE_GRAIN);
+    if (store_is_file(store, store->fd))
         close(store->fd);
-    *store = (struct store){.fd = -1};
+    store->header = store->anchor = NULL;
+    store->fd = -1;
 }
 
-bool store_put_bytes(struct store *store, unsigned area, const struct sink *bytes)
+/* ---- Pins ---- */
+
+/* Pins on an earlier commit that are still in the word were broken by the host, and are forgotten. */
+static bool change_pins(struct store *store, uint64_t commit, int change)
 {
-    uint64_t *to = bytes->error ? NULL : area_reach(&store->areas[area], sizeof *to + bytes->size);
-
-    if (to) {
-        *to = bytes->size;
-        memcpy(to + 1, bytes->bytes, bytes->size);
-    }
-    return to;
-}
-
-bool store_get_bytes(struct store *store, unsigned area, struct sink *bytes)
-{
-    uint64_t size = *(volatile uint64_t *)store->areas[area].bytes;
-    const uint64_t *from =
-        size < store->geometry.area_bytes ? area_reach(&store->areas[area], sizeof size + size) : NULL;
-
-    bytes->size = 0;
-    if (from)
-        sink_bytes(bytes, from + 1, size);
-    atomic_thread_fence(
-        memory_order_acquire); /* Before the caller checks the word that its writer released. */
-    return from && !bytes->error;
-}
-
-bool store_read_adjustments(struct store *store, struct store_snapshot *snapshot, struct error *error)
-{
-    struct sink bytes = SINK_IN_MEMORY;
-    int attempts = MOST_ATTEMPTS;
-    bool ok;
-
-    *snapshot =
-        (struct store_snapshot){.adjustments = {.paused = store->header->settings.paused, .period_count = 1}};
-    do {
-        snapshot->state = store->header->state;
-        ok = !snapshot->state ||
-             store_get_bytes(store, AREA_ADJUSTMENTS + STATE_ADJUSTMENTS(snapshot->state), &bytes);
-    } while (snapshot->state != store->header->state && --attempts);
-    ok = ok && attempts &&
-         (!snapshot->state || adjustments_read(&snapshot->adjustments, bytes.bytes, bytes.size));
-    sink_finish(&bytes);
-    if (!ok)
-        store_snapshot_free(snapshot);
-    return ok || fail_errno(error, attempts ? ENOMEM : EBUSY, "cannot read the profile's memory");
-}
-
-bool store_commit(struct store *store, const struct store_snapshot *snapshot, bool next_log,
-                  struct error *error)
-{
-    unsigned first = store->shards ? 0 : 2,
-             adjustments = STATE_ADJUSTMENTS(snapshot->state) == first ? first + 1 : first;
-    uint64_t expected = snapshot->state;
-    struct sink bytes = SINK_IN_MEMORY;
-
-    adjustments_write(&snapshot->adjustments, &bytes);
-
-    bool written = store_put_bytes(store, AREA_ADJUSTMENTS + adjustments, &bytes);
-
-    sink_finish(&bytes);
-    if (!written)
-        return fail_memory(error);
-    return atomic_compare_exchange_strong(&store->header->state, &expected,
-                                          STATE_NEXT(expected, adjustments) +
-                                              (next_log ? STATE_NEXT_LOG : 0)) ||
-           fail_errno(error, EAGAIN, "the profile keeps changing");
-}
-
-static bool log_was_rewritten(const struct store *store, uint64_t state)
-{
-    atomic_thread_fence(memory_order_acquire); /* Pairs with the exchange in store_commit(). */
-    return STATE_LOG_EPOCH(store->header->state) != STATE_LOG_EPOCH(state);
-}
-
-bool store_read_log(struct store *store, uint64_t state, struct error *error)
-{
-    atomic_thread_fence(memory_order_acquire); /* Pairs with the stores that clear a released shard. */
-
-    uint32_t epoch = STATE_LOG_EPOCH(state);
-    size_t size = store->header->log_bytes[epoch % 2];
-    const char *log = area_reach(&store->areas[AREA_LOG + epoch % 2], size);
-
-    if (epoch != store->catalog_epoch)
-        store_forget(store);
-    store->catalog_epoch = epoch;
-    if (log && !store->shards && size > store->log_copy.size)
-        sink_bytes(&store->log_copy, log + store->log_copy.size, size - store->log_copy.size);
-
-    bool ok = !log_was_rewritten(store, state) || fail_errno(error, EAGAIN, "the profile keeps changing");
-
-    ok = ok && ((log && !store->log_copy.error) || fail_memory(error));
-    ok = ok && catalog_extend(&store->catalog, store->shards ? log : store->log_copy.bytes, size, error);
-    if (!ok)
-        store_forget(store);
-    return ok;
-}
-
-bool store_read_slot(struct store *store, uint32_t index, struct raw_counts *now)
-{
-    const struct store_slot *slots = area_reach(&store->areas[AREA_SLOTS], (index + 1UL) * sizeof *slots);
-    struct thread_counts row = {0};
-    bool ok = slots && slot_read(store, &slots[index], index, &row);
-
-    if (ok && row.serial != SERIAL_FREE && (ok = array_push(&now->rows, row)))
+    if (store_is_own(store)) {
+        store->own_readers[commit % 2] += (uint32_t)change;
         return true;
-    thread_counts_free(&row);
-    return ok;
-}
-
-static bool read_slots(struct store *store, struct raw_counts *now)
-{
-    uint32_t count = store->header->slot_count;
-    bool ok = count <= store->geometry.slot_limit;
-
-    for (uint32_t i = 0; ok && i < count; i++)
-        ok = store_read_slot(store, i, now);
-    return ok;
-}
-
-static bool read_ended_rows(const struct catalog *catalog, struct raw_counts *now)
-{
-    struct raw_counts ended = {0};
-    bool ok = true;
-
-    array_each (place, &catalog->ended) {
-        const struct log_record *record = catalog_record(catalog, *place);
-        const char *bytes = (const char *)(record + 1);
-
-        ok = ok && raw_counts_read_thread(&ended, &bytes, bytes + record->size);
     }
-    for (uint32_t i = 0, order = 0; i < ended.rows.count; i++)
-        ended.rows.at[i].ended = ended.rows.at[i].serial < SERIAL_FIRST ? 1 : ++order;
-    if (ok && (ok = array_append(&now->rows, ended.rows.at, ended.rows.count)))
-        ended.rows.count = 0;
-    raw_counts_clear(&ended);
-    raw_counts_sort(now);
-    return ok;
-}
 
-/*
- * Shards are read before the log. So each counter that moved is described, and if a thread ended while its
- * shard was being read, its last counts are in the log and replace what was read.
- */
-bool store_take_snapshot(struct store *store, struct store_snapshot *snapshot, struct error *error)
-{
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        if (!store_read_adjustments(store, snapshot, error))
-            return false;
-        if ((read_slots(store, &snapshot->now) || fail_memory(error)) &&
-            store_read_log(store, snapshot->state, error) &&
-            (read_ended_rows(&store->catalog, &snapshot->now) || fail_memory(error)))
+    _Atomic uint64_t *word = &store->header->readers[commit % 2];
+
+    for (uint64_t old = *word; old >> READER_BITS <= commit;)
+        if (atomic_compare_exchange_weak(word, &old, MAX(old, commit << READER_BITS) + (uint64_t)change))
             return true;
-        store_snapshot_free(snapshot);
-        if (error->code != EAGAIN)
-            break;
-    }
     return false;
 }
 
-void store_snapshot_free(struct store_snapshot *snapshot)
+/* The host commits and then looks for pins; a reader pins and then looks at the commit. One sees the other.
+ */
+uint64_t store_pin(struct store *store)
 {
-    adjustments_free(&snapshot->adjustments);
-    raw_counts_clear(&snapshot->now);
+    for (;;) {
+        uint64_t commit = store->header->commit;
+        bool pinned = change_pins(store, commit, 1);
+
+        if (commit == store->header->commit)
+            return commit;
+        if (pinned)
+            store_unpin(store, commit);
+    }
+}
+
+bool store_pin_held(const struct store *store, uint64_t commit)
+{
+    atomic_thread_fence(
+        memory_order_acquire); /* Pairs with the store to `cleaned`, which precedes cleaning. */
+    return store->header->cleaned <= commit;
+}
+
+void store_unpin(struct store *store, uint64_t commit)
+{
+    change_pins(store, commit, -1);
+}
+
+bool store_is_pinned_from_outside(const struct store *store, uint64_t commit)
+{
+    uint64_t word = store->header->readers[commit % 2];
+
+    return word >> READER_BITS == commit && word != commit << READER_BITS;
 }

@@ -1,76 +1,74 @@
 /*
- * A reader's hold on a store. The host, its keeper and `iprof` commands all read through this, so export at
- * exit, export after a crash and the live view are the same code. One thread at a time may use a hold.
+ * An open store. The host, its keeper and `iprof` commands all use one, so export at exit, export after a
+ * crash and the live view are the same code. Threads may share it. Nothing here locks or calls malloc().
  */
 #ifndef EXPORT_STORE_STORE_H
 #define EXPORT_STORE_STORE_H
 
-#include "export/store/adjustments.h"
 #include "export/store/area.h"
-#include "export/store/build.h"
 
 #include <sys/types.h>
 
 struct store {
     struct store_header *header;
     struct store_geometry geometry; /* A checked copy. */
-    char out[PATH_MAX]; /* Copied on opening, so that a host that drops its privileges cannot redirect its
-                           keeper. */
-    int fd;
+    _Atomic int fd;                 /* Use store_descriptor(), since a host may have closed it. */
     dev_t device;
     ino_t inode;
-    uint64_t *const *shards; /* In the host: where each slot's shard is mapped. NULL for an outsider. */
+
+    /* Only in the host. */
+    struct shard *(*own_shard)(uint32_t slot);
+    void *anchor; /* An inaccessible mapping, from which others can be made with no descriptor. */
+    _Atomic uint32_t own_readers[2]; /* Pins on an even and an odd commit. */
+
+    /* In other processes: the store of each of the header's segments, which the opener provides. */
+    struct store *ancestors[MOST_SEGMENTS];
+
     struct area areas[AREA_COUNT];
-    struct catalog catalog;
-    uint32_t catalog_epoch;
-    struct sink log_copy; /* An outsider's, since the host may rewrite the log at any time. */
+    char out[PATH_MAX]; /* A copy, so that a host that drops its privileges cannot redirect its keeper. */
 };
 
-/* Takes over `fd`, even on failure. */
+/* Takes over `fd`, even on failure. The struct must be zeroed, and must not move while it is open. */
 bool store_open(struct store *store, int fd, struct error *error);
 void store_close(struct store *store);
 
-/* Whether the descriptor is still ours: a host may close it, and open something else in its place. */
-bool store_has_descriptor(const struct store *store);
+static inline bool store_is_own(const struct store *store)
+{
+    return store->own_shard;
+}
 
-/* Frees what reading has cached. */
-void store_forget(struct store *store);
+/* A descriptor of the store, or -1 if the host has closed it and the keeper's is out of reach. */
+int store_descriptor(struct store *store);
+
+/* Whether `fd` is a descriptor of this store. */
+bool store_is_file(const struct store *store, int fd);
+
+/* A new open file description of the same file, which therefore has locks of its own; or -1. */
+int store_reopen(int fd);
+
+/* Moves a descriptor out of the way, so that the host's own get the numbers that they would have had. */
+int descriptor_move_up(int fd);
+
+/* Map part of the store, or private memory. `at` is NULL, or an address to replace. NULL on failure. */
+void *store_map(struct store *store, void *at, size_t size, int protection, uint64_t offset);
+void *map_private(void *at, size_t size, int protection);
+
+/* Two processes that get the same number mean the same thing by a PID. */
+uint64_t pid_namespace(void);
 
 /* Copies one of the header's strings, which another process may have left unterminated. */
 #define store_text(copy, field) (memcpy(copy, field, sizeof(field)), (copy)[sizeof(field) - 1] = 0, (copy))
 
-/* Fills an empty row from slot number `index` and its shard. False if memory ran out; free it either way. */
-bool slot_read(const struct store *store, const struct store_slot *slot, uint32_t index,
-               struct thread_counts *row);
-
-/* Appends that row to a raw, unless the slot is free. */
-bool store_read_slot(struct store *store, uint32_t index, struct raw_counts *now);
-
-/* Everything in a store at about one moment. It goes with store->catalog until the next snapshot. */
-struct store_snapshot {
-    uint64_t state;
-    struct adjustments adjustments;
-    struct raw_counts now; /* Live shards and ended rows. */
-};
-
-bool store_take_snapshot(struct store *store, struct store_snapshot *snapshot, struct error *error);
-void store_snapshot_free(struct store_snapshot *snapshot);
-
-/* The adjustments alone. */
-bool store_read_adjustments(struct store *store, struct store_snapshot *snapshot, struct error *error);
-
-/* Brings store->catalog up to date with the log that `state` names. */
-bool store_read_log(struct store *store, uint64_t state, struct error *error);
-
 /*
- * Makes the snapshot's adjustments current, with the other log if `next_log`. Fails with EAGAIN if the store
- * has changed since the snapshot. Outsiders must take turns: see store_control().
+ * Asks the host to keep what the current commit refers to, and returns that commit. The host goes on
+ * counting, registering and compacting, and only puts off cleaning up. It does not put that off for ever for
+ * another process, which must therefore check store_pin_held() after reading.
  */
-bool store_commit(struct store *store, const struct store_snapshot *snapshot, bool next_log,
-                  struct error *error);
+uint64_t store_pin(struct store *store);
+bool store_pin_held(const struct store *store, uint64_t commit);
+void store_unpin(struct store *store, uint64_t commit);
 
-/* An area may hold one run of bytes, preceded by its size. The reader checks that it was not replaced. */
-bool store_put_bytes(struct store *store, unsigned area, const struct sink *bytes);
-bool store_get_bytes(struct store *store, unsigned area, struct sink *bytes);
+/* For the host: whether any other process has pinned the commit. */
+bool store_is_pinned_from_outside(const struct store *store, uint64_t commit);
 
 #endif

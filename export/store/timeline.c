@@ -7,7 +7,7 @@
 #include "export/base/clock.h"
 #include "export/profile/native/native.h"
 #include "export/profile/totals.h"
-#include "export/store/period.h"
+#include "export/store/profile.h"
 
 typedef ARRAY(struct profile_tick) tick_list;
 

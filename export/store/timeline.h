@@ -2,6 +2,7 @@
 #ifndef EXPORT_STORE_TIMELINE_H
 #define EXPORT_STORE_TIMELINE_H
 
+#include "export/profile/model/profile.h"
 #include "export/store/store.h"
 
 enum {

@@ -70,6 +70,16 @@ typedef struct iprof_plan {
  */
 IPROF_API iprof_status iprof_plan_make(iprof_method_id method, iprof_plan *plan);
 
+/**
+ * An activation that is part-way through planned code puts each of its blocks off by up to one, and leaves no
+ * trace. So planned rows are marked as estimates wherever there could be one: after a pause, zero or dump, in
+ * a snapshot or region, and at exit if other threads are still alive.
+ *
+ * With `true`, the VM promises that until it says `false`, every open activation on every thread stands in an
+ * IPROF_MAY_LEAVE block: at a safepoint, say, or between requests. Counts that are read meanwhile are exact.
+ */
+IPROF_API void iprof_plan_set_at_rest(bool at_rest);
+
 /** The edge counts of an earlier run, which are the best weights. Immutable, so threads may share it. */
 typedef struct iprof_history iprof_history;
 
@@ -95,8 +105,9 @@ IPROF_API iprof_status iprof_plan_make(iprof_method_id method, iprof_plan *plan)
     plan->problem[0] = 0;
     return IPROF_OFF;
 }
+IPROF_API void iprof_plan_set_at_rest(bool at_rest) {}
 IPROF_API iprof_status iprof_history_open(const char *path, iprof_history **out)
-    { *out = NULL; return IPROF_OFF; }
+{ *out = NULL; return IPROF_OFF; }
 IPROF_API void iprof_history_free(iprof_history *history) {}
 IPROF_API bool iprof_history_weigh(const iprof_history *history, const char *module, const char *name,
     iprof_plan *plan) { return false; }

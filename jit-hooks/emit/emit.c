@@ -1,7 +1,9 @@
 /* Checks what a JIT asks for, and has its instruction set's emitter build it. */
 #include "jit-hooks/emit/emitter.h"
 
+#include "runtime/host/messages.h"
 #include "runtime/registry/registry.h"
+#include "runtime/threads/census.h"
 
 #include <stdatomic.h>
 
@@ -108,13 +110,17 @@ static int emit(void *code, size_t room, enum counter_kind kind, uint32_t id,
     if (status != IPROF_OK || (id == 0 && kind != COUNTER_UNUSED))
         return status;
 
-    struct counter_info counter = registry_counter(id);
+    struct counter_info counter = ids_counter(id);
 
     status = counter.kind == kind ? build(&sequence, &request, counter) : IPROF_INVALID;
     if (status != IPROF_OK)
         return status;
     if (code && sequence.size <= room) {
         memcpy(code, sequence.bytes, sequence.size);
+        if (id == THREAD_CHECK)
+            census_note_thread_check();
+        else if (request.options.addressing == IPROF_GS)
+            census_note_gs_code();
         if (!was_used(&request.options))
             atomic_fetch_or_explicit(&used[request.options.isa], uses_of(&request.options),
                                      memory_order_relaxed);
@@ -131,7 +137,7 @@ size_t emitter_recognize(iprof_isa isa, const iprof_layout *layout, const uint8_
         !was_used(&request.options))
         return 0;
 
-    struct counter_info counter = registry_counter(request.id);
+    struct counter_info counter = ids_counter(request.id);
 
     if (request.id != THREAD_CHECK && counter.kind == COUNTER_UNUSED)
         return 0;

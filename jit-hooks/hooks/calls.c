@@ -2,6 +2,7 @@
 #include <iprof/calls.h>
 
 #include "runtime/calls/stack.h"
+#include "runtime/host/messages.h"
 #include "runtime/host/options.h"
 #include "runtime/registry/registry.h"
 #include "runtime/threads/threads.h"
@@ -9,52 +10,72 @@
 #define SLOW __attribute__((noinline)) static
 #define HOOK __attribute__((aligned(64)))
 
-SLOW void count_new_call(iprof_block_id from, iprof_method_id callee)
+/* As ids_callee(), but 0 for anything other than a helper or a method that is in use. */
+static uint64_t checked_callee(const char *call, uint32_t id)
 {
-    if (registry_counter(from).kind != COUNTER_BLOCK ||
-        (ID_CLASS(callee) != ID_METHOD && ID_CLASS(callee) != ID_HELPER))
-        return;
+    uint64_t callee = ids_callee(id);
 
-    struct iprof_context *context = thread_attached_context();
-    struct keyed_counter *tally = context ? keyed_get(context, KEYED_INDIRECT_CALLS, from, callee) : NULL;
-
-    if (tally)
-        iprof_plain_add(tally->head.counts, 1);
+    if (callee & IDENTITY_BIT || registry_is_helper(id))
+        return callee;
+    if (id)
+        host_reject(call);
+    return 0;
 }
 
-void iprof_call_indirect(iprof_block_id from, iprof_method_id callee)
+SLOW void count_new_call(iprof_block_id from, iprof_method_id id)
 {
-    struct iprof_context *context = thread_context();
-    struct keyed_counter *tally =
-        context ? keyed_find(&context->keyed, KEYED_INDIRECT_CALLS, from, callee) : NULL;
+    static const char call[] = "iprof_call_indirect";
+    uint64_t callee = checked_callee(call, id);
 
-    if (tally)
-        iprof_plain_add(tally->head.counts, 1);
+    if (ids_counter(from).kind != COUNTER_BLOCK) {
+        host_reject(call);
+        return;
+    }
+
+    struct iprof_context *context = callee ? thread_attached_context() : NULL;
+    struct keyed_counter *counter =
+        context ? keyed_get(context, WRITER_HOOKS, TAG(KEYED_INDIRECT_CALLS, from), callee) : NULL;
+
+    if (counter)
+        iprof_plain_add(counter->head.counts, 1);
+    else if (callee && !context)
+        host_reject(call);
+}
+
+HOOK void iprof_call_indirect(iprof_block_id from, iprof_method_id callee)
+{
+    struct iprof_context *context = this_thread.current;
+    struct keyed_counter *counter = context ? keyed_find(&context->keyed[WRITER_HOOKS],
+                                                         TAG(KEYED_INDIRECT_CALLS, from), ids_callee(callee))
+                                            : NULL;
+
+    if (counter)
+        iprof_plain_add(counter->head.counts, 1);
     else if (from)
         count_new_call(from, callee);
 }
 
 bool iprof_calls_enabled(void)
 {
-    return options_enabled() && host.settings.calls;
+    return options_enabled() && options_current()->calls;
 }
 
-static struct call_stack *remember(struct call_stack *stack)
+/* Also lets inline hooks find it. */
+static struct call_stack *look_up_stack(struct iprof_context *context)
 {
-    iprof_this_stack = stack ? &stack->head : NULL;
+    struct call_stack *stack = context ? stack_of(context) : NULL;
+
+    iprof_this_stack[IPROF_STACK_LAYOUT] = stack ? &stack->head : NULL;
     return stack;
 }
 
 SLOW void enter_slowly(iprof_method_id method, uintptr_t frame)
 {
-    if ((ID_CLASS(method) != ID_METHOD && ID_CLASS(method) != ID_HELPER) || host.stage < HOST_RUNNING ||
-        !host.settings.calls)
-        return;
+    uint64_t callee = host.calls ? checked_callee("iprof_method_enter", method) : 0;
+    struct call_stack *stack = callee ? look_up_stack(thread_attached_context()) : NULL;
 
-    struct iprof_context *context = thread_attached_context();
-
-    if (context && remember(stack_of(context)))
-        stack_enter(context->stack, method, frame);
+    if (stack)
+        stack_enter(stack, callee, frame);
 }
 
 HOOK void iprof_method_enter(iprof_method_id method, uintptr_t frame)
@@ -65,10 +86,11 @@ HOOK void iprof_method_enter(iprof_method_id method, uintptr_t frame)
 
 SLOW void leave_slowly(uintptr_t frame)
 {
-    struct iprof_context *context = thread_context();
+    struct iprof_context *context = this_thread.current;
+    struct call_stack *stack = context && context->stack ? look_up_stack(context) : NULL;
 
-    if (context && remember(context->stack))
-        stack_unwind(context->stack, frame);
+    if (stack)
+        stack_unwind(stack, frame);
 }
 
 HOOK void iprof_method_leave(uintptr_t frame)
@@ -79,6 +101,8 @@ HOOK void iprof_method_leave(uintptr_t frame)
 
 void iprof_method_resume(uintptr_t frame)
 {
-    if (__builtin_expect(!iprof_this_stack || iprof_this_stack->top->frame < frame, 0) && frame)
+    const struct iprof_call_stack *stack = iprof_this_stack[IPROF_STACK_LAYOUT];
+
+    if (__builtin_expect(!stack || stack->top->frame < frame, 0) && frame)
         leave_slowly(frame - 1);
 }

@@ -42,7 +42,7 @@ static iprof_status check_blocks(iprof_method_id method, iprof_plan *plan)
 
     for (uint32_t b = 0; b < plan->block_count; b++) {
         const iprof_plan_block *block = &plan->blocks[b];
-        struct counter_info counter = registry_counter(block->id);
+        struct counter_info counter = ids_counter(block->id);
 
         if (counter.kind != COUNTER_BLOCK || counter.method != method)
             return refuse(plan, "block %u has id %u, which is not a block of this method", b, block->id);

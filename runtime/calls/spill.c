@@ -1,14 +1,13 @@
 #include "runtime/calls/spill.h"
 
-#include <sys/mman.h>
-
-/* It follows the `period` activations that it repeats, `stride` bytes lower each time. */
+/* A spill is a series of patterns. Each is `period` activations and then this, which says that they repeat to
+ * make `count`, with frames `stride` bytes lower each time. */
 struct spill_run {
     size_t period, count;
     uintptr_t stride;
 };
 
-static struct spill_run *last_run(const struct spill *spill)
+static struct spill_run *last_run(const struct buffer *spill)
 {
     return (struct spill_run *)(spill->bytes + spill->size) - 1;
 }
@@ -22,7 +21,7 @@ static struct iprof_activation predict(const struct spill_run *run, size_t index
 {
     struct iprof_activation model = ((const struct iprof_activation *)run - run->period)[index % run->period];
 
-    return (struct iprof_activation){model.frame - index / run->period * run->stride, model.tally};
+    return (struct iprof_activation){model.frame - index / run->period * run->stride, model.node};
 }
 
 static bool continues(const struct spill_run *run, const struct iprof_activation *activations)
@@ -30,7 +29,7 @@ static bool continues(const struct spill_run *run, const struct iprof_activation
     for (size_t i = 0; i < SEGMENT_SIZE; i++) {
         struct iprof_activation next = predict(run, run->count + i);
 
-        if (next.frame != activations[i].frame || next.tally != activations[i].tally)
+        if (next.frame != activations[i].frame || next.node != activations[i].node)
             return false;
     }
     return true;
@@ -39,29 +38,13 @@ static bool continues(const struct spill_run *run, const struct iprof_activation
 static bool repeats(const struct iprof_activation *at, size_t period)
 {
     for (size_t i = period; i < SEGMENT_SIZE; i++)
-        if (at[i].tally != at[i - period].tally ||
+        if (at[i].node != at[i - period].node ||
             at[i - period].frame - at[i].frame != at[0].frame - at[period].frame)
             return false;
     return true;
 }
 
-static bool reserve(struct spill *spill, size_t more)
-{
-    if (more <= spill->room - spill->size)
-        return true;
-
-    size_t room = grains(2 * spill->room + more);
-    char *bytes = spill->bytes ? mremap(spill->bytes, spill->room, room, MREMAP_MAYMOVE)
-                               : mmap(NULL, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    if (bytes == MAP_FAILED)
-        return false;
-    spill->bytes = bytes;
-    spill->room = room;
-    return true;
-}
-
-bool spill_push(struct spill *spill, const struct iprof_activation *activations)
+bool spill_push(struct buffer *spill, const struct iprof_activation *activations)
 {
     size_t period = 1;
 
@@ -71,16 +54,21 @@ bool spill_push(struct spill *spill, const struct iprof_activation *activations)
     }
     while (period < SEGMENT_SIZE && !repeats(activations, period))
         period++;
-    if (!reserve(spill, run_bytes(period)))
+    if (!buffer_reserve(spill, run_bytes(period)))
         return false;
+
+    struct buffer longer = {spill->bytes, .size = spill->size + run_bytes(period)};
+
     memcpy(spill->bytes + spill->size, activations, period * sizeof *activations);
-    spill->size += run_bytes(period);
-    *last_run(spill) = (struct spill_run){period, SEGMENT_SIZE,
-                                          activations[0].frame - activations[period % SEGMENT_SIZE].frame};
+    *last_run(&longer) = (struct spill_run){period, SEGMENT_SIZE,
+                                            activations[0].frame - activations[period % SEGMENT_SIZE].frame};
+    atomic_signal_fence(
+        memory_order_release); /* A fork by another thread must not find a run half written. */
+    spill->size = longer.size;
     return true;
 }
 
-void spill_pop(struct spill *spill, struct iprof_activation *activations)
+void spill_pop(struct buffer *spill, struct iprof_activation *activations)
 {
     struct spill_run *run = last_run(spill);
 
@@ -91,8 +79,12 @@ void spill_pop(struct spill *spill, struct iprof_activation *activations)
         spill->size -= run_bytes(run->period);
 }
 
-void spill_free(struct spill *spill)
+bool spill_each_node(const struct buffer *spill, bool (*visit)(struct iprof_stack_node *, void *),
+                     void *context)
 {
-    if (spill->bytes)
-        munmap(spill->bytes, spill->room);
+    for (struct buffer rest = *spill; rest.size; rest.size -= run_bytes(last_run(&rest)->period))
+        for (size_t i = 0; i < last_run(&rest)->period; i++)
+            if (!visit(predict(last_run(&rest), i).node, context))
+                return false;
+    return true;
 }

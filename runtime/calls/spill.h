@@ -5,9 +5,11 @@
 #include "runtime/calls/stack.h"
 
 /* Each moves SEGMENT_SIZE activations. False if memory ran out. */
-bool spill_push(struct spill *spill, const struct iprof_activation *activations);
-void spill_pop(struct spill *spill, struct iprof_activation *activations);
+bool spill_push(struct buffer *spill, const struct iprof_activation *activations);
+void spill_pop(struct buffer *spill, struct iprof_activation *activations);
 
-void spill_free(struct spill *spill);
+/* Calls `visit` for each node that is in use, until it returns false. */
+bool spill_each_node(const struct buffer *spill, bool (*visit)(struct iprof_stack_node *, void *),
+                     void *context);
 
 #endif

@@ -1,87 +1,149 @@
 #include "runtime/calls/stack.h"
 
 #include "runtime/calls/spill.h"
+#include "runtime/host/guard.h"
+#include "runtime/host/messages.h"
+#include "runtime/registry/ids.h"
 
-_Static_assert(sizeof(struct iprof_tally) == 32 && sizeof(struct iprof_tally_index) == 16 &&
-                   sizeof(struct iprof_activation) == 16 && sizeof(struct iprof_call_stack) == 32,
-               "compiled hosts read these");
+__thread struct iprof_call_stack *iprof_this_stack[IPROF_STACK_LAYOUTS];
 
-static uint64_t path_of(const struct stack_node *node)
+_Static_assert(IPROF_STACK_LAYOUT == 1 && sizeof(struct iprof_stack_node) == 32 &&
+                   sizeof(struct iprof_stack_index) == 16 && sizeof(struct iprof_activation) == 16 &&
+                   sizeof(struct iprof_call_stack) == 64,
+               "compiled hosts read these, so a change needs a new layout number");
+
+/* ---- The tree ---- */
+
+static uint64_t callee_of(const struct keyed_counter *node)
 {
-    return node->tally.id ? keyed_path(node->tally.key, node->tally.id) : 0;
+    return node->parent ? node->head.key - node->parent->head.salt : 0;
 }
+
+static bool enter_node(struct iprof_context *context, struct keyed_counter *node)
+{
+    return keyed_get(context, WRITER_HOOKS, TAG(KEYED_EVER_ENTERED, callee_of(node)), 0) &&
+           keyed_enter(context, WRITER_HOOKS, node, TAG(KEYED_FRAME, callee_of(node)),
+                       node->parent ? node->parent->path : 0);
+}
+
+static struct keyed_counter *find_node(const struct call_stack *stack, const struct keyed_counter *caller,
+                                       uint64_t callee)
+{
+    uint64_t key = caller->head.salt + callee;
+    struct keyed_counter *node = keyed_bucket(stack->head.index, key);
+
+    while (node && node->head.key != key)
+        node = node->chain;
+    return node;
+}
+
+/* A first call needs no search, which keeps a long chain of distinct methods linear. */
+static bool is_active(const struct iprof_context *context, const struct keyed_counter *caller,
+                      uint64_t callee)
+{
+    const struct keyed_counter *node =
+        keyed_find(&context->keyed[WRITER_HOOKS], TAG(KEYED_EVER_ENTERED, callee), 0) ? caller->outermost
+                                                                                      : NULL;
+
+    while (node && callee_of(node) != callee)
+        node = node->parent->outermost;
+    return node;
+}
+
+static struct keyed_counter *add_node(struct call_stack *stack, struct keyed_counter *caller, uint64_t callee)
+{
+    struct keyed_table *table = &stack->context->keyed[WRITER_HOOKS];
+
+    if (table->full || host.stage != HOST_RUNNING)
+        return NULL;
+
+    GUARD(guard, GUARD_NO_SIGNALS);
+    struct keyed_counter *node = find_node(stack, caller, callee); /* A handler may have added it just now. */
+
+    if (node || !(node = keyed_allocate(table, sizeof *node)))
+        return node;
+    node->head.key = caller->head.salt + callee;
+    node->parent = caller;
+    node->outermost = is_active(stack->context, caller, callee) ? caller->outermost : node;
+    node->head.salt = keyed_path((uintptr_t)node->outermost, callee);
+    node->path = keyed_path(caller->path, callee);
+    return enter_node(stack->context, node) ? node : NULL;
+}
+
+/* ---- Making a stack ---- */
 
 static struct call_stack *make_stack(struct iprof_context *context)
 {
-    struct keyed_counter *open =
-        keyed_get(context, KEYED_OPEN_FRAME, 0, (uintptr_t)&shards_keyed_area(context)->at[0].value);
-    struct stack_node *root = open ? (struct stack_node *)keyed_add(
-                                         context, &(struct keyed_counter){.kind = KEYED_FRAME}, sizeof *root)
-                                   : NULL;
-    struct call_stack *stack =
-        root ? keyed_allocate(context, sizeof *stack + 3 * IPROF_STACK_SEGMENT_BYTES) : NULL;
+    struct keyed_table *table = &context->keyed[WRITER_HOOKS];
+    struct keyed_counter *root = keyed_allocate(table, sizeof *root);
+    struct call_stack *stack = root ? keyed_allocate(table, sizeof *stack + 3 * SEGMENT_BYTES) : NULL;
 
     if (!stack)
         return NULL;
-    root->tally.head.place = keyed_path(0, 0);
+    root->head = (struct iprof_stack_node){.key = 1, .name = UINT64_MAX};
     stack->context = context;
-    stack->ring = (struct iprof_activation *)(((uintptr_t)(stack + 1) | (IPROF_STACK_SEGMENT_BYTES - 1)) + 1);
-    stack->ring[0] = (struct iprof_activation){UINTPTR_MAX, &root->tally.head};
-    stack->head =
-        (struct iprof_call_stack){stack->ring, context->counters, open->head.counts, &context->keyed.index};
+    stack->forks = NONE;
+    stack->ring = (struct iprof_activation *)(((uintptr_t)(stack + 1) | (SEGMENT_BYTES - 1)) + 1);
+    stack->ring[0] = (struct iprof_activation){UINTPTR_MAX, &root->head};
+    stack->head = (struct iprof_call_stack){.top = stack->ring,
+                                            .floor = (uintptr_t)stack->ring,
+                                            .room = SEGMENT_BYTES - sizeof *stack->ring,
+                                            .clock = context->shard.counters,
+                                            .index = &table->index,
+                                            .identities = (const uint64_t *)id_tables.identities,
+                                            .first_method = ID_MAKE(ID_METHOD, 0),
+                                            .method_count = id_tables.size};
     return stack;
+}
+
+static bool enter_with_callers(struct iprof_stack_node *head, void *context)
+{
+    for (struct keyed_counter *node = (struct keyed_counter *)head;
+         node && node->head.name >> 32 != host.forks; node = node->parent)
+        if (!enter_node(context, node))
+            return false;
+    return true;
+}
+
+/* A new stack's table is empty, and so is any in a forked child. Only the nodes that are in use go into it.
+ */
+static bool enter_open_nodes(struct call_stack *stack)
+{
+    struct iprof_context *context = stack->context;
+
+    for (size_t i = 0; i < RING_SIZE; i++)
+        if (!enter_with_callers(stack->ring[i].node, context))
+            return false;
+    if (!spill_each_node(&stack->spill, enter_with_callers, context))
+        return false;
+    stack->head.open = area_item(&context->shard.keyed[WRITER_HOOKS], struct keyed_entry, 0)->values;
+    __atomic_store_n(stack->head.open, stack->head.top->node->name, __ATOMIC_RELEASE);
+    stack->forks = host.forks;
+    return true;
 }
 
 struct call_stack *stack_of(struct iprof_context *context)
 {
-    struct signal_state signals;
-
-    if (!context->stack && !context->keyed.full) {
-        signals_block(&signals);
-        if (!context->stack)
-            context->stack = make_stack(context);
-        signals_restore(&signals);
-    }
-    return context->stack;
-}
-
-/* A first call needs no search, which keeps a long chain of distinct methods linear. */
-static bool is_active(struct iprof_context *context, const struct stack_node *caller, iprof_method_id method)
-{
-    if (!keyed_find(&context->keyed, KEYED_EVER_ENTERED, method, 0)) {
-        keyed_get(context, KEYED_EVER_ENTERED, method, 0);
-        return false;
-    }
-
-    const struct stack_node *node = caller->outermost;
-
-    while (node && node->tally.id != method)
-        node = node->earlier;
-    return node;
-}
-
-static struct stack_node *add_node(struct call_stack *stack, struct stack_node *caller,
-                                   iprof_method_id method)
-{
-    struct keyed_counter model = {
-        {.hash = caller->tally.head.place + method}, path_of(caller), method, KEYED_FRAME};
-    struct signal_state signals;
-
-    if (stack->context->keyed.full)
+    if (context->stack && context->stack->forks == host.forks)
+        return context->stack;
+    if (context->keyed[WRITER_HOOKS].full || host.stage != HOST_RUNNING)
         return NULL;
-    signals_block(&signals);
 
-    struct stack_node *node =
-        (struct stack_node *)iprof_stack_find(&stack->head, &caller->tally.head, method);
+    GUARD(guard, GUARD_NO_SIGNALS);
 
-    if (!node && (node = (struct stack_node *)keyed_add(stack->context, &model, sizeof *node))) {
-        node->earlier = caller->outermost;
-        node->outermost = is_active(stack->context, caller, method) ? caller->outermost : node;
-        node->tally.head.place = keyed_path((uintptr_t)node->outermost, method);
-    }
-    signals_restore(&signals);
-    return node;
+    if (!context->stack)
+        context->stack = make_stack(context);
+    return context->stack && enter_open_nodes(context->stack) ? context->stack : NULL;
 }
+
+void stack_clear(struct iprof_context *context)
+{
+    if (context->stack)
+        buffer_free(&context->stack->spill);
+    context->stack = NULL;
+}
+
+/* ---- The ring ---- */
 
 static struct iprof_activation *oldest_segment(const struct call_stack *stack)
 {
@@ -93,44 +155,50 @@ static volatile struct iprof_activation *beside_top(const struct call_stack *sta
     return stack->ring + (size_t)(stack->head.top - stack->ring + step) % RING_SIZE;
 }
 
+/* Until this is done, inline hooks find the top outside their range, and call the library. */
+static void update_floor(struct call_stack *stack)
+{
+    stack->head.floor = (uintptr_t)stack->head.top / SEGMENT_BYTES * SEGMENT_BYTES;
+}
+
 static bool spill_if_full(struct call_stack *stack)
 {
-    struct signal_state signals;
-    bool ok = true;
-
     if (beside_top(stack, 1) != oldest_segment(stack))
         return true;
-    signals_block(&signals);
-    if (beside_top(stack, 1) == oldest_segment(stack) &&
-        (ok = spill_push(&stack->spill, oldest_segment(stack))))
-        stack->spilled++;
-    if (!ok)
+
+    GUARD(guard, GUARD_NO_SIGNALS);
+
+    if (beside_top(stack, 1) != oldest_segment(stack)) /* A handler has done it. */
+        return true;
+    if (!spill_push(&stack->spill, oldest_segment(stack))) {
         host_lose(LOSS_MEMORY);
-    signals_restore(&signals);
-    return ok;
+        return false;
+    }
+    stack->spilled++;
+    return true;
 }
 
 /* False if only the host is left. */
 static bool refill_if_empty(struct call_stack *stack)
 {
-    struct signal_state signals;
-
     if (stack->head.top != oldest_segment(stack))
         return true;
     if (!stack->spilled)
         return false;
-    signals_block(&signals);
+
+    GUARD(guard, GUARD_NO_SIGNALS);
+
     stack->spilled--;
     spill_pop(&stack->spill, oldest_segment(stack));
-    signals_restore(&signals);
     return true;
 }
 
+/* Gives the clock's instructions to the top node, and makes that the open one. */
 static void settle(struct call_stack *stack)
 {
-    uint64_t *counts = stack->head.top->tally->counts;
+    const struct iprof_stack_node *node = stack->head.top->node;
 
-    iprof_stack_switch(&stack->head, counts, counts);
+    iprof_stack_switch(&stack->head, node, node);
 }
 
 void stack_unwind(struct call_stack *stack, uintptr_t frame)
@@ -138,31 +206,21 @@ void stack_unwind(struct call_stack *stack, uintptr_t frame)
     settle(stack); /* First, or a signal handler's hooks might give the clock to a caller. */
     while (stack->head.top->frame <= frame && refill_if_empty(stack))
         stack->head.top = beside_top(stack, -1);
+    update_floor(stack);
     settle(stack);
 }
 
-void stack_enter(struct call_stack *stack, iprof_method_id method, uintptr_t frame)
+void stack_enter(struct call_stack *stack, uint64_t callee, uintptr_t frame)
 {
-    stack_unwind(stack, frame);
+    if (stack->head.top->frame <= frame)
+        stack_unwind(stack, frame);
 
-    struct iprof_tally *caller = stack->head.top->tally,
-                       *tally = iprof_stack_find(&stack->head, caller, method);
+    struct keyed_counter *caller = (struct keyed_counter *)stack->head.top->node;
+    struct keyed_counter *node = find_node(stack, caller, callee);
 
-    if (!tally)
-        tally = (struct iprof_tally *)add_node(stack, (struct stack_node *)caller, method);
-    if (tally && spill_if_full(stack))
-        iprof_stack_push(&stack->head, beside_top(stack, 1), caller, tally, frame);
-}
-
-void stack_after_fork(struct iprof_context *context)
-{
-    if (context->stack && context->keyed.writable_bytes)
-        *context->stack->head.open = (uintptr_t)context->stack->head.top->tally->counts;
-}
-
-void stack_clear(struct iprof_context *context)
-{
-    if (context->stack)
-        spill_free(&context->stack->spill);
-    context->stack = NULL;
+    if (!node)
+        node = add_node(stack, caller, callee);
+    if (node && spill_if_full(stack))
+        iprof_stack_push(&stack->head, beside_top(stack, 1), &caller->head, &node->head, frame);
+    update_floor(stack);
 }

@@ -1,16 +1,9 @@
 #include "runtime/control/snapshot.h"
 
 #include "export/profile/totals.h"
-#include "export/store/period.h"
-
-typedef ARRAY(iprof_row) row_list;
-
-struct iprof_snapshot {
-    struct profile profile; /* It owns the rows' strings. */
-    struct thread_counts counters;
-    iprof_counts total;
-    row_list methods, threads;
-};
+#include "runtime/host/guard.h"
+#include "runtime/host/options.h"
+#include "runtime/threads/census.h"
 
 static int compare_rows(const void *left, const void *right)
 {
@@ -36,6 +29,7 @@ static bool list_rows(struct iprof_snapshot *snapshot, struct error *error)
 
     if (!totals_compute(&totals, profile, error))
         return false;
+    totals.all.estimate |= snapshot->total.estimate;
     snapshot->total = counts_of(profile, &totals.all);
     array_each (method, &profile->methods)
         if (method->kind == METHOD_GENERATED)
@@ -58,15 +52,11 @@ static bool list_rows(struct iprof_snapshot *snapshot, struct error *error)
     return ok;
 }
 
-iprof_status snapshot_make(iprof_snapshot **out, const struct store_snapshot *source,
-                           const struct period *period)
+iprof_status snapshot_finish(iprof_snapshot *snapshot, bool filled, iprof_snapshot **out)
 {
-    struct iprof_snapshot *snapshot = calloc(1, sizeof *snapshot);
     struct error error;
 
-    if (snapshot &&
-        period_profile(&snapshot->profile, &host.store, source, period, &snapshot->counters, &error) &&
-        list_rows(snapshot, &error)) {
+    if (filled && list_rows(snapshot, &error)) {
         *out = snapshot;
         return IPROF_OK;
     }
@@ -79,29 +69,32 @@ iprof_status iprof_snapshot_take(iprof_snapshot **out)
     if (!out)
         return IPROF_INVALID;
     *out = NULL;
+    if (!options_enabled())
+        return IPROF_OFF;
 
-    iprof_status status = control_enter();
+    GUARD(guard, LOCK_READER);
     struct error error;
-    struct store_snapshot snapshot;
 
-    if (status != IPROF_OK)
-        return status;
-    status = IPROF_NO_MEMORY;
-    if (store_take_snapshot(&host.store, &snapshot, &error)) {
-        status = snapshot_make(out, &snapshot, &snapshot.adjustments.periods[PERIOD_RUN]);
-        store_snapshot_free(&snapshot);
-    }
-    control_drop_large_catalog();
-    host_leave();
-    return status;
+    if (guard.status != IPROF_OK)
+        return guard.status;
+    census_check_gs();
+
+    iprof_snapshot *snapshot = calloc(1, sizeof *snapshot);
+
+    return snapshot_finish(
+        snapshot, snapshot && store_profile(&snapshot->profile, host.store, &snapshot->counts_by_id, &error),
+        out);
 }
 
 void iprof_snapshot_free(iprof_snapshot *snapshot)
 {
     if (!snapshot)
         return;
+
+    GUARD(guard, 0);
+
     profile_free(&snapshot->profile);
-    thread_counts_free(&snapshot->counters);
+    thread_counts_free(&snapshot->counts_by_id);
     array_free(&snapshot->methods);
     array_free(&snapshot->threads);
     free(snapshot);
@@ -112,27 +105,24 @@ iprof_counts iprof_snapshot_total(const iprof_snapshot *snapshot)
     return snapshot ? snapshot->total : (iprof_counts){0};
 }
 
-static bool get_row(const row_list *rows, size_t index, iprof_row *row)
+static bool get_row(const iprof_row *rows, size_t count, size_t index, iprof_row *row)
 {
-    if (row && index < rows->count)
-        *row = rows->at[index];
-    return index < rows->count;
+    if (row && index < count)
+        *row = rows[index];
+    return index < count;
 }
 
 bool iprof_snapshot_method(const iprof_snapshot *snapshot, size_t index, iprof_row *row)
 {
-    return snapshot && get_row(&snapshot->methods, index, row);
+    return snapshot && get_row(snapshot->methods.at, snapshot->methods.count, index, row);
 }
 
 bool iprof_snapshot_thread(const iprof_snapshot *snapshot, size_t index, iprof_row *row)
 {
-    return snapshot && get_row(&snapshot->threads, index, row);
+    return snapshot && get_row(snapshot->threads.at, snapshot->threads.count, index, row);
 }
 
 uint64_t iprof_snapshot_count(const iprof_snapshot *snapshot, uint32_t id)
 {
-    const struct raw_count *entry =
-        snapshot ? thread_counts_find(&snapshot->counters, &(struct raw_count){.id = id}) : NULL;
-
-    return entry ? entry->value : 0;
+    return snapshot ? thread_counts_get(&snapshot->counts_by_id, id, 0) : 0;
 }

@@ -1,19 +1,19 @@
-/* What the calls of <iprof/control.h> share. */
+/* The snapshots that the host asks for. */
 #ifndef RUNTIME_CONTROL_SNAPSHOT_H
 #define RUNTIME_CONTROL_SNAPSHOT_H
 
-#include "runtime/host/host.h"
+#include "export/store/profile.h"
 
 #include <iprof/control.h>
 
-/* On IPROF_OK the caller holds LOCK_READER, and the profile is running. */
-iprof_status control_enter(void);
+struct iprof_snapshot {
+    struct profile profile; /* It owns the rows' strings. */
+    struct thread_counts counts_by_id;
+    iprof_counts total;
+    ARRAY(iprof_row) methods, threads;
+};
 
-/* The catalog is kept to make the next snapshot quicker, but not if it is a burden on the host. */
-void control_drop_large_catalog(void);
-
-/* The caller holds LOCK_READER. */
-iprof_status snapshot_make(iprof_snapshot **out, const struct store_snapshot *snapshot,
-                           const struct period *period);
+/* Lists the rows of a snapshot whose profile has been filled, and gives it to the host; or else frees it. */
+iprof_status snapshot_finish(iprof_snapshot *snapshot, bool filled, iprof_snapshot **out);
 
 #endif

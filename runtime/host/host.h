@@ -1,12 +1,10 @@
-/* The one store of this process, and the rules for running library code inside someone else's program. */
+/* The state of this process's one profile, and its life cycle: start.c, fork.c and shutdown.c. */
 #ifndef RUNTIME_HOST_HOST_H
 #define RUNTIME_HOST_HOST_H
 
 #include "export/store/store.h"
 
 #include <iprof/iprof.h>
-#include <pthread.h>
-#include <signal.h>
 
 enum host_stage {
     HOST_UNDECIDED, /* Settings can still change. */
@@ -15,54 +13,54 @@ enum host_stage {
     HOST_ENDED, /* Counting is still safe, but nothing more will be reported. */
 };
 
+/* All but `stage` are set before the stage becomes HOST_RUNNING. */
 struct host {
     _Atomic enum host_stage stage;
     _Atomic uint32_t issued; /* No counter has a higher id, and every shard is writable up to it. */
-    struct settings settings;
-    struct store store; /* Under LOCK_READER, but for the header and geometry. */
-    uint64_t *spare;    /* Shard 0. */
-    bool atomic;        /* Threads count in the spare shard. */
-    _Atomic bool gs;
+    _Atomic(struct store *) store;
+    _Atomic(uint64_t *) spare; /* The counters of shard 0. */
+    _Atomic bool atomic;       /* Threads count in the spare shard. */
+    _Atomic bool calls, time;  /* IPROF_CALLS=1 and IPROF_TIME=1. */
+    _Atomic bool gs;           /* iprof_use_gs() has succeeded. */
+    uint32_t forks;            /* How many forks lie between the first process and this one. */
 };
 
 extern struct host host;
 
 /*
- * LOCK_WRITER guards the log, ids and contexts, and is held briefly. LOCK_READER guards reading the store
- * and its adjustments, and is taken first; so a snapshot does not hold up registration or a thread that
- * attaches.
+ * Does the part of starting that may lock or allocate: the fork handlers and the thread key. It is called
+ * once profiling is switched on, at load or by iprof_configure().
  */
-enum {
-    LOCK_READER = 1,
-    LOCK_WRITER = 2
-};
+void host_prepare(void);
+
+/* The slow path of host_start(). */
+void host_decide(void);
+
+/* Freezes the settings, starts the profile if they say so, and says whether there is a store. It never waits.
+ */
+static inline bool host_start(void)
+{
+    if (host.stage == HOST_UNDECIDED)
+        host_decide();
+    return host.stage >= HOST_RUNNING;
+}
 
 /*
- * Starts the profile if that is due, saves errno and takes the locks. False, with nothing to undo, when
- * profiling is off or this thread is in the library already (through a signal or an interposed function).
+ * Threads that start the profile at the same moment do not wait for each other. Each makes whatever mapping
+ * is missing and offers it here. The first offer is kept, and later ones are unmapped. False if there is
+ * none.
  */
-bool host_enter(unsigned locks);
-void host_leave(void);
+#define host_offer(pointer, mapping, size) host_offer_mapping((_Atomic(void *) *)(pointer), mapping, size)
+bool host_offer_mapping(_Atomic(void *) *pointer, void *mapping, size_t size);
 
-/* The same, for when the profile must not be started, or found to be off. */
-bool host_lock(unsigned locks);
+/* Installs the fork handlers, and maps the page by which host_is_foreign_child() knows. */
+void fork_prepare(void);
+bool fork_open(void);
 
-/* Starts the profile if that is due, and says whether there is a store. */
-bool host_is_on(void);
+/* Whether this process was made by a fork that skipped our handlers, and so shares its parent's store. */
+bool host_is_foreign_child(void);
 
-/* Around anything that writes a file or is a cancellation point: no SIGPIPE, SIGXFSZ or cancellation. */
-struct io_guard {
-    sigset_t mask, pending;
-    int cancellation;
-};
-
-void io_guard_begin(struct io_guard *guard);
-void io_guard_end(const struct io_guard *guard);
-
-/* One line on stderr. */
-void host_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Marks the profile incomplete, and says why the first time. Safe in a signal handler. */
-void host_lose(enum loss loss);
+/* Remembers the root folder, so that shutdown can tell whether the host has called chroot(). */
+void host_note_root(void);
 
 #endif

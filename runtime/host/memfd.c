@@ -1,7 +1,9 @@
 #include "runtime/host/memfd.h"
 
 #include "export/base/clock.h"
+#include "export/base/hash.h"
 #include "runtime/host/options.h"
+#include "runtime/threads/shards.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,15 +14,32 @@
 #include <unistd.h>
 
 #define FULL_COUNTER_BYTES (((uint64_t)128 << 20) + STORE_GRAIN)
-#define FULL_AREA_BYTES ((uint64_t)8 << 30)
 
 enum {
     FULL_SLOTS = 32768,
     LIMITED_SLOTS = 64, /* Under a resource limit, shards shrink until this many take half of it. */
-    HIGH_DESCRIPTOR = 250,
+    LIMITED_LOGS = 3
 };
 
-static uint64_t limit_of(__rlimit_resource_t resource)
+static struct {
+    uint64_t family, launch;
+} secrets;
+
+static uint64_t random_number(void)
+{
+    uint64_t number = 0;
+
+    getrandom(&number, sizeof number, GRND_NONBLOCK);
+    return number ^ clock_ns(CLOCK_MONOTONIC);
+}
+
+void memfd_prepare(void)
+{
+    secrets.family = random_number();
+    secrets.launch = random_number();
+}
+
+static uint64_t limit_of(int resource)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
 
@@ -33,59 +52,96 @@ static uint64_t fit(uint64_t wanted, uint64_t room)
     return room < STORE_GRAIN ? STORE_GRAIN : MIN(wanted, room / STORE_GRAIN * STORE_GRAIN);
 }
 
-bool memfd_choose_geometry(struct store_geometry *geometry, struct error *error)
+static struct store_geometry choose_geometry(uint64_t file_bytes)
 {
-    uint64_t file_bytes = limit_of(RLIMIT_FSIZE); /* Sizing a memfd past it would raise SIGXFSZ. */
-    uint64_t counter_bytes =
-        fit(FULL_COUNTER_BYTES, MIN(file_bytes, limit_of(RLIMIT_AS) / 2) / 2 / LIMITED_SLOTS);
+    uint64_t address_bytes = limit_of(RLIMIT_AS);
+    uint64_t counter_bytes = fit(FULL_COUNTER_BYTES, MIN(file_bytes, address_bytes / 2) / 2 / LIMITED_SLOTS);
+    struct store_geometry geometry = {.capacity = (uint32_t)(counter_bytes / sizeof(uint64_t)),
+                                      .log_count = file_bytes == RLIM_INFINITY ? MOST_LOGS : LIMITED_LOGS,
+                                      .keyed_bytes =
+                                          fit(FULL_COUNTER_BYTES, file_bytes / 16 / LIMITED_SLOTS)};
 
-    *geometry = (struct store_geometry){.capacity = (uint32_t)(counter_bytes / sizeof(uint64_t)),
-                                        .keyed_bytes = fit(FULL_COUNTER_BYTES, counter_bytes / 4),
-                                        .area_bytes = fit(FULL_AREA_BYTES, file_bytes / 3 / AREA_COUNT)};
-    if (file_bytes < shard_offset(geometry, 2))
-        return fail_input(error, "the limit on file size (ulimit -f) is below 1 MiB");
-    geometry->slot_limit = (uint32_t)MIN(MIN(FULL_SLOTS, geometry->area_bytes / sizeof(struct store_slot)),
-                                         (file_bytes - shard_offset(geometry, 0)) / shard_bytes(geometry));
-    return true;
+    geometry.area_bytes = fit(AREA_MOST_BYTES, file_bytes / 3 / (AREA_LOG + geometry.log_count));
+
+    uint64_t start = shard_offset(&geometry, 0), slots = geometry.area_bytes / sizeof(struct store_slot);
+    uint64_t shards = file_bytes > start ? (file_bytes - start) / shard_bytes(&geometry) : 0;
+
+    geometry.slot_limit = (uint32_t)MIN(FULL_SLOTS, MIN(slots, shards));
+    return geometry;
 }
 
-/* Out of the way, so that the host's own descriptors get the numbers that they would have had. */
-static int move_up(int fd)
+/* The processes that one `iprof run` starts are one launch, and they know it by the name of its keeper. */
+static void fill_header(struct store_header *header, const struct settings *settings)
 {
-    int high = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-
-    if (high < 0)
-        high = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(fd);
-    return high;
+    header->run = random_number();
+    header->family = secrets.family;
+    header->launch =
+        *settings->keeper ? hash_bytes(settings->keeper, strlen(settings->keeper), 0) : secrets.launch;
+    header->started_ns = clock_ns(CLOCK_MONOTONIC);
+    header->pid_namespace = pid_namespace();
+    header->pid = getpid();
+    header->adjustments = settings->paused ? ADJUSTMENTS_PAUSED : 0;
+    memcpy(&header->settings, settings, offsetof(struct settings, out) + strlen(settings->out));
+    options_describe(header);
 }
 
-static bool write_header(int fd, const struct store_geometry *geometry)
+static bool size_file(int fd, const struct store_geometry *geometry)
 {
-    static struct store_header header; /* Large, and made under both locks. */
+    struct {
+        uint64_t magic;
+        struct store_geometry geometry;
+    } start = {STORE_MAGIC, *geometry};
 
-    header.magic = STORE_MAGIC;
-    header.geometry = *geometry;
-
-    header.started_ns = clock_ns(CLOCK_MONOTONIC);
-    getrandom(&header.run, sizeof header.run, GRND_NONBLOCK);
-    header.run ^= header.started_ns;
-    options_describe(&header);
-    return pwrite(fd, &header, sizeof header, 0) == sizeof header;
+    if (fchmod(fd, 0600) != 0 || ftruncate(fd, (off_t)shard_offset(geometry, geometry->slot_limit)) != 0)
+        return false;
+    return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && pwrite(fd, &start, sizeof start, 0) == sizeof start;
 }
 
-bool memfd_make_store(struct store *store, const struct store_geometry *geometry, struct error *error)
+static bool open_file(struct store *store, const struct store_geometry *geometry, struct error *error)
 {
     int fd = memfd_create(STORE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
     if (fd >= 0)
-        fd = move_up(fd);
-    if (fd >= 0 && fchmod(fd, 0600) == 0 &&
-        ftruncate(fd, (off_t)shard_offset(geometry, geometry->slot_limit)) == 0 &&
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && write_header(fd, geometry))
+        fd = descriptor_move_up(fd);
+    if (fd >= 0 && size_file(fd, geometry))
         return store_open(store, fd, error);
     error_format(error, errno, "cannot make shared memory");
     if (fd >= 0)
         close(fd);
     return false;
+}
+
+struct store *memfd_make_store(const struct settings *settings, const struct store *parent,
+                               struct error *error)
+{
+    uint64_t file_bytes = limit_of(RLIMIT_FSIZE); /* Sizing a memfd past it would raise SIGXFSZ. */
+    struct store_geometry geometry = parent ? parent->geometry : choose_geometry(file_bytes);
+
+    if (geometry.slot_limit < 2 || shard_offset(&geometry, geometry.slot_limit) > file_bytes) {
+        error_format(error, 0, "the limit on file size (ulimit -f) is too low");
+        return NULL;
+    }
+
+    struct store *store = map_private(NULL, sizeof *store, PROT_READ | PROT_WRITE);
+
+    error_no_memory(error);
+    if (store && !open_file(store, &geometry, error)) {
+        munmap(store, sizeof *store);
+        store = NULL;
+    }
+    if (!store)
+        return NULL;
+    fill_header(store->header, settings);
+    memcpy(store->out, settings->out, strlen(settings->out));
+    store->anchor = store_map(store, NULL, STORE_GRAIN, PROT_NONE, 0);
+    if (store->anchor)
+        madvise(store->anchor, STORE_GRAIN, MADV_DONTFORK);
+    store->own_shard = shards_get;
+    return store;
+}
+
+void memfd_close_store(struct store *store)
+{
+    store_close(store);
+    munmap(store, sizeof *store);
 }

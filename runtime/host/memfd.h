@@ -4,10 +4,15 @@
 
 #include "export/store/store.h"
 
-/* The full size, or what fits the limits on file size and address space. False if nothing does. */
-bool memfd_choose_geometry(struct store_geometry *geometry, struct error *error);
+/* Chooses the random numbers that this process shares with its forked children. */
+void memfd_prepare(void);
 
-/* An empty store, with a header for this process. */
-bool memfd_make_store(struct store *store, const struct store_geometry *geometry, struct error *error);
+/*
+ * An empty store with a header for this process, or NULL. It has the parent's geometry if there is one, and
+ * otherwise the full size or what fits the limits on file size and address space.
+ */
+struct store *memfd_make_store(const struct settings *settings, const struct store *parent,
+                               struct error *error);
+void memfd_close_store(struct store *store);
 
 #endif

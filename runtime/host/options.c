@@ -1,41 +1,68 @@
+/* iprof_configure() changes a copy of the settings and then switches to it, so that no reader has to wait. */
 #include "runtime/host/options.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include "runtime/host/guard.h"
+#include "runtime/host/messages.h"
 
-static char program[sizeof host.store.header->program], unit[sizeof host.store.header->unit] = "instruction";
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum state_bit {
+    SECOND_COPY = 1, /* Is the current one. */
+    LOADED = 2,
+    FROZEN = 4
+};
+
+static struct settings copies[2];
+static _Atomic unsigned state;
+static char program[sizeof host.store->header->program],
+    unit[sizeof host.store->header->unit] = "instruction";
+
+/* Callers that change something take turns. The holder is named by PID, so a forked child finds the turn
+ * free. */
+static _Atomic pid_t changer;
 
 static void report(const char *line)
 {
     host_say("%s", line);
 }
 
-void options_load(void)
+/* Usually as a constructor; but a host's own constructor, in a static link, may call the library first. */
+__attribute__((constructor(101))) static void load(void)
 {
-    static bool loaded;
+    if (state & LOADED)
+        return;
 
-    if (!loaded) {
-        loaded = true;
-        settings_from_environment(&host.settings, report);
-        snprintf(program, sizeof program, "%s", program_invocation_short_name);
-    }
+    GUARD(guard, 0);
+
+    settings_from_environment(&copies[0], report);
+    snprintf(program, sizeof program, "%s", program_invocation_short_name);
+    if (copies[0].enabled)
+        host_prepare();
+    state |= LOADED;
+}
+
+const struct settings *options_current(void)
+{
+    load();
+    return &copies[state & SECOND_COPY];
+}
+
+const struct settings *options_freeze(void)
+{
+    load();
+    return &copies[atomic_fetch_or(&state, FROZEN) & SECOND_COPY];
 }
 
 bool options_enabled(void)
 {
-    if (host.stage != HOST_UNDECIDED || !host_lock(LOCK_WRITER))
-        return host.stage >= HOST_RUNNING;
-    options_load();
-
-    bool enabled = host.settings.enabled;
-
-    host_leave();
-    return enabled;
+    return host.stage == HOST_UNDECIDED ? options_current()->enabled : host.stage >= HOST_RUNNING;
 }
 
 void options_describe(struct store_header *header)
 {
-    header->settings = host.settings;
     memcpy(header->program, program, sizeof program);
     memcpy(header->unit, unit, sizeof unit);
 }
@@ -45,41 +72,67 @@ bool iprof_enabled(void)
     return options_enabled();
 }
 
+static void take_turn(void)
+{
+    load();
+    while (atomic_exchange(&changer, getpid()) == getpid())
+        sched_yield();
+}
+
+static iprof_status change(const char *variable, const char *value)
+{
+    unsigned before = state;
+    struct settings *next = &copies[!(before & SECOND_COPY)];
+    struct error error;
+
+    if (before & FROZEN)
+        return IPROF_TOO_LATE;
+    *next = copies[before & SECOND_COPY];
+    if (!settings_set(next, variable, value, &error)) {
+        report(error.text);
+        return IPROF_INVALID;
+    }
+    if (next->enabled)
+        host_prepare();
+    return atomic_compare_exchange_strong(&state, &before, before ^ SECOND_COPY) ? IPROF_OK : IPROF_TOO_LATE;
+}
+
 iprof_status iprof_configure(const char *variable, const char *value)
 {
-    iprof_status status = IPROF_TOO_LATE;
-    struct error error;
+    GUARD(guard, GUARD_NO_SIGNALS);
 
     if (!variable || !value)
         return IPROF_INVALID;
-    if (!host_lock(LOCK_WRITER))
-        return status;
-    options_load();
-    if (host.stage == HOST_UNDECIDED)
-        status = settings_set(&host.settings, variable, value, &error) ? IPROF_OK : IPROF_INVALID;
-    if (status == IPROF_INVALID)
-        report(error.text);
-    host_leave();
+    take_turn();
+
+    iprof_status status = change(variable, value);
+
+    changer = 0;
     return status;
 }
 
-static void set_text(char *ours, size_t header_offset, size_t size, const char *text)
+static void set_text(char *field, size_t size, const char *text)
 {
-    if (!text || !*text || !host_lock(LOCK_READER | LOCK_WRITER))
+    if (!text || !*text || host.stage == HOST_OFF)
         return;
-    options_load();
-    snprintf(ours, size, "%s", text);
-    if (host.stage == HOST_RUNNING)
-        memcpy((char *)host.store.header + header_offset, ours, size);
-    host_leave();
+
+    GUARD(guard, GUARD_NO_SIGNALS);
+
+    take_turn();
+    snprintf(field, size, "%s", text);
+    if (host.stage == HOST_RUNNING && !host_is_foreign_child())
+        options_describe(host.store->header);
+    changer = 0;
 }
 
 void iprof_set_unit(const char *name)
 {
-    set_text(unit, offsetof(struct store_header, unit), sizeof unit, name);
+    set_text(unit, sizeof unit, name);
 }
 
 void iprof_set_program(const char *name)
 {
-    set_text(program, offsetof(struct store_header, program), sizeof program, name ? basename(name) : NULL);
+    const char *slash = name ? strrchr(name, '/') : NULL;
+
+    set_text(program, sizeof program, slash ? slash + 1 : name);
 }

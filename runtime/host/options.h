@@ -1,16 +1,19 @@
-/* Settings before the profile starts. */
+/* The settings, from the environment and iprof_configure(), until the profile starts and freezes them. */
 #ifndef RUNTIME_HOST_OPTIONS_H
 #define RUNTIME_HOST_OPTIONS_H
 
 #include "runtime/host/host.h"
 
-/* Reads the environment into host.settings, once. The caller holds LOCK_WRITER. */
-void options_load(void);
+/* The settings as they stand. Reading them does not freeze them. */
+const struct settings *options_current(void);
 
-/* Whether profiling is on or is set to start. Unlike host_is_on(), this never freezes the settings. */
+/* The settings from now on. */
+const struct settings *options_freeze(void);
+
+/* Whether profiling is on or is set to start. */
 bool options_enabled(void);
 
-/* Fills in a new store's settings, program and unit. */
+/* Copies the program's name and the unit into a header. */
 void options_describe(struct store_header *header);
 
 #endif

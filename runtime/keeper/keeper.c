@@ -1,186 +1,156 @@
 #include "runtime/keeper/keeper.h"
 
+#include "export/base/clock.h"
 #include "export/base/socket.h"
+#include "runtime/host/messages.h"
+#include "runtime/host/options.h"
+#include "runtime/registry/inherit.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
-#include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    STACK_BYTES = 32 << 10,
-    FIRST_SPARE_FD = 8
-};
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel gives it this number. */
+#define ANSWER_NS (3 * NS_PER_SECOND)   /* A keeper that takes longer to start writing is dead or stopped. */
+#define WRITING_NS (120 * NS_PER_SECOND)
 
-/* clone() by its other name, which sanitizers do not mistake for a fork. */
-int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
+static struct {
+    char name[KEEPER_NAME_BYTES]; /* Of its socket, or "" if this process has no keeper. */
+    uid_t user;                   /* Ours when we first reached it. */
+    void *lock_mapping;
+    bool lock_is_shared; /* With the store's own descriptor, since no other could be opened. */
+    _Atomic bool sought; /* keeper_start() has finished. */
+} keeper;
 
-static void *sentinel;
-static char library_folder[2 * PATH_MAX];
-
-struct launch {
-    char command[PATH_MAX];
-    char *environment[2];
-    int listener, store;
-    volatile bool failed;
-    _Alignas(16) char stacks[2][STACK_BYTES];
-};
-
-static bool try_command(struct launch *launch, const char *folder, size_t length, const char *rest)
+/* Takes the lock through a description of its own, so that no other mapping of the store prolongs it. */
+static bool lock_store(void)
 {
-    struct stat file;
+    int own = store_reopen(host.store->fd), fd = own >= 0 ? own : host.store->fd;
+    void *mapping = flock(fd, LOCK_EX | LOCK_NB) == 0 ? mmap(NULL, STORE_GRAIN, PROT_NONE, MAP_SHARED, fd, 0)
+                                                      : MAP_FAILED;
 
-    return length < PATH_MAX &&
-           snprintf(launch->command, PATH_MAX, "%.*s%s", (int)length, folder, rest) < PATH_MAX &&
-           stat(launch->command, &file) == 0 && S_ISREG(file.st_mode) && access(launch->command, X_OK) == 0;
+    keeper.lock_is_shared = own < 0;
+    keeper.lock_mapping = mapping == MAP_FAILED ? NULL : mapping;
+    if (keeper.lock_mapping)
+        madvise(mapping, STORE_GRAIN, MADV_DONTDUMP);
+    if (own >= 0)
+        close(own);
+    host.store->header->keeper_state = keeper.lock_mapping ? KEEPER_WAITING : KEEPER_NONE;
+    return keeper.lock_mapping;
 }
 
-void keeper_note_library(void)
+void keeper_dismiss(bool for_all)
 {
-    char here[PATH_MAX] = "";
-    const char *slash;
-    Dl_info library;
-
-    if (!getauxval(AT_SECURE) && dladdr(&sentinel, &library) && (slash = strrchr(library.dli_fname, '/')) &&
-        (*library.dli_fname == '/' || getcwd(here, sizeof here)))
-        snprintf(library_folder, sizeof library_folder, "%s/%.*s", here, (int)(slash - library.dli_fname),
-                 library.dli_fname);
+    if (keeper.lock_mapping)
+        munmap(keeper.lock_mapping, STORE_GRAIN);
+    keeper.lock_mapping = NULL;
+    if (for_all && keeper.lock_is_shared)
+        flock(store_descriptor(host.store), LOCK_UN);
 }
 
-static bool find_command(struct launch *launch)
+static void do_without(const char *reason)
 {
-    static const char *const beside[] = {"/../bin/iprof", "/../../bin/iprof", "/iprof"};
-    const char *path = secure_getenv("PATH");
-
-    for (size_t i = 0; *library_folder && i < COUNT_OF(beside); i++)
-        if (try_command(launch, library_folder, strlen(library_folder), beside[i]))
-            return true;
-    for (; path && *path; path += strcspn(path, ":"), path += *path == ':')
-        if (*path == '/' && try_command(launch, path, strcspn(path, ":"), "/iprof"))
-            return true;
-    return try_command(launch, "", 0, INSTALLED_COMMAND);
+    *keeper.name = 0;
+    host.store->header->keeper_state = KEEPER_NONE;
+    keeper_dismiss(true);
+    host_say("there will be no profile after a crash%s, since %s",
+             options_current()->interval_ms ? ", and no timeline" : "", reason);
 }
 
-/* These two share the host's memory, so they make bare system calls and nothing else. */
-#define IN_HOSTS_MEMORY __attribute__((no_sanitize("address", "thread", "undefined")))
-
-IN_HOSTS_MEMORY static int become_keeper(void *argument)
+static void launch(void)
 {
-    static char *const arguments[] = {"iprof", "keeper", NULL};
-    struct launch *launch = argument;
-    long listener = syscall(SYS_fcntl, launch->listener, F_DUPFD, FIRST_SPARE_FD);
-    long store = syscall(SYS_fcntl, launch->store, F_DUPFD, FIRST_SPARE_FD);
+    const char *problem =
+        keeper.lock_is_shared ? "/proc is out of reach; launch with 'iprof run'" : keeper_launch(keeper.name);
 
-    syscall(SYS_dup3, listener, KEEPER_LISTENER_FD, 0);
-    syscall(SYS_dup3, store, KEEPER_FIRST_STORE_FD, 0);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        syscall(SYS_close, fd);
-        syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
+    keeper.user = geteuid();
+    if (problem)
+        do_without(problem);
+}
+
+static bool send_store(void)
+{
+    return *keeper.name && socket_send_descriptor(keeper.name, keeper.user, host.store->fd);
+}
+
+/* When a container's first process ends, the kernel kills the rest, and so the keeper along with them. */
+static bool container_may_end_with_us(void)
+{
+    return getpgrp() <= 1 && host.store->header->pid_namespace != FIRST_PID_NAMESPACE;
+}
+
+static void seek_keeper(void)
+{
+    const struct settings *settings = options_current();
+
+    if (settings->no_keeper) {
+        if (settings->interval_ms)
+            host_say("IPROF_INTERVAL needs a keeper: the timeline will be one interval");
+        return;
     }
-    syscall(SYS_close_range, KEEPER_FIRST_STORE_FD + 1, ~0U, 0);
-    if (listener >= 0 && store >= 0)
-        syscall(SYS_execve, launch->command, arguments, launch->environment);
-    launch->failed = true;
-    return 1;
-}
-
-/* It leaves at once, so that the keeper is nobody's child. */
-IN_HOSTS_MEMORY static int go_between(void *argument)
-{
-    struct launch *launch = argument;
-
-    syscall(SYS_setsid);
-    syscall(SYS_prctl, PR_SET_NAME, "iprof", 0, 0, 0);
-
-    int keeper = __clone(become_keeper, launch->stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK, launch);
-
-    if (keeper < 0)
-        launch->failed = true;
-    else if (launch->failed)
-        syscall(SYS_wait4, keeper, NULL, __WALL, NULL);
-    return 0;
-}
-
-/* With no exit signal and no copy of the host's memory, unlike fork(). Signals stay blocked in the keeper. */
-static bool spawn(struct launch *launch)
-{
-    uint64_t all = UINT64_MAX, mask;
-
-    for (char **variable = environ; variable && *variable && !getauxval(AT_SECURE); variable++)
-        if (strncmp(*variable, "LD_LIBRARY_PATH=", strlen("LD_LIBRARY_PATH=")) == 0)
-            launch->environment[0] = *variable;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
-
-    int child = __clone(go_between, launch->stacks[0] + STACK_BYTES, CLONE_VM | CLONE_VFORK, launch);
-
-    if (child > 0)
-        syscall(SYS_wait4, child, NULL, __WALL, NULL);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
-    return child > 0 && !launch->failed;
-}
-
-/* An orphan would come back to such a process as its child, and so would those of its forked children. */
-static bool adopts_orphans(void)
-{
-    static bool adopts;
-    int subreaper = 0;
-
-    prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
-    return adopts |= subreaper || getpid() == 1;
-}
-
-static bool start_keeper(int store_fd)
-{
-    struct launch *launch = adopts_orphans() ? NULL : calloc(1, sizeof *launch);
-    bool started =
-        launch && find_command(launch) && (launch->listener = keeper_listen(host.settings.keeper)) >= 0;
-
-    if (started) {
-        launch->store = store_fd;
-        started = spawn(launch);
-        close(launch->listener);
+    if (!lock_store()) {
+        do_without("the profile's memory cannot be locked");
+        return;
     }
-    free(launch);
-    host.settings.no_keeper = !started;
-    return started;
+    keeper.user = geteuid();
+    memcpy(keeper.name, settings->keeper, sizeof keeper.name);
+    if (send_store())
+        return;
+    launch();
+    if (*keeper.name && container_may_end_with_us())
+        host_say("there may be no profile after a crash, since the keeper ends with the container's first "
+                 "process; launch with 'iprof run'");
 }
 
-int keeper_enlist(const struct store *store)
+void keeper_start(void)
 {
-    int lock = host.settings.no_keeper ? -1 : store_reopen(store->fd);
-
-    if (lock < 0)
-        return -1;
-    store->header->keeper_due = flock(lock, LOCK_EX | LOCK_NB) == 0;
-    if (store->header->keeper_due &&
-        ((*host.settings.keeper && keeper_send(host.settings.keeper, store->fd)) || start_keeper(store->fd)))
-        return lock;
-    store->header->keeper_due = false;
-    close(lock);
-    return -1;
+    seek_keeper();
+    keeper.sought = true;
 }
 
-void keeper_hold(int lock)
+void keeper_after_fork(void)
 {
-    sentinel = lock < 0 ? NULL : store_map(NULL, STORE_GRAIN, PROT_NONE, lock, 0);
-    if (sentinel) { /* Otherwise the descriptor has to hold it. */
-        madvise(sentinel, STORE_GRAIN, MADV_DONTFORK);
-        close(lock);
+    void *parents_lock = keeper.lock_mapping;
+
+    keeper.lock_mapping = NULL;
+    if (!keeper.sought) { /* Another thread of the parent was still at it. */
+        inherit_copy_all();
+        keeper_start();
+    } else if (*keeper.name && lock_store()) {
+        inherit_leave_to_keeper();
+        if (!send_store()) { /* A new keeper has not got the ancestors' stores. */
+            inherit_copy_all();
+            launch();
+        }
+    } else if (*keeper.name) {
+        do_without("the profile's memory cannot be locked");
     }
+    if (parents_lock)
+        munmap(parents_lock, STORE_GRAIN);
 }
 
-void keeper_dismiss(void)
+/* Returns whether the state changed in time. */
+static bool wait_while(enum keeper_state state, uint64_t most_ns)
 {
-    if (sentinel)
-        munmap(sentinel, STORE_GRAIN);
-    sentinel = NULL;
+    uint64_t start = clock_ns(CLOCK_MONOTONIC);
+
+    for (uint64_t waited = 0; host.store->header->keeper_state == state;
+         waited = clock_ns(CLOCK_MONOTONIC) - start) {
+        struct timespec pause = timespec_from_ns(MIN(waited / 16 + NS_PER_MS / 10, 10 * NS_PER_MS));
+
+        if (waited > most_ns)
+            return false;
+        nanosleep(&pause, NULL);
+    }
+    return true;
+}
+
+bool keeper_hand_over(void)
+{
+    uint32_t waiting = KEEPER_WAITING;
+
+    keeper_dismiss(true);
+    if (!wait_while(KEEPER_WAITING, ANSWER_NS))
+        atomic_compare_exchange_strong(&host.store->header->keeper_state, &waiting, KEEPER_NONE);
+    return wait_while(KEEPER_WRITING, WRITING_NS);
 }

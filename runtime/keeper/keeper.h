@@ -1,22 +1,33 @@
-/* Gives a store to a keeper, which writes the profile if this process cannot. */
+/*
+ * The host's side of the keeper: a process that holds the store, and writes the profile if the host cannot.
+ * The host locks its store with flock() through a mapping, so the lock lasts exactly as long as its memory.
+ */
 #ifndef RUNTIME_KEEPER_KEEPER_H
 #define RUNTIME_KEEPER_KEEPER_H
 
 #include "runtime/host/host.h"
 
-/* At load: later the working folder may have changed, and dladdr() under our locks could deadlock. */
-void keeper_note_library(void);
+/* Given the file that holds this library, while the working folder is still the one that it is relative to.
+ */
+void keeper_prepare(const char *library_path);
+
+/* Gives the store to a keeper, starting one if need be. If there can be none, one line gives the remedy. */
+void keeper_start(void);
+
+/* The same in a forked child. Until then it holds its parent's lock, so the keeper cannot leave before it. */
+void keeper_after_fork(void);
 
 /*
- * Locks the store and hands it over, starting a keeper if need be. Returns the descriptor that holds the
- * lock, or -1 if there is no keeper.
+ * Asks the keeper to write the profile now, and waits for it. True once the keeper is out of the way, whether
+ * it succeeded, failed or never came; false if it is still writing after a long time.
  */
-int keeper_enlist(const struct store *store);
+bool keeper_hand_over(void);
 
-/* Closes that descriptor, and keeps its lock for exactly as long as this process's memory lasts. */
-void keeper_hold(int lock);
+/* Drops this process's hold on the lock. `for_all` also unlocks it for any process that inherited it. */
+void keeper_dismiss(bool for_all);
 
-/* Lets go early, so that the keeper can leave. */
-void keeper_dismiss(void);
+/* Starts `iprof keeper` with a new socket, whose name it gives, and the store. On failure gives the reason.
+ */
+const char *keeper_launch(char name[KEEPER_NAME_BYTES]);
 
 #endif

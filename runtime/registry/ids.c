@@ -1,58 +1,42 @@
 #include "runtime/registry/ids.h"
 
+#include "runtime/host/messages.h"
 #include "runtime/threads/shards.h"
 
-#include <errno.h>
 #include <sys/mman.h>
 
 enum {
     COUNTERS_PER_LINE = 64 / sizeof(uint64_t)
 };
 
-/* A counter's entry is its kind, method index and instructions in one word, so that it is read whole. */
-enum {
-    KIND_SHIFT = 61,
-    METHOD_SHIFT = 32,
-    METHOD_MASK = (1 << 29) - 1
-};
+struct id_tables id_tables;
 
+/* Free ids are in lists that run through the tables, so that one store takes an id off or puts it on. */
 static struct {
-    _Atomic uint64_t *counters; /* Reserved whole, so it never moves under a hook. */
-    size_t writable_bytes;
-    uint32_t run; /* Counters are issued in runs: a cache line in atomic mode, else one. */
-    uint32_t next_run;
-    ARRAY(uint32_t) free_runs, free_methods; /* Lowest last, so that neighbours are issued together. */
-    ARRAY(struct method_record) methods;
-} ids;
+    struct area methods;
+    _Atomic uint32_t method_count;
+    iprof_method_id free_method;
+    uint32_t runs_issued, free_run, free_run_count;
+    size_t writable_counters, writable_identities; /* In bytes. */
+} ids = {.methods.inherited = true};
 
-bool ids_open(struct error *error)
+/* Counters are issued in runs. In atomic mode that is a cache line, so that methods do not contend. */
+static uint32_t run_length(void)
 {
-    ids.run = ids.next_run = host.atomic ? COUNTERS_PER_LINE : 1;
-    ids.counters = mmap(NULL, host.store.geometry.capacity * sizeof *ids.counters, PROT_NONE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (ids.counters == MAP_FAILED)
-        return fail_errno(error, errno, "cannot map counters");
-    madvise(ids.counters, host.store.geometry.capacity * sizeof *ids.counters, MADV_DONTDUMP);
+    return host.atomic ? COUNTERS_PER_LINE : 1;
+}
+
+bool ids_open(void)
+{
+    size_t size = host.store->geometry.capacity * sizeof(uint64_t);
+
+    if (!host_offer(&id_tables.counters, map_private(NULL, size, PROT_READ), size) ||
+        !host_offer(&id_tables.identities, map_private(NULL, size, PROT_READ), size))
+        return false;
+    madvise(id_tables.counters, size, MADV_DONTDUMP);
+    madvise(id_tables.identities, size, MADV_DONTDUMP);
+    id_tables.size = host.store->geometry.capacity;
     return true;
-}
-
-struct counter_info registry_counter(uint32_t id)
-{
-    if (id - 1 >= atomic_load_explicit(&host.issued, memory_order_acquire)) /* From shards_issue(). */
-        return (struct counter_info){.kind = COUNTER_UNUSED};
-
-    uint64_t word = atomic_load_explicit(&ids.counters[id], memory_order_relaxed);
-    enum counter_kind kind = (enum counter_kind)(word >> KIND_SHIFT);
-    int64_t instructions = (uint32_t)word;
-
-    return (struct counter_info){kind, ID_MAKE(ID_METHOD, (uint32_t)(word >> METHOD_SHIFT) & METHOD_MASK),
-                                 kind == COUNTER_EXIT ? -instructions : instructions};
-}
-
-struct method_record *ids_method(iprof_method_id id)
-{
-    return ID_CLASS(id) == ID_METHOD && ID_INDEX(id) < ids.methods.count ? &ids.methods.at[ID_INDEX(id)]
-                                                                         : NULL;
 }
 
 static uint32_t lose(enum loss loss)
@@ -61,36 +45,97 @@ static uint32_t lose(enum loss loss)
     return 0;
 }
 
+/* A table is writable only as far as it is used, or mlockall() would fill the rest. */
+static bool make_writable(_Atomic uint64_t *table, size_t *writable_bytes, uint32_t index)
+{
+    if (index < *writable_bytes / sizeof *table)
+        return true;
+    if (mprotect((char *)table + *writable_bytes, STORE_GRAIN, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    *writable_bytes += STORE_GRAIN;
+    return true;
+}
+
+/* ---- Methods ---- */
+
+struct method_record *ids_method(iprof_method_id id)
+{
+    uint32_t index = id - ID_MAKE(ID_METHOD, 0);
+
+    return index < atomic_load_explicit(&ids.method_count, memory_order_acquire)
+               ? area_peek(&ids.methods, index * sizeof(struct method_record))
+               : NULL;
+}
+
 iprof_method_id ids_new_method(void)
 {
-    if (ids.free_methods.count)
-        return ID_MAKE(ID_METHOD, ids.free_methods.at[--ids.free_methods.count]);
-    if (ids.methods.count >= host.store.geometry.capacity)
+    iprof_method_id id = ids.free_method;
+    uint32_t index = ids.method_count;
+
+    if (id) {
+        ids.free_method = ids_method(id)->next;
+        return id;
+    }
+    if (index >= id_tables.size)
         return lose(LOSS_COUNTERS);
-    return array_append(&ids.methods, NULL, 1) ? ID_MAKE(ID_METHOD, ids.methods.count - 1)
-                                               : lose(LOSS_MEMORY);
+    if (!area_item(&ids.methods, struct method_record, index) ||
+        !make_writable(id_tables.identities, &ids.writable_identities, index))
+        return lose(LOSS_MEMORY);
+    atomic_store_explicit(&ids.method_count, index + 1, memory_order_release); /* For ids_method(). */
+    return ID_MAKE(ID_METHOD, index);
+}
+
+void ids_set_identity(iprof_method_id method, uint64_t identity)
+{
+    atomic_store_explicit(&id_tables.identities[ID_INDEX(method)], identity, memory_order_relaxed);
+}
+
+void ids_free_method(iprof_method_id id)
+{
+    struct method_record *method = ids_method(id);
+
+    atomic_store_explicit(&method->state, METHOD_FREE, memory_order_relaxed);
+    atomic_store_explicit(&method->log_words, 0, memory_order_relaxed);
+    method->planned = false;
+    method->texts_set = 0;
+    method->last[0] = method->last[1] = method->next_counter = 0;
+    method->next = ids.free_method;
+    ids_set_identity(id, 0);
+    atomic_signal_fence(memory_order_release); /* A fork must not find it listed before it is linked. */
+    ids.free_method = id;
+}
+
+/* ---- Counters ---- */
+
+static void set_counter(uint32_t id, uint64_t word)
+{
+    atomic_store_explicit(&id_tables.counters[id], word, memory_order_relaxed);
 }
 
 uint32_t ids_counters_left(void)
 {
-    return host.store.geometry.capacity - ids.next_run + ids.free_runs.count * ids.run;
+    return shards_capacity() - (ids.runs_issued + 1 - ids.free_run_count) * run_length();
 }
 
+/* The first run holds counter 0, and is never issued. */
 static uint32_t new_run(void)
 {
-    if (ids.free_runs.count)
-        return ids.free_runs.at[--ids.free_runs.count];
-    if (!ids_counters_left())
-        return lose(LOSS_COUNTERS);
-    if ((ids.next_run + ids.run) * sizeof *ids.counters > ids.writable_bytes) {
-        if (mprotect((char *)ids.counters + ids.writable_bytes, STORE_GRAIN, PROT_READ | PROT_WRITE) != 0)
-            return lose(LOSS_MEMORY);
-        ids.writable_bytes += STORE_GRAIN;
+    uint32_t first = ids.free_run;
+
+    if (first) {
+        ids.free_run = (uint32_t)id_tables.counters[first];
+        ids.free_run_count--;
+        atomic_signal_fence(memory_order_release); /* A fork must not find it listed once the link is gone. */
+        return first;
     }
-    if (!shards_issue(ids.next_run + ids.run - 1))
+    first = (ids.runs_issued + 1) * run_length();
+    if (first >= shards_capacity())
+        return lose(LOSS_COUNTERS);
+    if (!make_writable(id_tables.counters, &ids.writable_counters, first) ||
+        !shards_issue(first + run_length() - 1))
         return lose(LOSS_MEMORY);
-    ids.next_run += ids.run;
-    return ids.next_run - ids.run;
+    ids.runs_issued++;
+    return first;
 }
 
 uint32_t ids_new_counter(iprof_method_id method, enum counter_kind kind, uint32_t instructions)
@@ -100,49 +145,20 @@ uint32_t ids_new_counter(iprof_method_id method, enum counter_kind kind, uint32_
 
     if (!id)
         return 0;
-    record->next_counter = (id + 1) & (ids.run - 1) ? id + 1 : 0;
-    record->counter_count++;
-    atomic_store_explicit(&ids.counters[id],
-                          (uint64_t)kind << KIND_SHIFT | (uint64_t)ID_INDEX(method) << METHOD_SHIFT |
-                              instructions,
-                          memory_order_relaxed);
+    record->next_counter = (id + 1) & (run_length() - 1) ? id + 1 : 0;
+    set_counter(id, (uint64_t)kind << COUNTER_KIND_SHIFT |
+                        (uint64_t)ID_INDEX(method) << COUNTER_METHOD_SHIFT | instructions);
     return id;
 }
 
-void ids_withdraw_counter(uint32_t id)
+void ids_free_counter(uint32_t id)
 {
-    atomic_fetch_and(&ids.counters[id], ((uint64_t)1 << KIND_SHIFT) - 1);
-}
+    bool starts_run = id % run_length() == 0;
 
-static int compare_descending(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)b, *(const uint32_t *)a);
-}
-
-/* An id that finds no room in a list of free ones is only lost for reuse. */
-void ids_reclaim(void)
-{
-    bool had_free_runs = ids.free_runs.count;
-
-    for (uint32_t first = ids.next_run; (first -= ids.run);) {
-        struct counter_info counter = registry_counter(first);
-
-        if (counter.kind == COUNTER_UNUSED || ids_method(counter.method)->state == METHOD_LIVE)
-            continue;
-        for (uint32_t id = first; id < first + ids.run; id++)
-            atomic_store_explicit(&ids.counters[id], 0, memory_order_relaxed);
-        (void)array_push(&ids.free_runs, first);
-    }
-    if (had_free_runs)
-        array_sort(&ids.free_runs, compare_descending);
-    for (uint32_t index = ids.methods.count; index--;) {
-        struct method_record *method = &ids.methods.at[index];
-
-        if (method->state >= METHOD_RETIRED) {
-            if (!method->called)
-                (void)array_push(&ids.free_methods, index);
-            *method = (struct method_record){.state = method->called ? METHOD_ARCHIVED : METHOD_FREE};
-        }
-        method->called = method->counted = false;
+    set_counter(id, starts_run ? ids.free_run : 0);
+    atomic_signal_fence(memory_order_release); /* A fork must not find it listed before it is linked. */
+    if (starts_run) {
+        ids.free_run = id;
+        ids.free_run_count++;
     }
 }

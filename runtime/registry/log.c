@@ -1,130 +1,154 @@
 #include "runtime/registry/log.h"
 
-#include "runtime/host/host.h"
+#include "runtime/registry/inherit.h"
 
 enum {
-    ENTRIES_PER_RECORD = 1 << 16
+    DISCARDED_AT_ONCE = 4 * STORE_GRAIN
 };
 
-/* Mapped apart from host.store's, so that growing them moves nothing under a reader. */
-static struct area areas[2];
-static unsigned current;
+static struct log logs[MOST_LOGS] = {{.taken = true}};
+static _Atomic(struct log *) current = logs;
 
-bool log_open(void)
+struct log *log_current(void)
 {
-    bool ok = true;
-
-    for (unsigned i = 0; i < COUNT_OF(areas); i++) {
-        area_close(&areas[i]);
-        ok = ok && area_open(&areas[i], host.store.fd, &host.store.geometry, AREA_LOG + i);
-    }
-    current = 0;
-    return ok && area_reach(&areas[0], log_size());
+    return current;
 }
 
-size_t log_size(void)
+unsigned log_index(const struct log *log)
 {
-    return atomic_load_explicit(&host.store.header->log_bytes[current], memory_order_relaxed);
+    return (unsigned)(log - logs);
 }
 
-/* Returns where the payload goes. */
-static char *begin_record(struct log_writer *writer, struct log_record record, size_t size)
+struct area *log_area(const struct log *log)
 {
-    char *bytes =
-        size <= LOG_PAYLOAD_LIMIT ? area_reach(writer->area, writer->size + log_record_bytes(size)) : NULL;
+    return &host.store->areas[AREA_LOG + log_index(log)];
+}
 
-    if (!bytes) {
-        writer->failed = true;
-        return NULL;
-    }
-    bytes += writer->size;
+static uint64_t offset_of(log_place place)
+{
+    return (place - 1UL) * 4;
+}
+
+/* Makes the record at the end part of the log, and only then part of its chain. */
+static void publish(struct log *log, size_t payload_size, log_place *last)
+{
+    uint64_t start = atomic_load_explicit(&log->size, memory_order_relaxed);
+    uint64_t end = start + log_record_bytes(payload_size);
+
+    /* Pairs with the load in snapshot_read_catalog(). */
+    atomic_store_explicit(&host.store->header->log_bytes[log_index(log)], end, memory_order_release);
+    atomic_store_explicit(&log->size, end, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (last)
+        *last = (log_place)(start / 4 + 1);
+}
+
+bool log_append(struct log *log, struct log_record record, struct payload payload, log_place *last)
+{
+    struct area *area = log_area(log);
+    uint64_t start = atomic_load_explicit(&log->size, memory_order_relaxed), first = start + sizeof record;
+    size_t size = payload.first_size + payload.second_size;
+
     record.size = size & LOG_PAYLOAD_LIMIT;
-    memcpy(bytes, &record, sizeof record);
-    writer->size += log_record_bytes(size);
-    return bytes + sizeof record;
+    record.previous = last ? *last : 0;
+    if (size > LOG_PAYLOAD_LIMIT || !area_write(area, start, &record, sizeof record))
+        return false;
+    if (size && !(area_write(area, first, payload.first, payload.first_size) &&
+                  area_write(area, first + payload.first_size, payload.second, payload.second_size)))
+        return false;
+    publish(log, size, last);
+    return true;
 }
 
-void log_write(struct log_writer *writer, struct log_record record, const void *payload)
+void log_read(const struct log *log, log_place place, void *record, size_t size)
 {
-    char *to = begin_record(writer, record, record.size);
-
-    if (to && record.size)
-        memcpy(to, payload, record.size);
+    area_read(log_area(log), offset_of(place), record, size); /* It was written, so it is mapped. */
 }
 
-void log_write_counts(struct log_writer *writer, const struct thread_counts *row)
+bool log_copy(struct log *to, log_place place, log_place *last)
 {
-    struct sink bytes = SINK_IN_MEMORY;
-    struct thread_counts part = *row;
+    struct log_record record;
+    uint64_t start = atomic_load_explicit(&to->size, memory_order_relaxed);
+    char piece[1024];
 
-    for (uint32_t left = row->entries.count;; part.entries.at += part.entries.count) {
-        part.entries.count = left < ENTRIES_PER_RECORD ? left : ENTRIES_PER_RECORD;
-        bytes.size = 0;
-        thread_counts_write(&part, &bytes);
-        log_write(writer, (struct log_record){LOG_ENDED, .size = bytes.size & LOG_PAYLOAD_LIMIT},
-                  bytes.bytes);
-        if (!(left -= part.entries.count))
-            break;
+    log_read(current, place, &record, sizeof record);
+    record.previous = last ? *last : 0;
+    if (!area_write(log_area(to), start, &record, sizeof record))
+        return false;
+    for (size_t done = sizeof record, end = done + record.size; done < end; done += sizeof piece) {
+        size_t size = MIN(end - done, sizeof piece);
+
+        if (!area_read(log_area(current), offset_of(place) + done, piece, size) ||
+            !area_write(log_area(to), start + done, piece, size))
+            return false;
     }
-    writer->failed |= sink_finish(&bytes) != 0;
+    publish(to, record.size, last);
+    return true;
 }
 
-static bool publish(const struct log_writer *writer, unsigned half)
+/* ---- Generations ---- */
+
+struct log *log_begin_next(void)
 {
-    if (!writer->failed) /* Pairs with the load in store_read_log(). */
-        atomic_store_explicit(&host.store.header->log_bytes[half], writer->size, memory_order_release);
-    return !writer->failed;
+    for (struct log *log = logs; log < logs + host.store->geometry.log_count; log++) {
+        if (!log->taken) {
+            *log = (struct log){.taken = true, .generation = log_generation() + 1};
+            host.store->header->log_bytes[log_index(log)] = 0;
+            return log;
+        }
+    }
+    return NULL;
 }
 
-bool log_append(struct log_record record, const void *first, size_t first_size, const void *second,
-                size_t second_size)
+void log_switch(struct log *next)
 {
-    struct log_writer writer = {&areas[current], log_size(), .failed = second_size > LOG_PAYLOAD_LIMIT};
-    char *to = writer.failed ? NULL : begin_record(&writer, record, first_size + second_size);
-
-    if (to && first_size)
-        memcpy(to, first, first_size);
-    if (to && second_size)
-        memcpy(to + first_size, second, second_size);
-    if (!to)
-        host_lose(LOSS_LOG);
-    return publish(&writer, current);
+    current = next;
 }
 
-bool log_append_counts(const struct thread_counts *row)
+bool log_discard_some(void)
 {
-    struct log_writer writer = {&areas[current], .size = log_size()};
+    for (struct log *log = logs; log < logs + MOST_LOGS; log++) {
+        if (!log->taken || log == current || inherit_is_leased(log->generation))
+            continue;
 
-    log_write_counts(&writer, row);
-    return publish(&writer, current);
+        uint64_t end = round_to_grain(log->size);
+        uint64_t start = MAX(log->own_start, end - MIN(end, DISCARDED_AT_ONCE));
+
+        area_discard(log_area(log), start, end);
+        log->size = start / STORE_GRAIN * STORE_GRAIN;
+        if (start == log->own_start) {
+            area_close(log_area(log));
+            log->taken = false;
+        }
+        return true;
+    }
+    return false;
 }
 
-struct log_writer log_begin_next(void)
+bool log_areas_are_scarce(void)
 {
-    return (struct log_writer){.area = &areas[!current]};
+    unsigned taken = 0;
+
+    for (const struct log *log = logs; log < logs + MOST_LOGS; log++)
+        taken += log->taken;
+    return taken + 2 >= host.store->geometry.log_count;
 }
 
-void log_publish_next(const struct log_writer *writer)
+/* The generation rises by two, so that each method's `last` stays where it is. */
+void log_move_to(struct store *store)
 {
-    publish(writer, !current);
-}
+    struct area *from = log_area(current), *to = &store->areas[AREA_LOG];
+    struct log moved = {true, current->generation + 2, current->size, current->own_start};
 
-void log_switch(void)
-{
-    area_clear(&areas[current]);
-    current = !current;
-}
-
-const struct log_record *log_next(const struct log_record *record)
-{
-    const char *next = record ? (const char *)record + log_record_bytes(record->size) : areas[current].bytes;
-
-    return next < areas[current].bytes + log_size() ? (const struct log_record *)next : NULL;
-}
-
-void log_copy(struct log_writer *writer, bool (*keep)(const struct log_record *))
-{
-    for (const struct log_record *record = NULL; (record = log_next(record));)
-        if (record->type != LOG_ENDED && (!keep || keep(record)))
-            log_write(writer, *record, record + 1);
+    for (unsigned chunk = 0; chunk < AREA_CHUNKS && area_chunk_start(chunk) < moved.size; chunk++)
+        to->chunks[chunk] = atomic_exchange(&from->chunks[chunk], NULL);
+    for (struct log *log = logs; log < logs + MOST_LOGS; log++) {
+        if (log->taken)
+            area_close(log_area(log));
+        log->taken = false;
+    }
+    logs[0] = moved;
+    current = logs;
+    store->header->log_bytes[0] = moved.size;
+    store->header->manifests[0].generation = store->header->first_generation = moved.generation;
 }

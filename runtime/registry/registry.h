@@ -1,27 +1,12 @@
-/* The registry issues ids and writes what it is told to the store's log. These calls are for jit-hooks/. */
+/* The registry issues ids, and writes what it is told about them to the log. These calls are for jit-hooks/.
+ */
 #ifndef RUNTIME_REGISTRY_REGISTRY_H
 #define RUNTIME_REGISTRY_REGISTRY_H
 
-#include "export/store/log.h"
+#include "runtime/registry/ids.h"
 
-#include <iprof/iprof.h>
-
-enum counter_kind {
-    COUNTER_UNUSED,
-    COUNTER_BLOCK,
-    COUNTER_SITE,
-    COUNTER_EXIT,
-    COUNTER_EDGE
-};
-
-struct counter_info {
-    enum counter_kind kind; /* A plan's counters are edges. */
-    iprof_method_id method;
-    int64_t instructions; /* What one count adds: a block's size, or minus what an exit skips. */
-};
-
-/* COUNTER_UNUSED for anything but a live counter. Takes no lock, so it is safe in a signal handler. */
-struct counter_info registry_counter(uint32_t id);
+/* Whether the id is a registered helper's. Takes no lock. */
+bool registry_is_helper(uint32_t id);
 
 /* Whether every block must have its own counter: for IPROF=paused, and for IPROF_CALLS=1. */
 bool registry_counts_every_block(void);

@@ -54,9 +54,12 @@ static bool visit(uintptr_t address, void *state)
 static iprof_block_id interpreted_block(void)
 {
     iprof_block_id block = iprof_this_thread.block;
-    struct counter_info counter = registry_counter(block);
+    struct counter_info counter = ids_counter(block);
 
-    return counter.kind == COUNTER_BLOCK && !code_map_has_method(counter.method) ? block : 0;
+    return counter.kind == COUNTER_BLOCK && ids_is_live(counter.method) &&
+                   !code_map_has_method(counter.method)
+               ? block
+               : 0;
 }
 
 static const struct link_map *object_at(uintptr_t address)
@@ -88,7 +91,7 @@ __attribute__((no_sanitize("thread"))) static uint64_t name_native(struct iprof_
     uint32_t number = (uint32_t)(hash_bytes(pieces, count * sizeof *pieces, 0) % OBJECT_NUMBER_MASK) + 1;
 
     for (size_t i = 0; i < count; i++)
-        keyed_get(context, KEYED_OBJECT_PATH, number, pieces[i]);
+        keyed_get(context, WRITER_SAMPLER, TAG(KEYED_OBJECT_PATH, number), pieces[i]);
     return keyed_native(number, (uint32_t)(address - object->l_addr));
 }
 
@@ -111,7 +114,8 @@ struct blame blame_sample(struct iprof_context *context, const ucontext_t *inter
     bool saw_whole_stack = visit(address, &search) && unwinder_walk(interrupted, visit, &search);
 
     if (search.generated) {
-        uint32_t from = search.generated == CODE_INTERPRETER ? interpreted_block() : search.generated;
+        uint64_t from =
+            search.generated == CODE_INTERPRETER ? interpreted_block() : ids_callee(search.generated);
 
         if (search.helper || (from && !search.last_native))
             return (struct blame){from, search.helper};

@@ -12,7 +12,8 @@ void blame_prepare(void);
 /* From now on, samples are the current block's only if they are within a CODE_INTERPRETER function. */
 void blame_expect_interpreter(void);
 
-/* For the signal handler. Also writes the path of any ELF file that it names to the context's tallies. */
+/* For the signal handler. Also writes the path of any ELF file that it names to the context's keyed counters.
+ */
 struct blame blame_sample(struct iprof_context *context, const ucontext_t *interrupted);
 
 #endif

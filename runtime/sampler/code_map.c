@@ -2,7 +2,7 @@
 #include "runtime/sampler/code_map.h"
 
 #include "export/base/search.h"
-#include "runtime/host/host.h"
+#include "runtime/host/messages.h"
 #include "runtime/registry/registry.h"
 
 #include <ck_ht.h>
@@ -25,10 +25,13 @@ struct page {
     struct range at[]; /* In order. */
 };
 
-/* The keys of the pages that a method has had code in. Only writers use it. */
-typedef ARRAY(uintptr_t) page_list;
+/* The pages that a method has had code in, latest first. Only writers use it. */
+struct page_list {
+    uintptr_t key;
+    struct page_list *earlier;
+};
 
-/* Precedes whatever readers may see. */
+/* It precedes each allocation that readers may see, which is freed only when there are none. */
 struct header {
     _Alignas(max_align_t) struct header *next_garbage;
 };
@@ -116,6 +119,11 @@ static uint32_t first_after(const struct page *page, size_t offset)
     return search_first(i, page->count, page->at[i].end > offset);
 }
 
+static iprof_method_id method_of(uint32_t id)
+{
+    return ID_CLASS(id) == ID_COUNTER ? ids_counter(id).method : ID_CLASS(id) == ID_METHOD ? id : 0;
+}
+
 uint32_t code_map_find(uintptr_t address)
 {
     uint32_t id = 0;
@@ -132,7 +140,11 @@ uint32_t code_map_find(uintptr_t address)
             id = page->at[index].id;
     }
     map.readers--;
-    return id;
+
+    const struct method_record *method = ids_method(method_of(id));
+
+    return method && method->state != METHOD_LIVE ? 0
+                                                  : id; /* Retired code stays until compaction removes it. */
 }
 
 bool code_map_has_method(iprof_method_id method)
@@ -207,23 +219,20 @@ static struct range clip(uintptr_t key, uintptr_t first, uintptr_t last, uint32_
                           (uint16_t)(key == PAGE_KEY(last) ? last % PAGE_BYTES + 1 : PAGE_BYTES), id};
 }
 
-static iprof_method_id method_of(uint32_t id)
-{
-    return ID_CLASS(id) == ID_COUNTER ? registry_counter(id).method : ID_CLASS(id) == ID_METHOD ? id : 0;
-}
-
 static bool note_page(iprof_method_id method, uintptr_t key)
 {
-    page_list *pages = get(METHOD_KEY(method));
+    struct page_list *latest = get(METHOD_KEY(method)), *page = latest;
 
-    if (!pages && (!(pages = calloc(1, sizeof *pages)) || !set(METHOD_KEY(method), pages))) {
-        free(pages);
-        return false;
-    }
-    for (uint32_t back = 1; back <= pages->count && back <= RECENT_PAGES; back++)
-        if (pages->at[pages->count - back] == key)
+    for (int i = 0; page && i < RECENT_PAGES; i++, page = page->earlier)
+        if (page->key == key)
             return true;
-    return array_push(pages, key);
+    page = malloc(sizeof *page);
+    if (page)
+        *page = (struct page_list){key, latest};
+    if (page && set(METHOD_KEY(method), page))
+        return true;
+    free(page);
+    return false;
 }
 
 static uintptr_t last_byte(uintptr_t start, size_t size)
@@ -249,7 +258,7 @@ void code_map_place(uint32_t id, uintptr_t start, size_t size)
 static void remove_sparsely(uintptr_t start, uintptr_t last)
 {
     ck_ht_iterator_t iterator = CK_HT_ITERATOR_INITIALIZER;
-    page_list keys = {0};
+    ARRAY(uintptr_t) keys = {0};
 
     for (ck_ht_entry_t *entry; ck_ht_next(&map.table, &iterator, &entry);) {
         uintptr_t key = ck_ht_entry_key_direct(entry);
@@ -282,19 +291,22 @@ static void remove_from_page(uintptr_t key, iprof_method_id method)
 
 void code_map_retire(iprof_method_id method)
 {
-    page_list *pages = get(METHOD_KEY(method));
+    struct page_list *page = get(METHOD_KEY(method));
 
-    if (!pages)
+    if (!page)
         return;
-    array_each (key, pages)
-        remove_from_page(*key, method);
     unset(METHOD_KEY(method));
-    array_free(pages);
-    free(pages);
+    for (struct page_list *earlier; page; page = earlier) {
+        earlier = page->earlier;
+        remove_from_page(page->key, method);
+        free(page);
+    }
     collect_garbage();
 }
 
+/* Another thread may have been freeing the garbage. */
 void code_map_after_fork(void)
 {
     map.readers = 0;
+    map.garbage = NULL;
 }

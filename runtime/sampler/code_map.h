@@ -1,4 +1,4 @@
-/* What is at each address: a block, method or helper. The caller holds LOCK_WRITER to change it. */
+/* What is at each address: a block, method or helper. The caller holds LOCK_REGISTRY to change it. */
 #ifndef RUNTIME_SAMPLER_CODE_MAP_H
 #define RUNTIME_SAMPLER_CODE_MAP_H
 

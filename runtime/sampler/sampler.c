@@ -6,14 +6,21 @@
 #include "runtime/sampler/sampler.h"
 
 #include "export/base/clock.h"
+#include "runtime/host/guard.h"
+#include "runtime/host/messages.h"
 #include "runtime/sampler/blame.h"
 #include "runtime/sampler/code_map.h"
+#include "runtime/sampler/unwinder.h"
 #include "runtime/threads/threads.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#ifndef sigev_notify_thread_id /* glibc has the field but, until 2.41, not its name. */
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
 
 enum {
     FIRST_PERIOD_NS = 100000, /* So that a brief thread has its chance. */
@@ -22,7 +29,7 @@ enum {
     SIGNAL_STACK_BYTES = 256 << 10
 };
 
-static int sample_signal; /* 0 until it is chosen, and -1 if none is free. */
+static _Atomic int sample_signal; /* 0 until it is chosen, and -1 if none is free. */
 static _Atomic uint64_t charged_ns;
 static _Atomic bool stopped;
 
@@ -42,20 +49,30 @@ static uint64_t take_time(struct sampling *sampling)
 
 static void charge(struct iprof_context *context, struct blame blame, uint64_t ns, uint64_t samples)
 {
-    struct keyed_counter *tally = keyed_get(context, KEYED_CPU_NS, blame.from, blame.callee);
+    struct keyed_counter *counter =
+        keyed_get(context, WRITER_SAMPLER, TAG(KEYED_CPU_NS, blame.from), blame.callee);
 
-    if (tally) {
-        iprof_plain_add(tally->head.counts, ns);
-        iprof_plain_add(&tally->head.counts[IPROF_SECOND_COUNT], samples);
+    if (counter) {
+        iprof_plain_add(&counter->head.counts[0], ns);
+        iprof_plain_add(&counter->head.counts[1], samples);
     }
 }
 
-/* A scheduler may leave its thread in the context of a fiber that another thread has resumed since. */
-static struct iprof_context *sampled_context(void)
+/*
+ * A scheduler may leave its thread in the context of a fiber that another thread then resumes or frees, even
+ * while we are here. So a sample goes to such a context only under its flag, which keeps out other threads'
+ * samples and compaction, and otherwise to the thread's own.
+ */
+static struct iprof_context *claim_sampled_context(void)
 {
     struct iprof_context *entered = this_thread.entered;
 
-    return entered && entered->occupant == &this_thread ? entered : this_thread.own;
+    if (!entered || atomic_exchange(&entered->being_sampled, true))
+        return this_thread.own;
+    if (!entered->freed && entered->occupant == &this_thread)
+        return entered;
+    entered->being_sampled = false;
+    return this_thread.own;
 }
 
 static void take_sample(int number, siginfo_t *info, void *interrupted)
@@ -67,36 +84,41 @@ static void take_sample(int number, siginfo_t *info, void *interrupted)
     if (info->si_code != SI_TIMER || !sampling || !sampling->has_timer || stopped)
         return;
 
-    struct iprof_context *context = sampled_context();
+    struct iprof_context *context = claim_sampled_context();
 
     sampling->last = blame_sample(context, interrupted);
     charge(context, sampling->last, take_time(sampling), 1);
+    if (context != this_thread.own)
+        context->being_sampled = false;
     set_timer(sampling, PERIOD_NS);
     errno = saved_errno;
 }
 
-/* One that is blocked on its own is being waited for. Threads that block everything say nothing by it. */
-static bool is_free(int number)
+/*
+ * A signal that is blocked on its own is being waited for, while a thread that blocks everything says nothing
+ * by that. Another thread that is attaching may have installed our handler just now.
+ */
+static bool is_free(int number, const sigset_t *blocked)
 {
     struct sigaction action;
-    sigset_t blocked;
 
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL &&
-           (!sigismember(&blocked, number) || sigismember(&blocked, SIGRTMIN + 1));
+    if (sigaction(number, NULL, &action) != 0)
+        return false;
+    return action.sa_sigaction == take_sample ||
+           (action.sa_handler == SIG_DFL &&
+            (!sigismember(blocked, number) || sigismember(blocked, SIGRTMIN + 1)));
 }
 
 /* SIGURG does nothing by default, so it is harmless even to a host that resets every handler. */
-static int claim_signal(void)
+static int claim_signal(const sigset_t *blocked)
 {
     struct sigaction action = {.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
 
     sigfillset(&action.sa_mask);
-    blame_prepare();
-    if (is_free(SIGURG) && sigaction(SIGURG, &action, NULL) == 0)
+    if (is_free(SIGURG, blocked) && sigaction(SIGURG, &action, NULL) == 0)
         return SIGURG;
     for (int number = SIGRTMAX - 3; number > SIGRTMIN; number--) /* Tools and emulators take the very last. */
-        if (is_free(number) && sigaction(number, &action, NULL) == 0)
+        if (is_free(number, blocked) && sigaction(number, &action, NULL) == 0)
             return number;
     host_say("time will not be sampled: no signal is free");
     return -1;
@@ -104,12 +126,10 @@ static int claim_signal(void)
 
 static bool signal_is_ours(void)
 {
-    static bool said;
+    static _Atomic bool said;
     struct sigaction action;
 
-    if (!sample_signal)
-        sample_signal = claim_signal();
-    if (sample_signal < 0)
+    if (sample_signal <= 0)
         return false;
     if (sigaction(sample_signal, NULL, &action) == 0 && action.sa_sigaction == take_sample)
         return true;
@@ -138,19 +158,18 @@ static void provide_signal_stack(struct sampling *sampling)
 
 static bool is_sampling(void)
 {
-    return host.stage == HOST_RUNNING && host.settings.time && !stopped;
+    return host.stage == HOST_RUNNING && host.time && !stopped;
 }
 
 static void start_timer(struct sampling *sampling)
 {
-    static bool said;
+    static _Atomic bool said;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sample_signal};
 
-    event._sigev_un._tid = gettid();
+    event.sigev_notify_thread_id = gettid();
     if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampling->timer) != 0) {
         if (!said)
-            host_say("some threads' time will not be sampled: no timer could be made: %s",
-                     strerrordesc_np(errno));
+            host_say("some threads' time will not be sampled: no timer could be made (error %d)", errno);
         said = true;
         return;
     }
@@ -160,16 +179,18 @@ static void start_timer(struct sampling *sampling)
     set_timer(sampling, FIRST_PERIOD_NS);
 }
 
-void sampler_attach(void)
+void sampler_attach(sigset_t *mask)
 {
-    sigset_t ours;
+    int unchosen = 0;
 
-    if (!is_sampling() || !this_thread.own || !signal_is_ours())
+    if (!is_sampling() || !this_thread.own)
+        return;
+    if (!sample_signal)
+        atomic_compare_exchange_strong(&sample_signal, &unchosen, claim_signal(mask));
+    if (!signal_is_ours())
         return;
     provide_signal_stack(&this_thread.own->sampling);
-    sigemptyset(&ours);
-    sigaddset(&ours, sample_signal);
-    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+    sigdelset(mask, sample_signal);
     start_timer(&this_thread.own->sampling);
 }
 
@@ -194,7 +215,8 @@ void sampler_detach(void)
 
     struct blame last = own->sampling.last;
     uint64_t tail_ns = take_time(&own->sampling);
-    bool same = tail_ns < LONGEST_TAIL_NS && keyed_find(&own->keyed, KEYED_CPU_NS, last.from, last.callee);
+    bool same = tail_ns < LONGEST_TAIL_NS &&
+                keyed_find(&own->keyed[WRITER_SAMPLER], TAG(KEYED_CPU_NS, last.from), last.callee);
 
     charge(own, same ? last : (struct blame){0}, tail_ns, 0);
 }
@@ -217,6 +239,7 @@ void sampler_after_fork(void)
 {
     charged_ns = 0;
     code_map_after_fork();
+    unwinder_after_fork();
     if (is_sampling() && this_thread.own && signal_is_ours())
         start_timer(&this_thread.own->sampling);
 }
@@ -226,8 +249,9 @@ void sampler_stop(void)
     if (!is_sampling())
         return;
     iprof_thread_attach();
-    if (!host_lock(LOCK_WRITER))
-        return;
+
+    GUARD(guard, GUARD_NO_SIGNALS);
+
     signal_is_ours();
     sampler_detach();
     if (!atomic_exchange(&stopped, true) && this_thread.own) {
@@ -236,5 +260,4 @@ void sampler_stop(void)
         charge(this_thread.own, (struct blame){.callee = NO_THREAD_KEY}, used > charged ? used - charged : 0,
                0);
     }
-    host_leave();
 }

@@ -1,11 +1,14 @@
 #include "runtime/sampler/unwinder.h"
 
-#include "runtime/host/host.h"
-#include "runtime/threads/keyed.h"
+#include "runtime/host/guard.h"
+#include "runtime/host/messages.h"
+
+#ifdef HAVE_LIBUNWIND
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <libunwind.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -38,8 +41,7 @@ struct library {
 static _Atomic(struct library *) library;
 static _Atomic bool unavailable;
 
-/* A child must not inherit libunwind's own locks while they are held. */
-static _Atomic uint32_t walkers, forkers;
+static _Atomic uint32_t walkers; /* Threads that are in libunwind, and so may hold its locks. */
 
 struct unwind_state {
     const ucontext_t *interrupted;
@@ -167,21 +169,14 @@ static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *
 
 /* ---- Loading ---- */
 
-static void before_fork(void)
+void unwinder_after_fork(void)
 {
-    forkers++;
-    while (walkers)
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
-}
-
-static void in_parent(void)
-{
-    forkers--;
-}
-
-static void in_child(void)
-{
-    forkers = walkers = 0;
+    if (!atomic_exchange(&walkers, 0))
+        return;
+    library = NULL;
+    unavailable = true;
+    host_say(
+        "this child's time in helpers will be shown as native code, since it was forked during a sample");
 }
 
 __attribute__((no_sanitize("address", "thread"))) static int initialise(void *argument)
@@ -199,16 +194,14 @@ __attribute__((no_sanitize("address", "thread"))) static int initialise(void *ar
 static void initialise_without_pipe(struct library *loaded)
 {
     char *stack = malloc(4 * STACK_BYTES);
-    struct signal_state signals;
-
-    signals_block(&signals);
+    GUARD(guard, GUARD_NO_SIGNALS);
 
     int child = stack ? __clone(initialise, stack + 4 * STACK_BYTES, CLONE_VM | CLONE_VFORK, loaded) : -1;
 
     if (child > 0)
         syscall(SYS_wait4, child, NULL, __WALL, NULL);
     loaded->set_caching_policy(loaded->space, UNW_CACHE_GLOBAL);
-    signals_restore(&signals);
+
     free(stack);
 }
 
@@ -232,7 +225,6 @@ static bool open_library(struct library *loaded)
 /* Threads that race here each load it, since one that waited might hold the loader's lock. */
 void unwinder_load(void)
 {
-    static _Atomic bool watching_forks;
 
     if (library || unavailable)
         return;
@@ -240,8 +232,6 @@ void unwinder_load(void)
     struct library *loaded = calloc(1, sizeof *loaded), *none = NULL;
 
     if (loaded && open_library(loaded)) {
-        if (!atomic_exchange(&watching_forks, true))
-            pthread_atfork(before_fork, in_parent, in_child);
         initialise_without_pipe(loaded);
         if (atomic_compare_exchange_strong(&library, &none, loaded))
             return;
@@ -293,9 +283,36 @@ bool unwinder_walk(const ucontext_t *interrupted, bool (*visit)(uintptr_t addres
 {
     walkers++;
 
-    bool whole =
-        library && !forkers && has_room(interrupted) && walk_frames(library, interrupted, visit, state);
+    bool whole = library && has_room(interrupted) && walk_frames(library, interrupted, visit, state);
 
     walkers--;
     return whole;
 }
+
+#else
+
+void unwinder_load(void)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+
+    if (!atomic_flag_test_and_set(&said))
+        host_say("time in helpers will be shown as native code, since iprof was built without libunwind");
+}
+
+void unwinder_after_fork(void)
+{
+}
+
+bool unwinder_find_function(uintptr_t address, uintptr_t *start, size_t *size)
+{
+    (void)address, (void)start, (void)size;
+    return false;
+}
+
+bool unwinder_walk(const ucontext_t *interrupted, bool (*visit)(uintptr_t address, void *state), void *state)
+{
+    (void)interrupted, (void)visit, (void)state;
+    return false;
+}
+
+#endif

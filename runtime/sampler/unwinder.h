@@ -16,6 +16,9 @@
 /* Loads libunwind, once, or says why not. It takes the loader's lock, so hold none of ours. */
 void unwinder_load(void);
 
+/* In a forked child: does without libunwind if a thread that did not come along may have held its locks. */
+void unwinder_after_fork(void);
+
 /* The bytes of the function that holds `address`. False if it has no unwind table. */
 bool unwinder_find_function(uintptr_t address, uintptr_t *start, size_t *size);
 

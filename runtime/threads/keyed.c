@@ -1,18 +1,17 @@
 #include "runtime/threads/keyed.h"
 
+#include "runtime/compaction/compaction.h"
+#include "runtime/host/guard.h"
+#include "runtime/host/messages.h"
 #include "runtime/threads/shards.h"
 
-#include <errno.h>
 #include <sys/mman.h>
 
 enum {
-    FIRST_BUCKETS = 128,
-    BUCKETS_PER_TALLY = 2,
+    FIRST_BUCKETS = 512,
+    BUCKETS_PER_ENTRY = 2,
     ALIGNMENT = 64
 };
-
-_Static_assert(IPROF_SECOND_COUNT * sizeof(uint64_t) == sizeof(struct raw_count),
-               "compiled hosts assume this");
 
 /* One mapping, which malloc() could not give to a signal handler. */
 struct arena {
@@ -20,164 +19,175 @@ struct arena {
     size_t size, used;
 };
 
-void signals_block(struct signal_state *signals)
-{
-    sigset_t all;
-
-    signals->saved_errno = errno;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &signals->mask);
-}
-
-void signals_restore(const struct signal_state *signals)
-{
-    pthread_sigmask(SIG_SETMASK, &signals->mask, NULL);
-    errno = signals->saved_errno;
-}
-
-static void *give_up(struct keyed_table *table, enum loss loss)
+static bool give_up(struct keyed_table *table, enum loss loss)
 {
     table->full = true;
     host_lose(loss);
-    return NULL;
+    return false;
 }
 
-void *keyed_allocate(struct iprof_context *context, size_t size)
+void *keyed_allocate(struct keyed_table *table, size_t size)
 {
-    struct arena *arena = context->keyed.arena;
+    struct arena *arena = table->arena;
 
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!arena || size > arena->size - arena->used) {
-        size_t bytes = grains(ALIGNMENT + size + (arena ? arena->size : 0));
+        size_t bytes = round_to_grain(ALIGNMENT + size + (arena ? arena->size : 0));
 
-        arena = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (arena == MAP_FAILED)
-            return give_up(&context->keyed, LOSS_MEMORY);
-        *arena = (struct arena){context->keyed.arena, bytes, ALIGNMENT};
-        context->keyed.arena = arena;
+        arena = map_private(NULL, bytes, PROT_READ | PROT_WRITE);
+        if (!arena) {
+            give_up(table, LOSS_MEMORY);
+            return NULL;
+        }
+        *arena = (struct arena){table->arena, bytes, ALIGNMENT};
+        table->arena = arena;
     }
     arena->used += size;
     return (char *)arena + arena->used - size;
 }
 
-static void link_keyed(struct iprof_tally **buckets, uint64_t mask, struct iprof_tally *tally)
+static void link_counter(struct iprof_stack_node **buckets, uint64_t mask, struct keyed_counter *counter)
 {
-    struct iprof_tally **bucket = &buckets[tally->hash & mask];
+    struct iprof_stack_node **bucket = &buckets[counter->head.key & mask];
 
-    tally->chain = *bucket;
-    *bucket = tally;
+    counter->chain = (struct keyed_counter *)*bucket;
+    *bucket = &counter->head;
 }
 
-static bool grow_index(struct iprof_context *context)
+/* Moves every counter to `buckets`, which may be the present ones, or to the free list if it has been
+ * archived. */
+static void rebuild_index(struct keyed_table *table, struct iprof_stack_node **buckets, uint64_t mask)
 {
-    struct keyed_table *table = &context->keyed;
-    uint64_t mask = table->index.mask ? table->index.mask * 4 + 3 : FIRST_BUCKETS - 1;
-    struct iprof_tally **buckets = keyed_allocate(context, (mask + 1) * sizeof *buckets);
-
-    if (!buckets)
-        return false;
+    table->archived = 0;
     for (uint64_t i = 0; table->index.mask && i <= table->index.mask; i++) {
-        for (struct iprof_tally *tally = table->index.buckets[i], *next; tally; tally = next) {
-            next = tally->chain;
-            link_keyed(buckets, mask, tally);
+        struct keyed_counter *counter = (struct keyed_counter *)table->index.buckets[i];
+
+        if (buckets == table->index.buckets)
+            buckets[i] = NULL;
+        for (struct keyed_counter *next; counter; counter = next) {
+            next = counter->chain;
+            if (keyed_entry_of(counter)->tag) {
+                link_counter(buckets, mask, counter);
+            } else {
+                counter->chain = table->free;
+                table->free = counter;
+            }
         }
     }
     table->index.buckets = buckets;
     table->index.mask = mask;
-    return true;
 }
 
-static bool make_room(struct iprof_context *context, size_t count)
+static bool grow_index(struct keyed_table *table)
 {
-    size_t bytes = grains(sizeof(struct keyed_area) + count * sizeof(struct raw_count));
+    uint64_t mask = table->index.mask ? table->index.mask * 4 + 3 : FIRST_BUCKETS - 1;
+    struct iprof_stack_node **buckets = keyed_allocate(table, (mask + 1) * sizeof *buckets);
 
-    if (bytes <= context->keyed.writable_bytes)
-        return true;
-    if (bytes > host.store.geometry.keyed_bytes ||
-        mprotect(shards_keyed_area(context), bytes, PROT_READ | PROT_WRITE) != 0)
-        return give_up(&context->keyed, LOSS_KEYED);
-    context->keyed.writable_bytes = bytes;
-    return true;
+    if (buckets)
+        rebuild_index(table, buckets, mask);
+    return buckets;
 }
 
-static void describe(const struct keyed_counter *tally)
+static void fill_entry(struct keyed_entry *entry, uint64_t tag, uint64_t key)
 {
-    struct raw_count *entries =
-        (struct raw_count *)((char *)tally->head.counts - offsetof(struct raw_count, value));
-
-    /* A reader may still be looking at what the shard's last owner had here, and will then discard it. */
-    for (unsigned i = 0; i < keyed_width(tally->kind); i++) {
-        __atomic_store_n(&entries[i].id, tally->id, __ATOMIC_RELAXED);
-        __atomic_store_n(&entries[i].kind, (uint16_t)(tally->kind + i), __ATOMIC_RELAXED);
-        __atomic_store_n(&entries[i].key, tally->key, __ATOMIC_RELAXED);
-        __atomic_store_n(&entries[i].value, 0, __ATOMIC_RELAXED);
-    }
+    __atomic_store_n(&entry->values[0], 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->values[1], 0, __ATOMIC_RELAXED);
+    atomic_store_explicit(&entry->key, key, memory_order_relaxed);
+    atomic_store_explicit(&entry->tag, tag, memory_order_release); /* For shard_read() and compaction. */
 }
 
-static void publish(const struct iprof_context *context)
+static struct keyed_entry *append_entry(struct iprof_context *context, enum keyed_writer writer, uint64_t tag,
+                                        uint64_t key)
 {
-    atomic_store_explicit(&shards_keyed_area(context)->count, context->keyed.count,
-                          memory_order_release); /* For slot_read(). */
-}
+    struct keyed_table *table = &context->keyed[writer];
+    struct keyed_entry *entry = area_item(&context->shard.keyed[writer], struct keyed_entry, table->count);
+    struct store_slot *slot = shards_slot(context);
 
-struct keyed_counter *keyed_add(struct iprof_context *context, const struct keyed_counter *model, size_t size)
-{
-    struct keyed_table *table = &context->keyed;
-    struct keyed_counter *tally;
-
-    if (!make_room(context, table->count + keyed_width(model->kind)) ||
-        (table->count * BUCKETS_PER_TALLY >= table->index.mask && !grow_index(context)) ||
-        !(tally = keyed_allocate(context, size)))
+    if (!entry || !slot)
         return NULL;
-    *tally = *model;
-    tally->head.counts = &shards_keyed_area(context)->at[table->count].value;
-    table->count += keyed_width(tally->kind);
-    describe(tally);
-    publish(context);
-    link_keyed(table->index.buckets, table->index.mask, &tally->head);
-    return tally;
+    fill_entry(entry, tag, key);
+    atomic_store_explicit(&slot->keyed_count[writer], ++table->count, memory_order_release);
+    return entry;
 }
 
-struct keyed_counter *keyed_get(struct iprof_context *context, enum keyed_kind kind, uint32_t id,
+bool keyed_enter(struct iprof_context *context, enum keyed_writer writer, struct keyed_counter *counter,
+                 uint64_t tag, uint64_t key)
+{
+    struct keyed_table *table = &context->keyed[writer];
+
+    if (host.stage != HOST_RUNNING)
+        return false;
+    if (host_is_foreign_child()) /* Its parent appends to the same entries. */
+        return give_up(table, LOSS_KEYED);
+    if (table->count * BUCKETS_PER_ENTRY >= table->index.mask && !grow_index(table))
+        return false;
+
+    bool has_first = table->count || append_entry(context, writer, TAG(KEYED_OPEN_FRAME, 0), 0);
+    struct keyed_entry *entry = has_first ? append_entry(context, writer, tag, key) : NULL;
+
+    if (!entry)
+        return give_up(table, LOSS_KEYED);
+    counter->head.counts = entry->values;
+    counter->head.name = (uint64_t)host.forks << 32 | (table->count - 1);
+    link_counter(table->index.buckets, table->index.mask, counter);
+    return true;
+}
+
+static struct keyed_counter *reuse(struct keyed_table *table, uint64_t tag, uint64_t key)
+{
+    if (!table->free && table->archived > (table->full ? 0 : table->count / 4))
+        rebuild_index(table, table->index.buckets, table->index.mask);
+
+    struct keyed_counter *counter = host_is_foreign_child() ? NULL : table->free;
+
+    if (counter) {
+        table->free = counter->chain;
+        counter->head.key = keyed_hash(tag, key);
+        fill_entry(keyed_entry_of(counter), tag, key);
+        link_counter(table->index.buckets, table->index.mask, counter);
+    }
+    return counter;
+}
+
+static struct keyed_counter *add(struct iprof_context *context, enum keyed_writer writer, uint64_t tag,
+                                 uint64_t key)
+{
+    struct keyed_table *table = &context->keyed[writer];
+    GUARD(guard, GUARD_NO_SIGNALS);
+    struct keyed_counter *counter = keyed_find(table, tag, key); /* A handler may have added it just now. */
+
+    if (!counter && tag_counter(tag))
+        compaction_note_keyed_entry();
+    if (counter || (counter = reuse(table, tag, key)))
+        return counter;
+    counter = table->full ? NULL : keyed_allocate(table, sizeof *counter);
+    if (counter)
+        counter->head.key = keyed_hash(tag, key);
+    return counter && keyed_enter(context, writer, counter, tag, key) ? counter : NULL;
+}
+
+struct keyed_counter *keyed_get(struct iprof_context *context, enum keyed_writer writer, uint64_t tag,
                                 uint64_t key)
 {
-    struct keyed_counter *tally = keyed_find(&context->keyed, kind, id, key);
-    struct signal_state signals;
+    const struct keyed_table *table = &context->keyed[writer];
+    struct keyed_counter *counter = keyed_find(table, tag, key);
+    bool hopeless = host.stage != HOST_RUNNING || (table->full && !table->free && !table->archived);
 
-    if (tally || context->keyed.full)
-        return tally;
-    signals_block(&signals);
-    tally = keyed_find(&context->keyed, kind, id, key);
-    if (!tally)
-        tally =
-            keyed_add(context, &(struct keyed_counter){{.hash = keyed_hash(kind, id, key)}, key, id, kind},
-                      sizeof *tally);
-    signals_restore(&signals);
-    return tally;
+    return counter || hopeless ? counter : add(context, writer, tag, key);
 }
 
-void keyed_after_fork(struct iprof_context *context)
+void keyed_after_fork(struct keyed_table *table)
 {
-    struct keyed_table *table = &context->keyed;
-
-    table->writable_bytes = 0;
-    if (!table->index.mask || !make_room(context, table->count))
-        return;
-    for (uint64_t i = 0; i <= table->index.mask; i++)
-        for (const struct iprof_tally *tally = table->index.buckets[i]; tally; tally = tally->chain)
-            describe((const struct keyed_counter *)tally);
-    publish(context);
+    *table = (struct keyed_table){.arena = table->arena};
 }
 
-void keyed_clear(struct iprof_context *context)
+void keyed_clear(struct keyed_table *table)
 {
-    struct keyed_table *table = &context->keyed;
+    struct arena *arena = table->arena;
 
-    if (table->writable_bytes) /* Entries are written afresh before they are published again. */
-        atomic_store_explicit(&shards_keyed_area(context)->count, 0, memory_order_release);
-    for (struct arena *arena = table->arena, *older; arena; arena = older) {
+    *table = (struct keyed_table){0};
+    for (struct arena *older; arena; arena = older) {
         older = arena->older;
         munmap(arena, arena->size);
     }
-    *table = (struct keyed_table){0};
 }

@@ -1,29 +1,31 @@
 /*
- * A thread's shard is released only once the kernel says that the thread is gone, by a later thread that
- * attaches. So code in any destructor still counts in its own thread's shard.
+ * Attaches threads, and switches them between contexts. A thread keeps its shard until the kernel says that
+ * the thread is gone, so code in any of its destructors still counts there.
  */
 #include "runtime/threads/threads.h"
 
+#include "runtime/calls/stack.h"
+#include "runtime/compaction/compaction.h"
+#include "runtime/host/guard.h"
+#include "runtime/host/messages.h"
 #include "runtime/host/options.h"
-#include "runtime/registry/compact.h"
+#include "runtime/threads/census.h"
 
 #include <errno.h>
 #include <iprof/emit.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#ifdef __x86_64__
-#include <asm/prctl.h>
-#endif
-
 enum {
-    REAPED_PER_ATTACH = 4,
-    KERNEL_NAME_BYTES = 16
+    KERNEL_NAME_BYTES = 16,
+    KEYS_WITHOUT_MALLOC = 32, /* glibc allocates when a later key is first set on a thread. */
+    SWEPT_PER_ATTACH = 2,
+    ARCH_SET_GS_CODE = 0x1001 /* From <asm/prctl.h>, which musl's compiler does not see. */
 };
 
 __thread struct iprof_thread_state iprof_this_thread;
-__thread struct iprof_call_stack *iprof_this_stack;
 __thread struct thread this_thread;
 
 _Static_assert(offsetof(struct iprof_thread_state, shift) == 8 &&
@@ -33,12 +35,16 @@ _Static_assert(offsetof(struct iprof_thread_state, shift) == 8 &&
                "compiled hosts read these offsets");
 
 static pthread_key_t exit_key;
-static struct iprof_context *ending;
+static bool has_exit_key;
 
 static bool set_gs(uintptr_t shift)
 {
 #ifdef __x86_64__
-    return syscall(SYS_arch_prctl, ARCH_SET_GS, shift) == 0; /* Valgrind lacks wrgsbase. */
+    int saved_errno = errno;
+    bool done = syscall(SYS_arch_prctl, ARCH_SET_GS_CODE, shift) == 0; /* Valgrind lacks wrgsbase. */
+
+    errno = saved_errno;
+    return done;
 #else
     (void)shift;
     return false;
@@ -47,15 +53,18 @@ static bool set_gs(uintptr_t shift)
 
 static uint64_t *counters_of(const struct iprof_context *context)
 {
-    return !context || (context->thread && host.atomic) ? host.spare : context->counters;
+    return !context || (context->thread && host.atomic) ? host.spare : context->shard.counters;
 }
 
 static void point_at_context(void)
 {
     volatile struct iprof_thread_state *state = &iprof_this_thread;
-    uint64_t *counters = counters_of(thread_context());
 
-    iprof_this_stack = NULL;
+    this_thread.current = this_thread.entered ? this_thread.entered : this_thread.own;
+
+    uint64_t *counters = counters_of(this_thread.current);
+
+    iprof_this_stack[IPROF_STACK_LAYOUT] = NULL;
     state->counters = counters;
     state->shift = (uintptr_t)counters - (uintptr_t)host.spare;
     state->limit = 0; /* The next hook works out whether plain adds will do. */
@@ -63,114 +72,127 @@ static void point_at_context(void)
         set_gs(state->shift);
 }
 
-static bool release_if_gone(struct iprof_context *context)
+/* ---- A thread's life ---- */
+
+bool threads_context_is_over(const struct iprof_context *context)
 {
-    if (syscall(SYS_tgkill, getpid(), context->thread, 0) == 0 || errno != ESRCH)
-        return false;
-    shards_release(context);
-    return true;
+    pid_t thread = context->thread;
+
+    if (!thread)
+        return context->freed && !context->being_sampled;
+    return syscall(SYS_tgkill, host.store->header->pid, thread, 0) != 0 && errno == ESRCH;
 }
 
-static void reap(void)
+/* A thread that attached in its last destructor, or left by a bare system call, has not said that it is
+ * ending. */
+static void sweep_for_gone_threads(void)
 {
-    static uint32_t next_slot;
-    int reaped = 0;
+    static _Atomic uint32_t next_slot;
 
-    for (struct iprof_context **link = &ending; *link && reaped < REAPED_PER_ATTACH;) {
-        struct iprof_context *next = (*link)->next;
+    for (int i = 0; i < SWEPT_PER_ATTACH; i++) {
+        struct iprof_context *context = shards_context(next_slot++ % shards_count());
 
-        if (release_if_gone(*link)) {
-            *link = next;
-            reaped++;
-        } else {
-            link = &(*link)->next;
-        }
+        if (context && context->state == CONTEXT_IN_USE && context->thread &&
+            threads_context_is_over(context))
+            compaction_end_context(context);
     }
+}
 
-    /* A thread that attached in its last destructor, or left by a bare system call, is on no list. */
-    struct iprof_context *context = shards_context(next_slot++);
+static void claim_own_context(sigset_t *host_mask)
+{
+    char name[KERNEL_NAME_BYTES] = "";
 
-    if (!context)
-        next_slot = 0;
-    else if (context->thread && !context->ending)
-        release_if_gone(context);
+    sweep_for_gone_threads();
+    if (!has_exit_key)
+        compaction_help_from_hook();
+    prctl(PR_GET_NAME, name);
+    this_thread.own = shards_claim(name, gettid(), options_current()->atomic);
+    if (this_thread.own && has_exit_key)
+        pthread_setspecific(exit_key, this_thread.own);
+    if (!this_thread.own && !host.atomic)
+        host_lose(LOSS_CONTEXTS);
+    sampler_attach(host_mask);
 }
 
 void iprof_thread_attach(void)
 {
-    char name[KERNEL_NAME_BYTES] = "";
-
-    if (iprof_this_thread.attached || !options_enabled() || !host_enter(LOCK_WRITER))
+    if (iprof_this_thread.attached || !options_enabled() || !host_start() || host_is_foreign_child())
         return;
-    if (!iprof_this_thread.attached && host.stage == HOST_RUNNING) {
-        reap();
-        prctl(PR_GET_NAME, name);
-        this_thread.own = shards_claim(name, gettid(), host.settings.atomic);
-        if (this_thread.own)
-            pthread_setspecific(exit_key, this_thread.own);
-        else if (!host.atomic)
-            host_lose(LOSS_CONTEXTS);
-        sampler_attach();
-    }
+
+    GUARD(guard, GUARD_NO_SIGNALS);
+
+    if (!iprof_this_thread.attached && host.stage == HOST_RUNNING) /* A handler may have got here first. */
+        claim_own_context(&guard.mask);
     point_at_context();
     iprof_this_thread.attached = 1;
-    host_leave();
+}
+
+static bool may_change_contexts(void)
+{
+    return host.stage == HOST_RUNNING && !host_is_foreign_child();
 }
 
 static void begin_exit(void *unused)
 {
     struct iprof_context *context = this_thread.own;
     char name[KERNEL_NAME_BYTES] = "";
+    GUARD(guard, 0);
 
     (void)unused;
-    if (!context || host.stage != HOST_RUNNING || !host_lock(LOCK_WRITER))
+    if (!context || !may_change_contexts())
         return;
     if (!context->named && prctl(PR_GET_NAME, name) == 0)
         shards_rename(context, name);
     sampler_detach();
-    context->ending = true;
-    context->next = ending;
-    ending = context;
-    host_leave();
-    compact_if_due();
+    compaction_help(GUARD_NO_WAIT); /* For the threads that ended before this one. */
+    census_note_exit();
+    compaction_end_context(context);
 }
 
-bool threads_open(struct error *error)
+void threads_prepare(void)
 {
-    int problem = pthread_key_create(&exit_key, begin_exit);
-
-    return !problem || fail_errno(error, problem, "cannot make a thread key");
+    has_exit_key = pthread_key_create(&exit_key, begin_exit) == 0;
+#ifdef __GLIBC__
+    if (has_exit_key && exit_key >= KEYS_WITHOUT_MALLOC)
+        has_exit_key = pthread_key_delete(exit_key) != 0;
+#endif
 }
 
 void threads_after_fork(void)
 {
-    ending = NULL;
-    if (this_thread.own) {
+    iprof_this_stack[IPROF_STACK_LAYOUT] = NULL;
+    if (this_thread.own)
         this_thread.own->thread = gettid();
-        this_thread.own->ending = false;
-    }
+    if (this_thread.entered && !this_thread.entered->shard.counters) /* The VM had freed it. */
+        iprof_context_switch(NULL);
+    if (this_thread.current && this_thread.current->stack)
+        stack_of(this_thread.current);
+    census_after_fork();
     sampler_after_fork();
 }
 
 void iprof_thread_set_name(const char *name)
 {
     iprof_thread_attach();
-    if (!name || !this_thread.own || host.stage != HOST_RUNNING || !host_lock(LOCK_WRITER))
-        return;
-    shards_rename(this_thread.own, name);
-    this_thread.own->named = true;
-    host_leave();
+    if (name && this_thread.own && may_change_contexts()) {
+        shards_rename(this_thread.own, name);
+        this_thread.own->named = true;
+    }
 }
+
+/* ---- Contexts ---- */
 
 iprof_context *iprof_context_new(const char *name)
 {
-    struct iprof_context *context = NULL;
-
-    if (!options_enabled() || !host_enter(LOCK_WRITER))
+    if (!options_enabled() || !host_start() || host.stage != HOST_RUNNING)
         return NULL;
-    if (host.stage == HOST_RUNNING && !(context = shards_claim(name ? name : "context", 0, false)))
+
+    GUARD(guard, 0);
+    struct iprof_context *context =
+        may_change_contexts() ? shards_claim(name ? name : "context", 0, false) : NULL;
+
+    if (!context)
         host_lose(LOSS_CONTEXTS);
-    host_leave();
     return context;
 }
 
@@ -178,11 +200,14 @@ void iprof_context_free(iprof_context *context)
 {
     if (context && context == this_thread.entered)
         iprof_context_switch(NULL);
-    if (!context || host.stage != HOST_RUNNING || !host_lock(LOCK_WRITER))
+    if (!context || !may_change_contexts())
         return;
-    shards_release(context);
-    host_leave();
-    compact_if_due();
+    if (atomic_exchange(&context->freed, true)) {
+        host_reject(__func__);
+        return;
+    }
+    compaction_end_context(context);
+    compaction_help(0);
 }
 
 iprof_context *iprof_context_switch(iprof_context *context)
@@ -207,19 +232,16 @@ uint64_t *iprof_context_base(iprof_context *context)
     return counters_of(context ? context : this_thread.own);
 }
 
+/* ---- Addressing ---- */
+
 iprof_status iprof_use_gs(void)
 {
     iprof_thread_attach();
     if (host.stage < HOST_RUNNING)
         return IPROF_OFF;
-
-    int saved_errno = errno;
-    bool works = (uintptr_t)host.spare <= INT32_MAX - shard_bytes(&host.store.geometry) &&
-                 set_gs(iprof_this_thread.shift);
-
-    errno = saved_errno;
-    host.gs = works;
-    return works ? IPROF_OK : IPROF_UNSUPPORTED;
+    host.gs = (uintptr_t)(host.spare + host.store->geometry.capacity) <= INT32_MAX &&
+              set_gs(iprof_this_thread.shift);
+    return host.gs ? IPROF_OK : IPROF_UNSUPPORTED;
 }
 
 iprof_status iprof_layout_get(iprof_layout *layout)
@@ -228,13 +250,13 @@ iprof_status iprof_layout_get(iprof_layout *layout)
 
     if (!layout || layout->size < sizeof *layout)
         return IPROF_INVALID;
-    if (!options_enabled() || !host_is_on())
+    if (!options_enabled() || !host_start())
         return IPROF_OFF;
     layout->shift_offset = (int32_t)((char *)&iprof_this_thread.shift - thread_pointer);
     layout->attached_offset = (int32_t)((char *)&iprof_this_thread.attached - thread_pointer);
     layout->bias = (int64_t)(uintptr_t)host.spare;
     layout->atomic = host.atomic;
-    layout->clock = host.settings.calls;
+    layout->clock = host.calls;
     layout->gs = host.gs;
     return IPROF_OK;
 }

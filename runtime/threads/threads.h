@@ -7,28 +7,28 @@
 #include <iprof/inline.h>
 
 struct thread {
-    struct iprof_context *own;     /* NULL until it attaches, or if it could get none. */
+    struct iprof_context *current; /* `entered` if there is one, and otherwise `own`. */
+    struct iprof_context *own;     /* NULL until the thread attaches, or if it could get none. */
     struct iprof_context *entered; /* One that the VM made, or NULL. */
 };
 
 extern __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
 
-/* Where this thread's tallies go, or NULL. In atomic mode its counters are the spare shard's. */
-static inline struct iprof_context *thread_context(void)
-{
-    return this_thread.entered ? this_thread.entered : this_thread.own;
-}
-
+/* Where this thread's keyed counters go, or NULL. In atomic mode its plain counters are the spare shard's. */
 static inline struct iprof_context *thread_attached_context(void)
 {
     if (!iprof_this_thread.attached)
         iprof_thread_attach();
-    return thread_context();
+    return this_thread.current;
 }
 
-bool threads_open(struct error *error);
+/* Makes the key whose destructor says that a thread is ending. */
+void threads_prepare(void);
 
-/* In a forked child, after shards_remap(). */
+/* Whether nothing can count in an ending context any more. */
+bool threads_context_is_over(const struct iprof_context *context);
+
+/* In a forked child, after shards_after_fork(). */
 void threads_after_fork(void);
 
 #endif

@@ -9,7 +9,7 @@ same "$(cat out) $(cells iprof-out/latest/methods.tsv entries)" "1 1 3"
 contains "$(cat err)" "100.0%"
 
 iprof run --quiet --mode atomic -o there life_host register thread 2 2>err
-same "$(cells there/latest/threads.tsv thread) $(wc -l <err)" "(all) 1"
+same "$(cells there/latest/threads.tsv thread) $(wc -l <err)" "(all) 0"
 
 exits 127 iprof run -- ./absent
 exits 2 iprof run --interval soon -- true 2>err

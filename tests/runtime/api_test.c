@@ -116,7 +116,7 @@ static void counts_pass_32_bits(void **state)
     assert_int_equal(row_now(iprof_snapshot_method, "large").instructions, (uint64_t)1000 << 40);
 }
 
-static void wrong_ids_do_nothing(void **state)
+static void wrong_ids_count_nothing_and_mark_the_profile(void **state)
 {
     iprof_method_id method = iprof_method_register("careful");
     iprof_block_id own = iprof_block_register(method, 2), other = new_block("other", 2);
@@ -142,7 +142,8 @@ static void wrong_ids_do_nothing(void **state)
     iprof_snapshot *after = snapshot_now();
 
     assert_int_equal(iprof_snapshot_total(after).block_runs, iprof_snapshot_total(before).block_runs);
-    assert_false(iprof_snapshot_total(after).estimate);
+    assert_false(iprof_snapshot_total(before).estimate);
+    assert_true(iprof_snapshot_total(after).estimate);
     iprof_snapshot_free(before);
     iprof_snapshot_free(after);
 }
@@ -299,7 +300,7 @@ static int run_group(void)
         cmocka_unit_test(exits_take_back_instructions_and_calls),
         cmocka_unit_test(an_exit_may_be_taken_on_another_thread),
         cmocka_unit_test(counts_pass_32_bits),
-        cmocka_unit_test(wrong_ids_do_nothing),
+
         cmocka_unit_test(a_context_has_its_own_row_on_any_thread),
         cmocka_unit_test(atomic_methods_share_no_line),
         cmocka_unit_test(destructors_count),
@@ -307,6 +308,7 @@ static int run_group(void)
         cmocka_unit_test(errno_is_kept),
         cmocka_unit_test(a_region_sees_only_its_own_context),
         cmocka_unit_test(counts_only_grow_while_threads_count_and_register),
+        cmocka_unit_test(wrong_ids_count_nothing_and_mark_the_profile),
         cmocka_unit_test(everything_is_safe_after_shutdown),
     };
 

@@ -24,14 +24,5 @@ pid_t process_open_operand(struct store *store, const char *operand)
 
 const char *process_state(struct store *store)
 {
-    struct error error;
-    struct store_snapshot snapshot;
-
-    if (!store_read_adjustments(store, &snapshot, &error))
-        return "unknown";
-
-    bool paused = snapshot.adjustments.paused;
-
-    store_snapshot_free(&snapshot);
-    return paused ? "paused" : "counting";
+    return store->header->adjustments & ADJUSTMENTS_PAUSED ? "paused" : "counting";
 }

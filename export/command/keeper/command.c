@@ -1,7 +1,7 @@
 /* `iprof keeper`, which a host starts with its signals blocked and nothing open but its socket and store. */
-#include "export/base/socket.h"
 #include "export/command/cli/cli.h"
 #include "export/command/keeper/keeper.h"
+#include "export/store/layout.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,10 +2,18 @@
 #ifndef EXPORT_COMMAND_KEEPER_KEEPER_H
 #define EXPORT_COMMAND_KEEPER_KEEPER_H
 
+#include "export/base/array.h"
 #include "export/base/error.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/queue.h>
+
+/* A connection from another user that has sent nothing yet. */
+struct stranger {
+    int connection;
+    uint64_t since_ns;
+};
 
 struct keeper {
     int listener;
@@ -16,7 +24,9 @@ struct keeper {
 
     int wake; /* The rest is the keeper's own. */
     LIST_HEAD(, watch) watches;
+    ARRAY(struct stranger) strangers;
     pthread_mutex_t lock;
+    sem_t writers;
 };
 
 bool keeper_open(struct keeper *keeper, struct error *error);

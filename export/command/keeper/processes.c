@@ -1,7 +1,6 @@
 #include "export/command/keeper/processes.h"
 
-#include "export/base/socket.h"
-#include "export/store/period.h"
+#include "export/store/profile.h"
 #include "export/store/timeline.h"
 
 #include <dirent.h>
@@ -25,6 +24,7 @@ struct store_search {
     /* Given a store's descriptor, which it must close or keep. Returns true to end the search. */
     bool (*found)(struct store_search *search, pid_t holder, int fd);
     pid_t pid;
+    uint64_t run;
     struct store *store;
     struct error *error;
     bool failed, saw_process;
@@ -155,11 +155,50 @@ static bool open_if_wanted(struct store_search *search, pid_t holder, int fd)
     return true;
 }
 
+static bool open_if_ancestor(struct store_search *search, pid_t holder, int fd)
+{
+    uint64_t run = 0;
+
+    (void)holder;
+    if (pread(fd, &run, sizeof run, offsetof(struct store_header, run)) == sizeof run && run == search->run)
+        return store_open(search->store, fd, search->error);
+    close(fd);
+    return false;
+}
+
+/* A forked child's log begins in their stores, which it or its keeper holds. One that is missing stays NULL.
+ */
+static void open_ancestors(struct store *store, pid_t pid)
+{
+    struct error error;
+
+    for (uint32_t i = 0; i < MIN(store->header->segment_count, MOST_SEGMENTS); i++) {
+        struct store_search search = {open_if_ancestor, .run = store->header->segments[i].run,
+                                      .store = calloc(1, sizeof *store), .error = &error};
+
+        if (search.store && (search_process(&search, pid) || search_all(&search, true)))
+            store->ancestors[i] = search.store;
+        else
+            free(search.store);
+    }
+}
+
+void process_close_store(struct store *store)
+{
+    for (int i = 0; i < MOST_SEGMENTS; i++) {
+        if (store->ancestors[i])
+            store_close(store->ancestors[i]);
+        free(store->ancestors[i]);
+    }
+    store_close(store);
+}
+
 bool process_open_store(struct store *store, pid_t pid, struct error *error)
 {
-    struct store_search search = {open_if_wanted, pid, store, .error = error};
+    struct store_search search = {open_if_wanted, pid, .store = store, .error = error};
     char path[64];
 
+    *store = (struct store){0};
     if (pid <= 0 || (kill(pid, 0) != 0 && errno == ESRCH))
         return fail_input(error, "there is no process %d; 'iprof top' lists the profiled ones", pid);
     snprintf(path, sizeof path, "/proc/%d/fd", pid);
@@ -167,8 +206,12 @@ bool process_open_store(struct store *store, pid_t pid, struct error *error)
         return fail_input(error, "no permission to read process %d; only its own user or root may", pid);
     if (!search_process(&search, pid) && !search_all(&search, true))
         return fail_input(error, "process %d is not being profiled; launch it with IPROF=1", pid);
-    if (search.failed || !store->header->shut_down)
-        return !search.failed;
+    if (search.failed)
+        return false;
+    if (!store->header->shut_down) {
+        open_ancestors(store, pid);
+        return true;
+    }
     store_close(store);
     return fail_input(error, "process %d has shut its profile down; read the folder that it wrote", pid);
 }
@@ -183,7 +226,7 @@ bool process_read_profile(struct profile *profile, pid_t pid, struct error *erro
     bool ok = store_profile(profile, &store, NULL, error) && timeline_add(profile, &store, error);
 
     profile->flags |= PROFILE_LIVE;
-    store_close(&store);
+    process_close_store(&store);
     return ok;
 }
 
@@ -214,7 +257,7 @@ void processes_each(void (*visit)(pid_t pid, struct store *store, void *data), v
 
         if ((pid == pids.at || pid[-1] != *pid) && process_open_store(&store, *pid, &error)) {
             visit(*pid, &store, data);
-            store_close(&store);
+            process_close_store(&store);
         }
     }
     array_free(&pids);
@@ -254,7 +297,7 @@ static bool is_awaited(struct store_search *search, pid_t holder, int fd)
     struct wait *wait = search->data;
     struct store_header header;
     bool due = pread(fd, &header, sizeof header, 0) == sizeof header && header.magic == STORE_MAGIC &&
-               header.keeper_due && has_ended(fd, &header);
+               header.keeper_state != KEEPER_NONE && has_ended(fd, &header);
 
     (void)holder;
     close(fd);

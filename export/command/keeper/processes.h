@@ -3,10 +3,13 @@
 #ifndef EXPORT_COMMAND_KEEPER_PROCESSES_H
 #define EXPORT_COMMAND_KEEPER_PROCESSES_H
 
+#include "export/profile/model/profile.h"
 #include "export/store/store.h"
 
 /* Opens a running process's store, through its keeper if it has closed its own descriptor. */
 bool process_open_store(struct store *store, pid_t pid, struct error *error);
+
+void process_close_store(struct store *store);
 
 /* Whether the process that the store belongs to still has it. */
 bool process_is_running(const struct store *store, pid_t pid);

@@ -3,9 +3,10 @@
 #include "export/command/cli/cli.h"
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/process.h"
-#include "export/output/control.h"
+#include "export/output/publish.h"
 #include "export/profile/totals.h"
-#include "export/store/period.h"
+#include "export/store/control.h"
+#include "export/store/profile.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -39,7 +40,7 @@ static void print_status(struct sink *out, struct store *store, pid_t pid)
     print_field(out, "mode", settings->atomic ? "atomic" : "sharded");
     print_field(out, "time", settings->time ? "on" : "off");
     print_field(out, "calls", settings->calls ? "on" : "off");
-    print_field(out, "keeper", store->header->keeper_due ? "yes" : "no");
+    print_field(out, "keeper", store->header->keeper_state != KEEPER_NONE ? "yes" : "no");
     print_field(out, "out", store->out);
     sink_printf(out, "%-13s %" PRIu32 " of %" PRIu32 "\n", "counters", store->header->issued,
                 store->geometry.capacity - 1);
@@ -67,6 +68,14 @@ static void become_owner(const struct store *store)
         cli_die("cannot act as the process's user: %s", strerror(errno));
 }
 
+static bool control(struct store *store, enum control_action action, const char *label, char path[PATH_MAX],
+                    struct error *error)
+{
+    store_take_turn(store);
+    return action == CONTROL_DUMP ? publish_dump(store, label, path, error)
+                                  : store_control(store, action, NULL, NULL, error);
+}
+
 static int run(const struct cli_arguments *arguments)
 {
     static const char *const actions[] = {
@@ -91,13 +100,13 @@ static int run(const struct cli_arguments *arguments)
         become_owner(&store);
     if (action == ACTION_STATUS)
         print_status(&out, &store, pid);
-    else if (!store_control(&store, (enum control_action)action, arguments->operands[2], path, &error))
+    else if (!control(&store, (enum control_action)action, arguments->operands[2], path, &error))
         cli_die("%s", error.text);
     if (action == CONTROL_DUMP) {
         text_write_printable(&out, path);
         sink_char(&out, '\n');
     }
-    store_close(&store);
+    process_close_store(&store);
     cli_finish(&out, "the output");
     return EXIT_DONE;
 }

@@ -1,4 +1,5 @@
 /* `iprof run`: launches a command with profiling on, and is the keeper of all its processes. */
+#include "export/base/settings.h"
 #include "export/base/socket.h"
 #include "export/command/cli/cli.h"
 #include "export/command/cli/files/input.h"
@@ -34,8 +35,9 @@ static void note_folder(const char *folder, const struct error *error)
 static void set_environment(const struct cli_arguments *arguments)
 {
     static const char *const variables[][3] = {
-        {"mode", "IPROF_MODE"},      {"out", "IPROF_OUT"},          {"interval", "IPROF_INTERVAL"},
-        {"time", "IPROF_TIME", "1"}, {"calls", "IPROF_CALLS", "1"}, {"paused", "IPROF", "paused"},
+        {"mode", "IPROF_MODE"},        {"out", "IPROF_OUT"},          {"interval", "IPROF_INTERVAL"},
+        {"time", "IPROF_TIME", "1"},   {"calls", "IPROF_CALLS", "1"}, {"paused", "IPROF", "paused"},
+        {"quiet", "IPROF_QUIET", "1"},
     };
     struct settings settings = {0};
     struct error error;
@@ -155,7 +157,7 @@ static int run(const struct cli_arguments *arguments)
     char **command = qemu_command(arguments);
     int signals = catch_signals(&mask);
 
-    keeper.listener = keeper_listen(name + 1);
+    keeper.listener = socket_listen(name + 1, KEEPER_NAME_BYTES);
     if (keeper.listener < 0 || signals < 0)
         cli_die("cannot start the keeper: %s", strerror(errno));
     setenv("IPROF_KEEPER", name, true);

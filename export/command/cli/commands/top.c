@@ -5,7 +5,7 @@
 #include "export/command/cli/terminal/terminal.h"
 #include "export/command/compare/diff.h"
 #include "export/output/tables/views.h"
-#include "export/store/period.h"
+#include "export/store/profile.h"
 #include "export/store/timeline.h"
 
 #include <inttypes.h>
@@ -203,7 +203,7 @@ static int run(const struct cli_arguments *arguments)
         uint64_t frames = cli_count(arguments, "count", UINT64_MAX), rows = cli_count(arguments, "top", 0);
 
         watch(&store, process_open_operand(&store, *arguments->operands), settings.interval_ms, frames, rows);
-        store_close(&store);
+        process_close_store(&store);
         return EXIT_DONE;
     }
 

@@ -1,0 +1,149 @@
+/**
+ * ABI: what the inline hooks of <iprof/calls_inline.h> read and write. Use nothing here directly.
+ *
+ * The layout has a number. A library fills in the thread's pointer only for the layout that it has itself, so
+ * hooks that were compiled for another find NULL there, and call the library instead.
+ */
+#ifndef IPROF_ABI_CALL_STACK_H
+#define IPROF_ABI_CALL_STACK_H
+
+#include <iprof/abi/thread.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    IPROF_STACK_LAYOUT = 1,
+    IPROF_STACK_LAYOUTS = 4
+};
+
+/** One distinct call stack. */
+struct iprof_stack_node {
+    uint64_t key;     /**< Its caller's `salt` plus its method's identity. */
+    uint64_t *counts; /**< Its entries, and its instructions. */
+    uint64_t salt;
+    uint64_t name; /**< How readers of the profile know it. */
+};
+
+/** A cache of nodes by key. */
+struct iprof_stack_index {
+    volatile uint64_t mask; /**< Written after `buckets` and read before, so it is never too large. */
+    struct iprof_stack_node **volatile buckets;
+};
+
+struct iprof_activation {
+    uintptr_t frame;
+    struct iprof_stack_node *node;
+};
+
+struct iprof_call_stack {
+    volatile struct iprof_activation *volatile top;
+    volatile uintptr_t floor; /**< Hooks may move `top` between here and `room` bytes higher. */
+    uintptr_t room;
+    uint64_t *clock; /**< The instructions since the last hook. */
+    uint64_t *open;  /**< The name of the node that those belong to. */
+    const struct iprof_stack_index *index;
+    const uint64_t *identities; /**< Of the `method_count` methods from `first_method` on. */
+    uint32_t first_method, method_count;
+};
+
+#ifndef IPROF_DISABLE
+
+/** By layout: the current context's stack, or NULL until the library has looked it up. */
+IPROF_API extern __thread struct iprof_call_stack *iprof_this_stack[IPROF_STACK_LAYOUTS]
+    __attribute__((tls_model("initial-exec")));
+
+/** Moves the clock's instructions to one node, and says that the next are another's. */
+static inline void iprof_stack_switch(struct iprof_call_stack *stack, const struct iprof_stack_node *from,
+                                      const struct iprof_stack_node *to)
+{
+    uint64_t *clock = stack->clock, *open = stack->open, *counts = from->counts, name = to->name;
+
+#if defined(__x86_64__)
+    uint64_t taken = __atomic_load_n(clock, __ATOMIC_RELAXED);
+
+    /* No signal handler can split this, and unlike xchg it does not lock. */
+    __asm__(".Liprof_retry%=: cmpxchg{q %2, %0| %0, %2}; jne .Liprof_retry%="
+            : "+m"(*clock), "+&a"(taken)
+            : "r"(0UL)
+            : "cc");
+#else
+    uint64_t taken = __atomic_exchange_n(clock, 0, __ATOMIC_RELAXED);
+#endif
+    iprof_plain_add(&counts[1], taken);
+    __atomic_store_n(open, name, __ATOMIC_RELAXED);
+}
+
+static inline void iprof_stack_push(struct iprof_call_stack *stack, volatile struct iprof_activation *next,
+                                    const struct iprof_stack_node *caller, struct iprof_stack_node *node,
+                                    uintptr_t frame)
+{
+    uint64_t *counts = node->counts;
+
+    if (node != caller)
+        iprof_stack_switch(stack, caller, node);
+    iprof_plain_add(counts, 1);
+
+    /* A signal handler's calls must find it whole once it is on top, and may overwrite it until then. */
+    next->frame = frame;
+    next->node = node;
+    stack->top = next;
+    next->frame = frame;
+    next->node = node;
+}
+
+static inline bool iprof_stack_has_room(const struct iprof_call_stack *stack,
+                                        const volatile struct iprof_activation *top, uintptr_t frame)
+{
+    return top->frame > frame && (uintptr_t)top - stack->floor < stack->room;
+}
+
+/** Each handles the usual case, or does nothing and returns false. */
+__attribute__((always_inline)) static inline bool iprof_stack_try_enter(uint32_t method, uintptr_t frame)
+{
+    struct iprof_call_stack *stack = iprof_this_stack[IPROF_STACK_LAYOUT];
+
+    if (__builtin_expect(!stack || method - stack->first_method >= stack->method_count, 0))
+        return false;
+
+    volatile struct iprof_activation *top = stack->top;
+    struct iprof_stack_node *caller = top->node;
+    uint64_t key =
+        caller->salt + __atomic_load_n(&stack->identities[method - stack->first_method], __ATOMIC_RELAXED);
+    uint64_t mask = stack->index->mask;
+    struct iprof_stack_node *node = stack->index->buckets[key & mask];
+
+    if (__builtin_expect(!node || node->key != key || !iprof_stack_has_room(stack, top, frame), 0))
+        return false;
+    iprof_stack_push(stack, top + 1, caller, node, frame);
+    return true;
+}
+
+__attribute__((always_inline)) static inline bool iprof_stack_try_leave(uintptr_t frame)
+{
+    struct iprof_call_stack *stack = iprof_this_stack[IPROF_STACK_LAYOUT];
+
+    if (__builtin_expect(!stack, 0))
+        return false;
+
+    volatile struct iprof_activation *top = stack->top;
+
+    if (__builtin_expect(top->frame != frame || (uintptr_t)(top - 1) - stack->floor >= stack->room, 0))
+        return false;
+
+    const struct iprof_stack_node *node = top->node, *caller = top[-1].node;
+
+    if (node != caller)
+        iprof_stack_switch(stack, node, caller);
+    stack->top = top - 1;
+    return true;
+}
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,165 @@
+/* Registers and describes blocks, and what lies within and between them: exits, calls, edges and plans. */
+#include "runtime/compaction/compaction.h"
+#include "runtime/host/options.h"
+#include "runtime/registry/records.h"
+
+#include <iprof/code.h>
+#include <iprof/plan.h>
+
+/* The start of a call that registers something within `parent`. Returns the live method that is to own it, or
+ * 0. */
+static iprof_method_id begin(const struct guard *guard, const char *call, uint32_t parent,
+                             enum counter_kind kind)
+{
+    if (guard->status != IPROF_OK || !parent)
+        return 0;
+    compaction_tick();
+
+    iprof_method_id method = record_owner(parent, kind);
+
+    return method ? method : record_reject(call);
+}
+
+/* ---- Blocks ---- */
+
+iprof_block_id iprof_block_register(iprof_method_id method, uint32_t instructions)
+{
+    GUARD(guard, LOCK_REGISTRY);
+
+    if (!begin(&guard, __func__, method, OF_METHOD))
+        return 0;
+    return record_new_counter(method, COUNTER_BLOCK, instructions,
+                              (struct log_record){LOG_BLOCK, .a = method, .b = instructions});
+}
+
+void iprof_block_set_offset(iprof_block_id block, uint32_t offset)
+{
+    record_number(__func__, block, COUNTER_BLOCK, LOG_OFFSET, offset);
+}
+
+void iprof_block_set_line(iprof_block_id block, uint32_t line)
+{
+    record_number(__func__, block, COUNTER_BLOCK, LOG_LINE, line);
+}
+
+void iprof_block_set_source(iprof_block_id block, const char *file)
+{
+    record_text(__func__, block, COUNTER_BLOCK, LOG_SOURCE, file);
+}
+
+void iprof_block_set_opcodes(iprof_block_id block, const iprof_opcode_id *opcodes, uint32_t count)
+{
+    if (opcodes)
+        record_about(__func__, block, COUNTER_BLOCK, (struct log_record){.type = LOG_OPCODES},
+                     (struct payload){opcodes, .first_size = count * sizeof *opcodes});
+}
+
+void registry_add_code(iprof_block_id block, uint32_t isa, uint64_t address, const void *bytes, size_t size)
+{
+    if (bytes && size)
+        record_about("iprof_block_add_code", block, COUNTER_BLOCK, (struct log_record){LOG_CODE, .a = isa},
+                     (struct payload){&address, sizeof address, bytes, MIN(size, LOG_PAYLOAD_LIMIT)});
+}
+
+/* ---- Exits and edges ---- */
+
+iprof_exit_id iprof_exit_register(iprof_block_id from, uint32_t executed)
+{
+    GUARD(guard, LOCK_REGISTRY);
+    iprof_method_id method = begin(&guard, __func__, from, COUNTER_BLOCK);
+    int64_t skipped = ids_counter(from).instructions - executed;
+
+    if (!method)
+        return 0;
+    if (skipped < 0)
+        return record_reject(__func__);
+    return record_new_counter(method, COUNTER_EXIT, (uint32_t)skipped,
+                              (struct log_record){LOG_EXIT, .a = from, .b = executed});
+}
+
+void iprof_exit_set_address(iprof_exit_id exit, uint64_t address)
+{
+    record_number(__func__, exit, COUNTER_EXIT, LOG_EXIT_ADDRESS, address);
+}
+
+iprof_edge_id iprof_edge_register(iprof_block_id from, iprof_block_id to)
+{
+    GUARD(guard, LOCK_REGISTRY);
+    iprof_method_id method = begin(&guard, __func__, from, COUNTER_BLOCK);
+
+    if (!method || !to)
+        return 0;
+    if (method != record_owner(to, COUNTER_BLOCK))
+        return record_reject(__func__);
+    return record_new_counter(method, COUNTER_EDGE, 0, (struct log_record){LOG_EDGE, .a = from, .b = to});
+}
+
+/* ---- Calls ---- */
+
+/* Checks a callee. A method's id then stays in the log for as long as its caller does. */
+static bool hold_callee(const char *call, uint32_t callee)
+{
+    struct method_record *method = ids_method(callee);
+
+    if (method && method->state != METHOD_FREE && method->state != METHOD_ARCHIVING) {
+        method->callers++;
+        return true;
+    }
+    return registry_is_helper(callee) || (callee && record_reject(call));
+}
+
+iprof_site_id iprof_site_register(iprof_block_id from, iprof_helper_id callee)
+{
+    GUARD(guard, LOCK_REGISTRY);
+    iprof_method_id method = begin(&guard, __func__, from, COUNTER_BLOCK);
+
+    if (!method || !hold_callee(__func__, callee))
+        return 0;
+    return record_new_counter(method, COUNTER_SITE, 0, (struct log_record){LOG_SITE, .a = from, .b = callee});
+}
+
+void iprof_block_always_calls(iprof_block_id from, uint32_t at, iprof_helper_id callee)
+{
+    GUARD(guard, LOCK_REGISTRY);
+    iprof_method_id method = begin(&guard, __func__, from, COUNTER_BLOCK);
+    uint32_t size = (uint32_t)ids_counter(from).instructions;
+
+    if (method &&
+        hold_callee(__func__, callee)) /* A call past the end is taken to be the last instruction. */
+        record_append(method,
+                      (struct log_record){LOG_ALWAYS_CALLS, 0, from, MIN(at, MAX(size, 1) - 1), callee, 0},
+                      (struct payload){0});
+}
+
+/* ---- Plans ---- */
+
+bool registry_counts_every_block(void)
+{
+    return host.calls || options_current()->paused;
+}
+
+iprof_status registry_add_plan(iprof_method_id method, struct log_flow *flows, uint32_t count)
+{
+    GUARD_FOR(guard, LOCK_REGISTRY, "iprof_plan_make");
+
+    if (guard.status != IPROF_OK)
+        return guard.status;
+    if (!ids_is_live(method) || ids_method(method)->planned)
+        return IPROF_INVALID;
+    for (uint32_t i = 0; i < count; i++)
+        if (flows[i].counter == FLOW_NEW_COUNTER &&
+            !(flows[i].counter = ids_new_counter(method, COUNTER_EDGE, 0)))
+            return IPROF_NO_MEMORY;
+    ids_method(method)->planned = host.store->header->planned = true;
+
+    struct payload payload = {flows, .first_size = count * sizeof *flows};
+
+    return record_append(method, (struct log_record){LOG_PLAN, .id = method}, payload) ? IPROF_OK
+                                                                                       : IPROF_NO_MEMORY;
+}
+
+void iprof_plan_set_at_rest(bool at_rest)
+{
+    if (options_enabled() && host_start())
+        host.store->header->at_rest = at_rest;
+}
