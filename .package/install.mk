@@ -19,6 +19,7 @@ install: install-library $(if $(filter $(COMMAND),$(PRODUCTS)),install-command) 
 
 install-library: $(LIBRARY) $(BUILD)/lib/libiprof.a
 	$(call install_library,$<,$(filter-out $(ADAPTER_HEADERS),$(wildcard include/iprof/*.h)),.package/iprof.pc.in)
+	install -Dm 644 -t '$(DESTDIR)$(INCLUDEDIR)/iprof/abi' $(wildcard include/iprof/abi/*.h)
 	install -m 644 $(BUILD)/lib/libiprof.a '$(DESTDIR)$(LIBDIR)'
 	install -d '$(DESTDIR)$(LIBDIR)/cmake/iprof'
 	$(FILL_IN) .package/iprof-config.cmake.in >'$(DESTDIR)$(LIBDIR)/cmake/iprof/iprof-config.cmake'
