@@ -58,12 +58,16 @@ GUEST_SOURCES    := tests/qemu/guests/guest.c tests/qemu/guests/known.S
 ENOUGH := /usr/share/doc/zlib1g-dev/examples/enough.c
 
 .PHONY: guests
-guests: $(GUESTS)/oracle.so $(foreach name,guest guest-static known.so enough,$(GUEST_ISAS:%=$(GUESTS)/%/$(name)))
+guests: $(GUESTS)/oracle.so $(foreach name,guest guest-static known.so enough jit stacks,$(GUEST_ISAS:%=$(GUESTS)/%/$(name)))
 
 $(GUESTS)/%/guest: $(GUEST_SOURCES)
 	$(GUEST_COMPILE) $^
 $(GUESTS)/%/guest-static: $(GUEST_SOURCES)
 	$(GUEST_COMPILE) -static -DSTATIC $^
+$(GUESTS)/%/jit: tests/qemu/guests/jit.c tests/qemu/guests/known.S
+	$(GUEST_COMPILE) -w $^
+$(GUESTS)/%/stacks: tests/qemu/guests/stacks.cpp tests/qemu/guests/known.S
+	$(GUEST_COMPILE) -fno-reorder-blocks-and-partition $^ -lstdc++
 $(GUESTS)/%/known.so: tests/qemu/guests/known.S
 	$(GUEST_COMPILE) -shared $^
 

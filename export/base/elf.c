@@ -22,9 +22,9 @@ enum {
     ((file)->is_64_bit ? FIELD_OF(file, bytes, Elf64_##record, field) \
                        : FIELD_OF(file, bytes, Elf32_##record, field))
 #define FIELD_OF(file, bytes, type, field) \
-    decode_number(file, (bytes) + offsetof(type, field), sizeof(((type *)0)->field))
+    elf_number(file, (bytes) + offsetof(type, field), sizeof(((type *)0)->field))
 
-static inline uint64_t decode_number(const struct elf_file *file, const char *bytes, size_t size)
+uint64_t elf_number(const struct elf_file *file, const char *bytes, size_t size)
 {
     uint64_t number = 0;
 
@@ -173,6 +173,27 @@ const struct elf_section *elf_find_section(const struct elf_file *file, uint32_t
     return NULL;
 }
 
+const struct elf_section *elf_section_named(struct elf_file *file, const char *name)
+{
+    array_each (section, &file->sections)
+        if (strcmp(elf_string(file, file->section_names, section->name), name) == 0)
+            return section;
+    return NULL;
+}
+
+char *elf_read_section(struct elf_file *file, const struct elf_section *section)
+{
+    if (!section || section->type == SHT_NOBITS || !lies_within(section->offset, section->size, file->size))
+        return NULL;
+
+    char *contents = calloc(section->size + 1, 1);
+
+    file->out_of_memory |= !contents;
+    if (contents && pread(file->fd, contents, section->size, (off_t)section->offset) < 0)
+        file->problem = errno;
+    return contents;
+}
+
 const struct elf_section *elf_symbol_table(const struct elf_file *file)
 {
     const struct elf_section *full = elf_find_section(file, SHT_SYMTAB);
@@ -222,12 +243,8 @@ const char *elf_string(struct elf_file *file, uint32_t section, uint64_t offset)
 
     if (table->type != SHT_STRTAB || offset >= table->size)
         return "";
-    if (!table->strings && lies_within(table->offset, table->size, file->size)) {
-        table->strings = calloc(table->size + 1, 1);
-        file->out_of_memory |= !table->strings;
-        if (table->strings && pread(file->fd, table->strings, table->size, (off_t)table->offset) < 0)
-            file->problem = errno;
-    }
+    if (!table->strings)
+        table->strings = elf_read_section(file, table);
     return table->strings ? table->strings + offset : "";
 }
 

@@ -52,6 +52,14 @@ void elf_close(struct elf_file *file);
 /* The first section of that SHT_ type, or NULL. */
 const struct elf_section *elf_find_section(const struct elf_file *file, uint32_t type);
 
+const struct elf_section *elf_section_named(struct elf_file *file, const char *name);
+
+/* A section's contents and then a NUL, for the caller to free. NULL if it has none, or `section` is NULL. */
+char *elf_read_section(struct elf_file *file, const struct elf_section *section);
+
+/* An unsigned number of 1 to 8 bytes, in the file's byte order. */
+uint64_t elf_number(const struct elf_file *file, const char *bytes, size_t size);
+
 /* The full symbol table or, in a stripped file, the table of dynamic symbols. NULL if there is neither. */
 const struct elf_section *elf_symbol_table(const struct elf_file *file);
 

@@ -1,5 +1,6 @@
 #include "export/store/profile.h"
 
+#include "export/profile/emulated/emulated.h"
 #include "export/store/keyed.h"
 
 #include <stdio.h>
@@ -75,6 +76,7 @@ bool snapshot_counts_profile(struct profile *profile, struct store_snapshot *sna
 
     bool ok = build_profile(profile, &snapshot->catalog, counts, &options, error);
 
+    ok = ok && (emulated_cut_blocks(profile) || fail_memory(error));
     if (ok) {
         describe_run(profile, snapshot);
         ok = keyed_add_root_frames(profile, error) && (!profile->out_of_memory || fail_memory(error));

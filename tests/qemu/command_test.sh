@@ -18,8 +18,11 @@ same "$(echo iprof-out/guest.*/profile.iprof | wc -w)" 1
 iprof run -q --qemu --emulator "$(command -v qemu-aarch64)" --sysroot /usr/aarch64-linux-gnu -- "$guest" known
 same "$(total $METHODS entries method spin)" 16
 
-printf '#!/bin/sh\n' >launcher.sh
-chmod +x launcher.sh
+printf 'true\n' >launcher.sh
+printf '#!/bin/sh\r\n' >crlf.sh
+chmod +x launcher.sh crlf.sh
+refuses "the interpreter of ./crlf.sh" --qemu -- ./crlf.sh
+refuses "--time does not work with --qemu" --qemu --time -- "$guest"
 refuses "cannot find the guest" --qemu -- ./missing
 refuses "write ./launcher.sh" --qemu -- launcher.sh
 refuses "not an ELF program" --qemu -- ./launcher.sh
@@ -40,7 +43,7 @@ same "$(total $METHODS entries method spin)" 16
 qemu-aarch64 -plugin "$PLUGIN,arks=on" "$guest-static" known 2>message && die "a bad option was accepted"
 contains "$(cat message)" "not 'arks=on'"
 
-# Static functions of one name stay apart, and stripped code is grouped by file.
+# Static functions of one name stay apart, and stripped ones are found by their unwind tables.
 for name in one two; do
     echo "static __attribute__((noipa)) int init(void) { return 0; } int $name(void) { return init(); }" >$name.c
 done
@@ -48,10 +51,10 @@ echo 'int one(void), two(void); int main(void) { return one() + two() + two(); }
 aarch64-linux-gnu-gcc main.c one.c two.c -o twins
 iprof run -q --qemu -- ./twins
 same "$(cells $METHODS entries method 'init (one.c)') $(cells $METHODS entries method 'init (two.c)')" "1 2"
-named=$(total $METHODS instructions module "$(realpath twins)")
+address=$(aarch64-linux-gnu-nm twins | sed -n 's/^0*\(.*\) T two$/\1/p') named=$(method two)
 aarch64-linux-gnu-strip twins
 iprof run -q --qemu -- ./twins
-same $(($(cells $METHODS instructions method '[twins]') + $(cells $METHODS instructions method '[twins plt]'))) "$named"
+same "$(method "twins+0x$address")" "$named"
 
 # Static functions stay apart even when their source files share a name.
 mkdir other

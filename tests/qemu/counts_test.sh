@@ -43,8 +43,8 @@ for isa in "${ISAS[@]}"; do
     exact
 done
 
-# Two runs have the same shapes, so merging them adds no blocks.
+# Merging adds no blocks. They are the entries, the return, and the loop back to the start.
 rm -r iprof-out
 for _ in 1 2; do iprof run -q --qemu -- "$GUESTS/thumb/guest" threads; done
 iprof merge -o both iprof-out
-same "$(cells both/blocks.tsv runs method spin | sort -n | xargs)" "8000 8000 7992000"
+same "$(cells both/blocks.tsv runs method spin | sort -n | xargs)" "8000 8000 8000000"

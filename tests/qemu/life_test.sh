@@ -16,7 +16,8 @@ for isa in x86_64 aarch64 thumb; do
     exact
     exits 7 profile -- "$guest" execs
     exact
-    same "$(method spin)" "2 4002"
+    same "$(total summed.tsv instructions method spin)" 4002
+    same "$(cd iprof-out && echo ./*.* | tr -d '0-9./')" "guest-static sh"
 
     profile -- "$guest" recovers
     exact
@@ -26,6 +27,9 @@ for isa in x86_64 aarch64 thumb; do
     same "$(method peek)" "1 2"
     exits 139 profile -- "$guest" crashes
     contains "$(iprof report 2>&1)" "The guest faulted"
+    profile -- "$guest" repairs
+    exact
+    same "$(method peek)" "10 $((10 * (2 + 5)))"
 
     read -r calls ticks <<<"$(profile -- "$guest" interrupted)"
     exact
@@ -45,6 +49,10 @@ for isa in x86_64 aarch64 thumb; do
     same "$(total $METHODS instructions module "$(realpath second.so)")" \
         $(($(total $METHODS instructions module "$(realpath first.so)") + 200))
 done
+
+# QEMU starts a block again if it writes to its own page.
+profile -- "$GUESTS/x86_64/guest-static" patches
+exact
 
 exits 136 profile -- "$GUESTS/x86_64/guest-static" divides
 exact

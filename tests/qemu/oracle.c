@@ -1,6 +1,6 @@
 /*
  * A plugin that adds 1 for each instruction to the 8-byte file $ORACLE_OUT. The file is mapped, so it also
- * counts a guest that forks or dies.
+ * counts a guest that forks, dies or starts another.
  */
 #include "jit-hooks/adapters/qemu/qemu_plugin.h"
 
@@ -28,7 +28,7 @@ static void translate(struct qemu_tb *tb)
 int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char **argv)
 {
     const char *path = getenv("ORACLE_OUT");
-    int fd = path ? open(path, O_RDWR | O_CREAT | O_TRUNC, 0600) : -1;
+    int fd = path ? open(path, O_RDWR | O_CREAT, 0600) : -1;
 
     (void)info, (void)argc, (void)argv;
     if (fd < 0 || ftruncate(fd, sizeof *total) != 0)

@@ -23,8 +23,8 @@ fi
 
 # profile [OPTION...] -- GUEST... runs it with the per-instruction oracle loaded beside our plugin.
 profile() {
-    rm -rf iprof-out
-    QEMU_PLUGIN=$GUESTS/oracle.so ORACLE_OUT=oracle iprof run -q --qemu "$@"
+    rm -rf iprof-out oracle
+    QEMU_PLUGIN=$GUESTS/oracle.so ORACLE_OUT=$PWD/oracle iprof run -q --qemu "$@"
 }
 
 oracle() {
@@ -57,4 +57,12 @@ callers() {
         /^cfn=/ { to = name($0) }
         /^calls=/ && to == callee { calls[from] += substr($1, 7) }
         END { for (from in calls) print from ":" calls[from] }' calls.callgrind | sort | xargs
+}
+
+# tool ISA NAME prints the name of a cross tool.
+tool() {
+    case $1 in
+    arm | thumb) echo "arm-linux-gnueabihf-$2" ;;
+    *) echo "$1-linux-gnu-$2" ;;
+    esac
 }

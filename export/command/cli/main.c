@@ -1,12 +1,13 @@
 /* The iprof command's entry point, which picks the subcommand. */
 #include "export/command/cli/cli.h"
+#include "export/command/cli/qemu.h"
 
 #include <iprof/iprof.h>
 #include <stdio.h>
 
 static const struct cli_command *const commands[] = {
     &command_report, &command_merge, &command_diff, &command_export, &command_annotate,
-    &command_run,    &command_ctl,   &command_top,  &command_keeper,
+    &command_run,    &command_ctl,   &command_top,  &command_keeper, &command_emulate,
 };
 
 static int print_help(void)

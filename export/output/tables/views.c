@@ -1,6 +1,7 @@
 /* Puts methods and shapes in a fixed order, and adds the columns that several tables share. */
 #include "export/base/sort.h"
 #include "export/output/tables/view_parts.h"
+#include "export/profile/emulated/emulated.h"
 
 const struct method_role role_method = {"method", {"tier", "method_source", "module"}},
                          role_caller = {"caller", {"caller_tier", "caller_source", "caller_module"}},
@@ -88,7 +89,8 @@ static bool order_shapes(struct view *view)
 
     for (uint32_t i = 0; i < count; i++) {
         numbers[i] = view->method_rank[profile->shapes.at[i].method];
-        view->fragments |= profile->shapes.at[i].flags & SHAPE_FRAGMENT;
+        view->fragments |= profile->shapes.at[i].flags & SHAPE_FRAGMENT ||
+                           method_is_emulated(profile, profile->shapes.at[i].method);
     }
     if (!sort_ranked(profile, view->shapes, count, numbers, compare_shapes))
         return false;

@@ -2,9 +2,9 @@
  * Represents an emulated program's code as iprof blocks, and counts each as it starts. The QEMU and Unicorn
  * adapters share this.
  *
- * An emulator meets a function piecemeal, in an order that depends on input and threads. So each block is
- * registered as a compilation of its own, whose shape depends only on its bytes and its place in the
- * function.
+ * Each function is one compilation, which gains blocks as the emulator meets them. Its first block is empty,
+ * and counts entries. The others end at a branch but not at a branch's target, so they overlap. The tag
+ * "emulated" has them cut into basic blocks when the profile is written.
  */
 #ifndef JIT_HOOKS_ADAPTERS_GUEST_BLOCKS_H
 #define JIT_HOOKS_ADAPTERS_GUEST_BLOCKS_H
@@ -27,14 +27,16 @@ struct block {
     iprof_site_id site;             /* Counts the calls to `callee`, if arcs are on. */
     _Atomic(struct block *) callee; /* The block that its direct call or jump entered. */
     struct guest_function *function;
-    _Atomic(struct block *) loop_copy; /* For an entry, the copy that counts loops back to it. */
     uint64_t address, target;
-    iprof_method_id compilation;
-    uint32_t offset, size, instructions;
+    _Atomic(struct block *) renamed; /* For generated code: the copy to count in its place, or NULL... */
+    _Atomic uint32_t names_seen;     /* ...as of this edition of the JIT's names. */
+    uint32_t offset;
+    uint16_t size, instructions;
     uint8_t role, branch, isa;
-    bool stays; /* It ends in a jump that, taken or not, enters no function. */
+    bool links : 1; /* It ends in a call. */
+    bool stays : 1; /* It ends in a jump that, taken or not, enters no function. */
     atomic_bool handles_signals;
-    uint8_t bytes[];
+    uint8_t bytes[]; /* The code, and then the size of each instruction. */
 };
 
 /* Adjacent instructions of one function. */
@@ -54,6 +56,7 @@ struct guest {
     bool signals; /* Control is only ever interrupted by a marked handler, and guest_resume() follows. */
     ARRAY(struct block *) blocks;
     struct lookup index;
+    ARRAY(iprof_method_id) compilations;
 };
 
 enum {
@@ -71,10 +74,24 @@ struct guest_cpu {
 /* Stands for no block. Its id is 0, so it must not be counted. */
 extern struct block no_block;
 
+/* Marks the profile, and returns NULL. */
+void *guest_out_of_memory(void);
+
 /* Finds the block, or registers it. NULL, with the profile marked, if that fails. */
 struct block *guest_block(struct guest *guest, const struct guest_piece *piece);
 
-/* Retires every block, so that its counter can be used again. */
+/* The same for a block's first instructions, up to and including the one at `address`. NULL if none is there.
+ */
+struct block *guest_block_until(struct guest *guest, const struct block *block, uint64_t address);
+
+/* The same for a block whose code has come to be part of another function. Its image has no bias. */
+struct block *guest_block_in(struct guest *guest, const struct block *block, struct guest_function *function);
+
+/* Whether `from` could have passed control to `to`. If not, a signal, an interrupt or a thread began there.
+ */
+bool guest_leads_to(const struct block *from, const struct block *to);
+
+/* Retires every function, so that its counters can be used again. */
 void guest_free(struct guest *guest);
 
 /* The CPU is back from a signal handler. */
@@ -111,6 +128,7 @@ static inline void guest_count_entry(struct guest_cpu *cpu, struct block *block)
     }
     if (from->site)
         cpu->counters[from->site]++;
+    cpu->counters[block->function->entries]++;
     guest_count_inner(cpu, block);
 }
 
@@ -119,7 +137,7 @@ static inline void guest_count_unnamed(struct guest_cpu *cpu, struct block *bloc
     if (cpu->last->function == block->function)
         guest_count_inner(cpu, block);
     else
-        guest_count_entry(cpu, block);
+        guest_arrive(cpu, block);
 }
 
 static inline void guest_count(struct guest_cpu *cpu, struct block *block)

@@ -26,12 +26,17 @@ static uint64_t signed_field(uint32_t word, unsigned low, unsigned width)
 
 static struct control_effect direct(bool call, uint64_t target)
 {
-    return (struct control_effect){call ? BRANCH_CALL : BRANCH_JUMP, HAZARD_MEMORY, target};
+    return (struct control_effect){call ? BRANCH_CALL : BRANCH_JUMP, HAZARD_MEMORY, target, call};
 }
 
 static struct control_effect indirect(bool returns)
 {
-    return (struct control_effect){returns ? BRANCH_RETURN : BRANCH_INDIRECT, HAZARD_MEMORY, 0};
+    return (struct control_effect){returns ? BRANCH_RETURN : BRANCH_INDIRECT, HAZARD_MEMORY, 0, false};
+}
+
+static struct control_effect indirect_call(void)
+{
+    return (struct control_effect){BRANCH_INDIRECT, HAZARD_MEMORY, 0, true};
 }
 
 static struct control_effect ordinary(bool traps, bool harmless)
@@ -86,7 +91,9 @@ static struct control_effect decode_x86(const struct guest_instruction *instruct
     if (relative && rest >= 1 && rest <= 4)
         return direct(opcode == 0xe8, instruction->address + instruction->size +
                                           signed_field(little_endian(at, rest), 0, 8 * rest));
-    if (opcode == 0xc2 || opcode == 0xc3 || (opcode == 0xff && extension >= 2 && extension <= 5))
+    if (opcode == 0xff && (extension == 2 || extension == 3))
+        return indirect_call();
+    if (opcode == 0xc2 || opcode == 0xc3 || (opcode == 0xff && (extension == 4 || extension == 5)))
         return indirect(opcode != 0xff);
 
     bool divides = (opcode | 1) == 0xf7 && extension >= 6, swaps = (opcode | 1) == 0x87 && !on_register;
@@ -105,7 +112,7 @@ static struct control_effect decode_aarch64(uint64_t address, uint32_t word)
     if ((word & 0x7e000000) == 0x36000000) /* tbz */
         return direct(false, address + 4 * signed_field(word, 5, 14));
     if ((word & 0xfe000000) == 0xd6000000) /* br, blr, ret, eret */
-        return indirect(field(word, 21, 3) >= 2);
+        return field(word, 21, 3) == 1 ? indirect_call() : indirect(field(word, 21, 3) >= 2);
 
     bool atomic = (word & 0x3f000000) == 0x08000000 || (word & 0x3b200c00) == 0x38200000;
 
@@ -127,7 +134,7 @@ static struct control_effect decode_arm(uint64_t address, uint32_t word)
     if (unconditional)
         return ordinary(false, false);
     if ((word & 0x0fffffd0) == 0x012fff10) /* bx, blx */
-        return indirect(field(word, 0, 8) == 0x1e);
+        return word & 0x20 ? indirect_call() : indirect(field(word, 0, 8) == 0x1e);
     if ((word & 0x0e108000) == 0x08108000) /* ldm with pc */
         return indirect(true);
     if (to_pc && (word & 0x0c500000) == 0x04100000 && (word & 0x02000010) != 0x02000010) /* ldr pc */
@@ -147,8 +154,9 @@ static struct control_effect decode_thumb_narrow(uint64_t address, uint32_t half
         return direct(false, address + 4 + 2 * signed_field(half, 0, 11));
     if ((half & 0xf500) == 0xb100) /* cbz */
         return direct(false, address + 4 + (field(half, 9, 1) << 6 | field(half, 3, 5) << 1));
-    if (half >> 8 == 0x47 || half >> 8 == 0xbd ||
-        (half & 0xfd87) == 0x4487) /* bx, blx, pop, mov pc, add pc */
+    if (half >> 7 == 0x8f) /* blx */
+        return indirect_call();
+    if (half >> 8 == 0x47 || half >> 8 == 0xbd || (half & 0xfd87) == 0x4487) /* bx, pop, mov pc, add pc */
         return indirect(half == 0x4770 || half == 0x46f7 || half >> 8 == 0xbd);
     return ordinary(false, half < 0x4800 || (half >= 0xa000 && half < 0xb400) || half >> 8 == 0xbf);
 }
@@ -198,7 +206,7 @@ static struct control_effect decode_bytes(iprof_isa isa, const struct guest_inst
         return instruction->size == 2 ? decode_thumb_narrow(address, word)
                                       : decode_thumb_wide(address, word & 0xffff, word >> 16);
     default:
-        return (struct control_effect){BRANCH_UNKNOWN, HAZARD_MEMORY, 0};
+        return (struct control_effect){BRANCH_UNKNOWN, HAZARD_MEMORY, 0, false};
     }
 }
 

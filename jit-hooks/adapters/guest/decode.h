@@ -29,6 +29,7 @@ struct control_effect {
     enum branch branch;
     enum hazard hazard;
     uint64_t target; /* Of a jump or call. */
+    bool links;      /* It leaves a return address: a call, direct or not. */
 };
 
 struct guest_instruction {

@@ -4,9 +4,10 @@
 #include "export/base/search.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 
-struct image image_anonymous = {.unnamed = {.name = "[anonymous]", .module = "", .kind = FUNCTION_UNNAMED}};
+struct image image_anonymous = {.unnamed = {.name = "[anonymous]", .kind = FUNCTION_UNNAMED}};
 
 void guest_note_unreadable(const char *path, int problem)
 {
@@ -86,6 +87,11 @@ static int by_start(const void *left, const void *right)
     return COMPARE(a->start, b->start);
 }
 
+void image_sort(struct image *image)
+{
+    array_sort(&image->ranges, by_start);
+}
+
 static bool read_file(struct image *image)
 {
     struct elf_file elf;
@@ -94,7 +100,9 @@ static bool read_file(struct image *image)
     if (elf_open(&elf, image->path) == 0) {
         image->machine = elf.machine;
         ok = read_segments(image, &elf) && read_functions(image, &elf) && read_stubs(image, &elf);
-        array_sort(&image->ranges, by_start);
+        image_sort(image);
+        if (ok && !elf_find_section(&elf, SHT_SYMTAB))
+            ok = unwind_tables_read(image, &elf);
     }
     close_file(&elf, image->path);
     return ok && !elf.out_of_memory;
@@ -106,7 +114,7 @@ static bool name_group(struct image *image, struct guest_function *group, enum f
 
     if (asprintf(&name, "[%s%s]", basename(image->path), kind == FUNCTION_STUBS ? " plt" : "") < 0)
         return false;
-    *group = (struct guest_function){.name = name, .module = image->path, .kind = kind};
+    *group = (struct guest_function){.name = name, .image = image, .kind = (uint8_t)kind};
     return true;
 }
 
@@ -134,6 +142,9 @@ void image_free(struct image *image)
     for (uint32_t i = 0; i < image->named_count; i++)
         free(image->named[i].name);
     free(image->named);
+    array_each (function, &image->added)
+        free(*function);
+    array_free(&image->added);
     free(image->unnamed.name);
     free(image->stubs.name);
     array_free(&image->ranges);
@@ -168,4 +179,58 @@ struct image_range image_find(struct image *image, uint64_t address)
         range = image->ranges.at[after - 1];
     range.end = MIN(range.end, limit);
     return range;
+}
+
+struct guest_function *image_new_function(struct image *image, const char *name, uint64_t address)
+{
+    char made[NAME_MAX + sizeof "+0x" + 16];
+
+    if (!name)
+        snprintf(made, sizeof made, "%s+0x%" PRIx64, basename(image->path), address);
+    name = name ? name : made;
+
+    size_t size = strlen(name) + 1;
+    struct guest_function *function =
+        array_reserve(&image->added, 1) ? malloc(sizeof *function + size) : NULL;
+
+    if (!function)
+        return NULL;
+    *function = (struct guest_function){
+        .name = memcpy(function + 1, name, size), .image = image->unnamed.image, .address = address};
+    return image->added.at[image->added.count++] = function;
+}
+
+bool image_assign(struct image *image, struct image_range range)
+{
+    if (!array_reserve(&image->ranges, 2))
+        return false;
+
+    struct image_range *at = image->ranges.at, new[2];
+    uint32_t first = search_first(i, image->ranges.count, at[i].start >= range.start);
+    uint32_t end = search_first(i, image->ranges.count, at[i].start >= range.end), count = 0;
+
+    if (range.function)
+        new[count++] = range;
+    if (end && at[end - 1].end > range.end)
+        new[count++] = (struct image_range){range.end, at[end - 1].end, at[end - 1].function};
+    if (first)
+        at[first - 1].end = MIN(at[first - 1].end, range.start);
+    memmove(at + first + count, at + end, (image->ranges.count - end) * sizeof *at);
+    memcpy(at + first, new, count * sizeof *at);
+    image->ranges.count += count - (end - first);
+    return true;
+}
+
+void image_note_call(struct image *image, uint64_t address)
+{
+    struct image_range range = image_find(image, address);
+    bool unknown = range.function->kind == FUNCTION_UNNAMED ||
+                   (range.function->open_ended && range.function->address != address);
+    struct guest_function *function =
+        unknown && image_segment_at(image, address) ? image_new_function(image, NULL, address) : NULL;
+
+    if (function) { /* If memory ran out, its code is still counted, with its neighbour's. */
+        function->open_ended = true;
+        image_assign(image, (struct image_range){address, range.end, function});
+    }
 }

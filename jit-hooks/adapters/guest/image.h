@@ -1,4 +1,7 @@
-/* What an ELF file says about its code. Addresses here are the file's own, not where it is loaded. */
+/*
+ * What is known of the code in an ELF file. Addresses here are the file's own, not where it is loaded.
+ * An image learns as the guest runs, so only one thread may use it at a time.
+ */
 #ifndef JIT_HOOKS_ADAPTERS_GUEST_IMAGE_H
 #define JIT_HOOKS_ADAPTERS_GUEST_IMAGE_H
 
@@ -15,11 +18,16 @@ enum function_kind {
 
 struct guest_function {
     char *name;
-    const char *module;
+    struct image *image; /* NULL for code from no file. */
     uint64_t address;
-    enum function_kind kind;
-    _Atomic iprof_method_id
-        callee; /* The method that represents it in call arcs, or 0 until one is needed. */
+    uint32_t generated_bytes; /* Its size, if a JIT made it. */
+    uint8_t kind;             /* An enum function_kind. */
+    bool open_ended;          /* Its end is not known, so a call may reveal another function within it. */
+    bool was_handler;         /* The guest has installed it as a signal handler. */
+
+    /* For blocks.c. Both are 0 until it is first needed. */
+    iprof_block_id entries;
+    _Atomic iprof_method_id compilation;
 };
 
 struct image_range {
@@ -31,9 +39,10 @@ struct image {
     char *path;
     uint16_t machine;                   /* EM_NONE if the file could not be read as ELF. */
     ARRAY(struct elf_segment) segments; /* Only the loadable ones. */
-    ARRAY(struct image_range) ranges;   /* Ordered by start. */
-    struct guest_function *named;
+    ARRAY(struct image_range) ranges;   /* Ordered by start. Where two overlap, the later one holds. */
+    struct guest_function *named;       /* Those in the symbol table. */
     uint32_t named_count;
+    ARRAY(struct guest_function *) added; /* The others. */
     struct guest_function unnamed, stubs;
 };
 
@@ -50,6 +59,21 @@ void image_free(struct image *image);
 /* In symbols.c. Gives the image one uniquely named function and one range for each address. False if memory
  * ran out. */
 bool symbols_read(struct image *image, struct elf_file *elf);
+
+/* In unwind.c. Adds the functions that only the file's unwind tables show. False if memory ran out. */
+bool unwind_tables_read(struct image *image, struct elf_file *elf);
+
+/* A function that has no range yet. `name` is copied; NULL gives "FILE+0xADDRESS". NULL if memory ran out. */
+struct guest_function *image_new_function(struct image *image, const char *name, uint64_t address);
+
+/* Gives these addresses to the range's function, or to none if that is NULL. False if memory ran out. */
+bool image_assign(struct image *image, struct image_range range);
+
+/* The guest calls this address. If the file does not say what is there, a function starts there. */
+void image_note_call(struct image *image, uint64_t address);
+
+/* Restores the order of `ranges`, after pushing to it. */
+void image_sort(struct image *image);
 
 /* The loadable segment that holds an address, or an offset in the file; or NULL. */
 const struct elf_segment *image_segment_at(const struct image *image, uint64_t address);

@@ -95,8 +95,7 @@ static bool add_function(struct image *image, struct function_symbol *symbol)
     char *name = strndup(symbol->name, strcspn(symbol->name, "@")); /* Less any version. */
 
     symbol->function = &image->named[image->named_count++];
-    *symbol->function =
-        (struct guest_function){.name = name, .module = image->path, .address = symbol->start};
+    *symbol->function = (struct guest_function){.name = name, .image = image, .address = symbol->start};
     return name &&
            array_push(&image->ranges, (struct image_range){symbol->start, symbol->end, symbol->function});
 }

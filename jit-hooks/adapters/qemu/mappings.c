@@ -20,8 +20,6 @@ struct mapping {
     struct image *image; /* NULL for anonymous memory. */
 };
 
-_Atomic uintptr_t mappings_guest_base;
-
 static ARRAY(struct image *) given;
 static ARRAY(struct mapped_file) files;
 static ARRAY(struct mapping) mappings; /* Those that code has run from. */
@@ -60,7 +58,7 @@ static struct image *image_of(const char *path, uint64_t inode)
 /* A line of /proc/self/maps: "start-end permissions offset device inode path". */
 static bool parse_mapping(char *line, uint64_t address, struct mapping *mapping)
 {
-    uint64_t base = mappings_guest_base, inode = 0;
+    uint64_t base = machine_guest_base, inode = 0;
     int path = 0;
 
     mapping->start = strtoull(line, &line, 16) - base;
@@ -68,7 +66,11 @@ static bool parse_mapping(char *line, uint64_t address, struct mapping *mapping)
     if (address - mapping->start >= mapping->end - mapping->start)
         return false;
     sscanf(line, "%*s %" SCNx64 " %*s %" SCNu64 " %n", &mapping->offset, &inode, &path);
-    mapping->image = path && line[path] == '/' ? image_of(line + path, inode) : NULL;
+
+    bool is_file = path && line[path] == '/' && strcmp(line + path, "/dev/zero (deleted)") != 0 &&
+                   strncmp(line + path, "/memfd:", 7) != 0;
+
+    mapping->image = is_file ? image_of(line + path, inode) : NULL;
     return true;
 }
 
@@ -109,12 +111,12 @@ struct code_origin mappings_find(uint64_t address)
 {
     if (plugin.system)
         return find_given(address);
-    pthread_mutex_lock(&plugin.lock);
+    generated_catch_up();
 
     struct mapping mapping = find_mapping(address);
 
-    pthread_mutex_unlock(&plugin.lock);
-    if (!mapping.image)
+    if (!mapping.image ||
+        (!mapping.image->machine && image_find(&image_anonymous, address).function->generated_bytes))
         return find_given(address);
 
     uint64_t offset = address - mapping.start + mapping.offset;
@@ -124,14 +126,28 @@ struct code_origin mappings_find(uint64_t address)
     return (struct code_origin){mapping.image, address - file_address, !segment || segment->flags & PF_W};
 }
 
+bool mappings_needs_handler_mark(uint64_t address)
+{
+    pthread_mutex_lock(&plugin.code_lock);
+
+    struct code_origin origin = mappings_find(address);
+    struct guest_function *function = image_find(origin.image, address - origin.bias).function;
+    bool needed = function->compilation && !function->was_handler;
+
+    function->was_handler = true;
+    pthread_mutex_unlock(&plugin.code_lock);
+    return needed;
+}
+
 void mappings_forget(uint64_t address, uint64_t size)
 {
-    pthread_mutex_lock(&plugin.lock);
+    pthread_mutex_lock(&plugin.code_lock);
+    generated_forget(address, size);
     for (uint32_t i = mappings.count; i--;) {
         const struct mapping *known = &mappings.at[i];
 
         if (address - known->start < known->end - known->start || known->start - address < size)
             mappings.at[i] = mappings.at[--mappings.count];
     }
-    pthread_mutex_unlock(&plugin.lock);
+    pthread_mutex_unlock(&plugin.code_lock);
 }

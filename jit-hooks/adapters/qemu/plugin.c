@@ -1,13 +1,36 @@
 /* The plugin's entry point: it reads the options, subscribes to QEMU's events, and ends the run. */
 #include "jit-hooks/adapters/qemu/plugin.h"
 
+#include <iprof/calls.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct plugin plugin = {
     .guest = {.lock = PTHREAD_MUTEX_INITIALIZER, .arcs = true},
-    .lock = PTHREAD_MUTEX_INITIALIZER,
+    .code_lock = PTHREAD_MUTEX_INITIALIZER,
+    .vcpu_lock = PTHREAD_MUTEX_INITIALIZER,
 };
+
+static const char *program_name;
+
+/*
+ * The guest is the first of QEMU's arguments that names a program. qemu_plugin_path_to_binary() would say,
+ * but it always returns NULL in QEMU 10.0. The C library passes main()'s arguments to constructors.
+ */
+__attribute__((constructor)) static void find_program(int argc, char **argv)
+{
+    struct stat status;
+
+    for (int i = 1; i < argc && !plugin.program; i++) {
+        const char *option = argv[i] + strspn(argv[i], "-");
+
+        if (*argv[i] == '-')
+            i += strcmp(option, "plugin") == 0 || strcmp(option, "0") == 0;
+        else if (stat(argv[i], &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & 0111)
+            plugin.program = realpath(argv[i], NULL), program_name = basename(argv[i]);
+    }
+}
 
 static iprof_isa isa_of(const char *target)
 {
@@ -32,6 +55,8 @@ static bool apply_option(const char *option)
         dprintf(STDERR_FILENO, "iprof: cannot read %s as an ELF file\n", option + 4);
         return false;
     }
+    if (strncmp(option, "follow=", 7) == 0)
+        return exec_add_follower_argument(option + 7);
     if (strcasecmp(option, "arcs=on") == 0 || strcasecmp(option, "arcs=off") == 0) {
         plugin.guest.arcs = strcasecmp(option, "arcs=on") == 0;
         return true;
@@ -62,22 +87,35 @@ static const struct qemu_events user_events = {translate,      inline_note_vcpu,
 
 static void lock_for_fork(void)
 {
-    pthread_mutex_lock(&plugin.lock);
+    pthread_mutex_lock(&plugin.code_lock);
+    pthread_mutex_lock(&plugin.vcpu_lock);
     pthread_mutex_lock(&plugin.guest.lock);
 }
 
 static void unlock_after_fork(void)
 {
     pthread_mutex_unlock(&plugin.guest.lock);
-    pthread_mutex_unlock(&plugin.lock);
+    pthread_mutex_unlock(&plugin.vcpu_lock);
+    pthread_mutex_unlock(&plugin.code_lock);
+}
+
+static void switch_off(const char *variable, const char *reason)
+{
+    const char *value = getenv(variable);
+
+    if (value && *value && strcmp(value, "0") != 0)
+        dprintf(STDERR_FILENO, "iprof: %s is ignored: %s\n", variable, reason);
+    iprof_configure(variable, "0");
 }
 
 static void configure(void)
 {
     if (!getenv("IPROF"))
         iprof_configure("IPROF", "1");
-    iprof_configure("IPROF_TIME", "0");  /* QEMU would hand the sampler's signal to the guest. */
-    iprof_configure("IPROF_CALLS", "0"); /* We cannot see the guest's stack pointer. */
+    switch_off("IPROF_TIME",
+               "under QEMU the time would be the emulator's"); /* And the guest would get the signal. */
+    if (plugin.system || plugin.isa == ISA_OTHER)
+        switch_off("IPROF_CALLS", "call stacks need a user-mode guest for x86, Arm or AArch64");
 }
 
 int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char **argv)
@@ -96,6 +134,9 @@ int qemu_plugin_install(qemu_id id, const struct qemu_info *info, int argc, char
     inline_start(info);
     syscalls_start(info->target);
     mappings_start();
+    plugin.stacks = iprof_calls_enabled();
+    if (program_name && !plugin.system)
+        iprof_set_program(program_name);
 
     /* After iprof's own handlers are in place, because we call it with these locks held. */
     if (pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork) != 0)

@@ -14,12 +14,95 @@ enum faults {
 struct plugin {
     bool system;
     iprof_isa isa;
+    size_t word_size;
+    bool big_endian;
+    char *program; /* In user mode, the guest's file; or NULL if that is not known. */
     enum faults faults;
+    bool stacks; /* Call stacks are wanted. */
     struct guest guest;
-    pthread_mutex_t lock; /* For the tables of vCPUs, mappings and system calls. */
+
+    /* Take these in this order, and before the guest's. */
+    pthread_mutex_t code_lock; /* For mappings, images and generated code's names. */
+    pthread_mutex_t vcpu_lock;
 };
 
 extern struct plugin plugin;
+
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* ---- machine.c: user mode only ---- */
+
+/* What to add to a guest's address to get ours. */
+extern _Atomic uintptr_t machine_guest_base;
+
+/* A number in the guest's byte order. */
+uint64_t machine_number(const void *bytes, size_t size);
+
+/* These fail where the guest has no memory. Free the string. */
+bool machine_read_word(uint64_t address, uint64_t *word);
+char *machine_read_string(uint64_t address);
+
+/* Sets machine_has_registers. Call it from a callback on the guest's first instruction. */
+void machine_check_registers(void);
+extern bool machine_has_registers;
+
+/* The rest needs machine_has_registers. The values are those at the start of the current translation block.
+ */
+
+extern THREAD_LOCAL const char *machine_stack_register;
+void machine_find_registers(void);
+
+static inline uint64_t machine_stack_pointer(void)
+{
+    if (__builtin_expect(!machine_stack_register, 0))
+        machine_find_registers();
+    return plugin.word_size == 8 ? *(const uint64_t *)machine_stack_register
+                                 : *(const uint32_t *)machine_stack_register;
+}
+
+struct delivered_signal {
+    int number;
+    uint64_t pc; /* Of the code that it interrupted. */
+};
+
+/* The second needs the first, and is for the start of a signal handler. */
+bool machine_has_signal_frames(void);
+struct delivered_signal machine_delivered_signal(void);
+
+/* ---- stacks.c ---- */
+
+struct guest_stack {
+    const struct block *previous; /* The block that ran last, even if it is a stub. */
+    ARRAY(struct guest_activation) activations;
+    bool binding; /* The stub on top is on its way to the lazy binder. */
+};
+
+/* Call it before counting a block that may be in another activation than `previous`. */
+void stacks_arrive(struct guest_stack *stack, const struct block *to);
+void stacks_leave_handler(struct guest_stack *stack);
+
+/* ---- generated.c ---- */
+
+/* Changes whenever the guest may have named code. */
+extern _Atomic uint32_t generated_edition;
+
+/* Brings the block's `renamed` and `names_seen` up to date. */
+void generated_rename(struct block *block);
+
+/* Call these two with code_lock held. The names are kept in image_anonymous. */
+void generated_catch_up(void);
+void generated_forget(uint64_t address, uint64_t size);
+
+/* The guest has opened, written to or closed a descriptor. */
+void generated_note_open(int fd);
+void generated_note_use(int fd, bool closes);
+
+/* ---- exec.c ---- */
+
+bool exec_add_follower_argument(const char *argument);
+
+/* Takes the arguments of the guest's execveat(). Returns only if QEMU is to handle the call. */
+void exec_follow(int folder, uint64_t path, uint64_t arguments, uint64_t variables);
 
 /* ---- translate.c ---- */
 
@@ -34,12 +117,22 @@ void vcpus_start(void);
 struct guest_cpu *vcpu_enter(unsigned index);
 void vcpu_end(unsigned index);
 
+/* This thread's vCPU is back from a signal handler. */
+void vcpu_leave_handler(void);
+
+/* Whether this thread has just made an indirect call, and `address` may be its target. */
+bool vcpu_is_calling(uint64_t address);
+
+/* The block that this thread began last stopped after starting the instruction at `address`, if it has one.
+ */
+void vcpu_take_back(uint64_t address);
+
 /*
  * The callbacks that run as a block starts. The first takes the block's id, and those that the second returns
  * take the block.
  */
 qemu_on_run vcpu_count_only;
-qemu_on_run *vcpu_callback_for(const struct block *block);
+qemu_on_run *vcpu_callback_for(const struct block *block, bool writable);
 
 /* ---- inline.c ---- */
 
@@ -63,10 +156,12 @@ void mappings_start(void);
 /* For code that no mapping names: an image that is loaded at its own addresses. */
 bool mappings_add_image(const char *path);
 
-/* In user mode, what to add to a guest's address to get ours. */
-extern _Atomic uintptr_t mappings_guest_base;
-
+/* Call it with code_lock held. */
 struct code_origin mappings_find(uint64_t address);
+
+/* Whether the code at this address may have been translated before it was known as a signal handler. */
+bool mappings_needs_handler_mark(uint64_t address);
+
 void mappings_forget(uint64_t address, uint64_t size);
 
 /* ---- syscalls.c ---- */
@@ -79,14 +174,24 @@ void syscalls_leave(unsigned vcpu, int64_t result);
 bool syscalls_in_progress(void);
 
 bool syscalls_is_handler(uint64_t address);
+bool syscalls_has_handler(int signal);
 
 /* ---- faults.c ---- */
 
 /* Whether a block must end after each instruction that may fault. */
 bool faults_expected(void);
 
+/* Whether each block must instead record that it began, so that what it did not run can be taken back. */
+bool faults_located(void);
+
 void faults_watch(void);
 void faults_note_handler(uint64_t signal);
 void faults_note_writable_code(uint64_t address);
+
+/* Call it as a signal handler begins, before its first block is counted. */
+void faults_enter_handler(void);
+
+/* Set if QEMU has abandoned a block that wrote to its own page. It then starts again from that write. */
+extern THREAD_LOCAL volatile bool faults_abandoned_block;
 
 #endif

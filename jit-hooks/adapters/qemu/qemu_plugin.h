@@ -43,7 +43,6 @@ size_t qemu_plugin_insn_size(const struct qemu_insn *insn);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_insn *insn);
 void *qemu_plugin_insn_haddr(const struct qemu_insn *insn);
 char *qemu_plugin_insn_disas(const struct qemu_insn *insn);
-QEMU_OPTIONAL char *qemu_plugin_path_to_binary(void);
 
 /* Version 3 copies the bytes. Earlier ones ignore the last two arguments and return a pointer. */
 uintptr_t qemu_plugin_insn_data(const struct qemu_insn *insn, void *bytes, size_t room);

@@ -1,6 +1,7 @@
 /* System calls count as helpers. A few of them also change what the plugin knows about the guest. */
 #include "jit-hooks/adapters/qemu/plugin.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <iprof/calls.h>
 #include <seccomp.h>
@@ -19,7 +20,12 @@ enum effect {
     EFFECT_REMAP,
     EFFECT_SHARE,
     EFFECT_SET_HANDLER,
-    EFFECT_LEAVE_HANDLER
+    EFFECT_LEAVE_HANDLER,
+    EFFECT_OPEN,
+    EFFECT_WRITE,
+    EFFECT_CLOSE,
+    EFFECT_EXEC,
+    EFFECT_EXEC_AT
 };
 
 struct syscall {
@@ -27,21 +33,21 @@ struct syscall {
     enum effect effect;
 };
 
-static uint32_t architecture; /* libseccomp's, or 0 if it does not know the guest's. */
-static size_t word_size;
+static uint32_t architecture;              /* libseccomp's, or 0 if it does not know the guest's. */
 static _Atomic struct syscall known[8192]; /* By number. */
 static _Atomic uint64_t handlers[NSIG];    /* By signal. */
 
 static __thread struct {
     bool active;
     enum effect effect;
-    uint64_t signal, action;
+    uint64_t arguments[QEMU_SYSCALL_ARGUMENTS];
 } call;
 
 void syscalls_start(const char *target)
 {
     architecture = seccomp_arch_resolve_name(strcmp(target, "i386") == 0 ? "x86" : target);
-    word_size = architecture & __AUDIT_ARCH_64BIT ? 8 : 4;
+    plugin.word_size = architecture & __AUDIT_ARCH_64BIT || !architecture ? 8 : 4;
+    plugin.big_endian = architecture && !(architecture & __AUDIT_ARCH_LE);
 }
 
 static enum effect effect_of(const char *name)
@@ -60,6 +66,15 @@ static enum effect effect_of(const char *name)
         {"rt_sigaction", EFFECT_SET_HANDLER},
         {"sigreturn", EFFECT_LEAVE_HANDLER},
         {"rt_sigreturn", EFFECT_LEAVE_HANDLER},
+        {"open", EFFECT_OPEN},
+        {"openat", EFFECT_OPEN},
+        {"creat", EFFECT_OPEN},
+        {"write", EFFECT_WRITE},
+        {"writev", EFFECT_WRITE},
+        {"pwrite64", EFFECT_WRITE},
+        {"close", EFFECT_CLOSE},
+        {"execve", EFFECT_EXEC},
+        {"execveat", EFFECT_EXEC_AT},
     };
 
     if (plugin.isa == IPROF_ISA_X86 && strcmp(name, "mmap") == 0)
@@ -90,44 +105,76 @@ static struct syscall look_up(int64_t number)
     return syscall;
 }
 
+static void apply_before(const uint64_t *arguments)
+{
+    switch (call.effect) {
+    case EFFECT_MAP:
+        if (arguments[3] & MAP_SHARED)
+            call.effect = EFFECT_SHARE;
+        if (arguments[3] & MAP_FIXED) /* Otherwise the address is only a hint. */
+            mappings_forget(arguments[0], arguments[1]);
+        break;
+    case EFFECT_REMAP:
+        if (arguments[3] & MREMAP_FIXED)
+            mappings_forget(arguments[4], arguments[2]);
+        mappings_forget(arguments[0], arguments[1]);
+        break;
+    case EFFECT_UNMAP:
+        mappings_forget(arguments[0], arguments[1]);
+        break;
+    case EFFECT_CLOSE:
+        generated_note_use((int)arguments[0], true);
+        break;
+    case EFFECT_EXEC:
+        exec_follow(AT_FDCWD, arguments[0], arguments[1], arguments[2]);
+        break;
+    case EFFECT_EXEC_AT:
+        exec_follow((int)arguments[0], arguments[1], arguments[2], arguments[3]);
+        break;
+    default:
+        break;
+    }
+}
+
 void syscalls_enter(unsigned vcpu, int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS])
 {
     struct guest_cpu *cpu = vcpu_enter(vcpu);
     struct syscall syscall = look_up(number);
-    uint64_t word = word_size == 4 && architecture ? UINT32_MAX : UINT64_MAX; /* QEMU extends the sign. */
 
     call.active = true;
     call.effect = syscall.effect;
-    if (syscall.effect == EFFECT_MAP && arguments[3] & MAP_SHARED)
-        call.effect = EFFECT_SHARE;
-    call.signal = arguments[0] & word;
-    call.action = arguments[1] & word;
+    for (size_t i = 0; i < QEMU_SYSCALL_ARGUMENTS; i++) /* QEMU extends the sign. */
+        call.arguments[i] = plugin.word_size == 4 ? (uint32_t)arguments[i] : arguments[i];
     if (cpu)
         iprof_call_indirect(cpu->last->id, syscall.helper);
-    if (syscall.effect == EFFECT_MAP || syscall.effect == EFFECT_UNMAP || syscall.effect == EFFECT_REMAP)
-        mappings_forget(arguments[0] & word, arguments[1] & word);
-    if (syscall.effect == EFFECT_REMAP)
-        mappings_forget(arguments[4] & word, arguments[2] & word);
+    apply_before(call.arguments);
 }
 
 /* The first word of a struct sigaction, which QEMU has just read. MIPS keeps its flags there. */
 static uint64_t handler_in(uint64_t action)
 {
-    const uint8_t *bytes = (const uint8_t *)(mappings_guest_base + (uintptr_t)action);
-    size_t skip = (architecture & 0xffff) == EM_MIPS ? word_size : 0;
-    uint64_t handler = 0;
+    const uint8_t *bytes = (const uint8_t *)(machine_guest_base + (uintptr_t)action);
+    size_t skip = (architecture & 0xffff) == EM_MIPS ? plugin.word_size : 0;
+    uint64_t handler = machine_number(bytes + skip, plugin.word_size);
 
-    for (size_t i = 0; i < word_size; i++)
-        handler = handler << 8 | bytes[skip + (architecture & __AUDIT_ARCH_LE ? word_size - 1 - i : i)];
     return plugin.isa == IPROF_ISA_ARM ? handler & ~UINT64_C(1) : handler;
 }
 
 static void note_handler(uint64_t signal, uint64_t handler)
 {
+    bool is_code = handler > 1; /* Not SIG_DFL or SIG_IGN. */
+
     if (signal < COUNT_OF(handlers))
         handlers[signal] = handler;
-    if (handler > 1) /* Not SIG_DFL or SIG_IGN. */
+    if (is_code && mappings_needs_handler_mark(handler)) /* Its first block needs another callback. */
+        qemu_retranslate();
+    if (is_code)
         faults_note_handler(signal);
+}
+
+bool syscalls_has_handler(int signal)
+{
+    return handlers[signal] > 1;
 }
 
 bool syscalls_is_handler(uint64_t address)
@@ -142,12 +189,16 @@ void syscalls_leave(unsigned vcpu, int64_t result)
 {
     struct guest_cpu *cpu = vcpu_enter(vcpu);
 
-    if (call.effect == EFFECT_SET_HANDLER && call.action && result == 0)
-        note_handler(call.signal, handler_in(call.action));
+    if (call.effect == EFFECT_SET_HANDLER && call.arguments[1] && result == 0)
+        note_handler(call.arguments[0], handler_in(call.arguments[1]));
+    if (call.effect == EFFECT_OPEN && result >= 0)
+        generated_note_open((int)result);
+    if (call.effect == EFFECT_WRITE && result > 0)
+        generated_note_use((int)call.arguments[0], false);
     if (call.effect == EFFECT_SHARE)
         inline_note_shared_memory();
     if (call.effect == EFFECT_LEAVE_HANDLER && cpu && result != -RESTART)
-        guest_resume(cpu);
+        vcpu_leave_handler();
     call.active = false;
     call.effect = EFFECT_NONE;
 }

@@ -121,18 +121,20 @@ static bool needs_record(const struct block *block, bool goes_on)
 {
     if (block->role == ROLE_STUB)
         return false;
-    if (block->role == ROLE_ENTRY || block->handles_signals ||
-        (block->role == ROLE_UNNAMED && plugin.guest.arcs))
+    if (faults_located())
+        return true;
+    if (block->role == ROLE_ENTRY || block->role == ROLE_UNNAMED || block->handles_signals)
         return true;
     return !goes_on && !block->stays && (block->branch != BRANCH_RETURN || plugin.guest.arcs);
 }
 
-static void attach(struct qemu_insn *insn, struct block *block, bool goes_on)
+static void attach(struct qemu_insn *insn, struct block *block, bool goes_on, bool writable)
 {
     if (block->role != ROLE_INNER && syscalls_is_handler(block->address))
         block->handles_signals = true;
-    if (needs_record(block, goes_on))
-        qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_callback_for(block), QEMU_NO_REGISTERS, block);
+    if (writable || plugin.stacks || needs_record(block, goes_on))
+        qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_callback_for(block, writable), QEMU_NO_REGISTERS,
+                                               block);
     else if (!inline_add_count(insn, block))
         qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_count_only, QEMU_NO_REGISTERS,
                                                (void *)(uintptr_t)block->id);
@@ -142,7 +144,7 @@ static void instrument(const struct translation *code, const struct code_origin 
 {
     struct guest_piece piece = {
         .image = place->image, .bias = place->bias, .isa = isa_of(code, place->image)};
-    enum hazard tolerated = faults_expected() || place->writable ? HAZARD_NONE : HAZARD_MEMORY;
+    enum hazard tolerated = faults_expected() ? HAZARD_NONE : HAZARD_MEMORY;
 
     for (uint32_t first = 0; first < code->count; first += piece.count) {
         struct image_range range = image_find(piece.image, code->instructions[first].address - piece.bias);
@@ -157,44 +159,63 @@ static void instrument(const struct translation *code, const struct code_origin 
                        piece.instructions[piece.count].address - piece.bias < range.end;
 
         if (block)
-            attach(insn, block, goes_on);
+            attach(insn, block, goes_on, place->writable);
     }
 }
 
-/* Only now has QEMU loaded the guest and set its signal handlers. No second thread exists yet. */
-static void note_program_start(const struct qemu_insn *insn)
+static void check_registers(unsigned vcpu, void *data)
 {
-    char *path = qemu_plugin_path_to_binary ? qemu_plugin_path_to_binary() : NULL;
+    static bool checked;
 
-    if (path)
-        iprof_set_program(basename(path));
-    free(path);
-    mappings_guest_base = (uintptr_t)qemu_plugin_insn_haddr(insn) - (uintptr_t)qemu_plugin_insn_vaddr(insn);
+    (void)vcpu, (void)data;
+    if (checked)
+        return;
+    checked = true;
+    machine_check_registers();
+    if (plugin.stacks && !machine_has_registers)
+        iprof_mark_inexact("The guest's stack pointer cannot be read in this QEMU, so each call stack has "
+                           "only its last function.");
+}
+
+/* Only now has QEMU loaded the guest and set its signal handlers. No second thread exists yet. */
+static void note_program_start(struct qemu_insn *insn)
+{
+    machine_guest_base = (uintptr_t)qemu_plugin_insn_haddr(insn) - (uintptr_t)qemu_plugin_insn_vaddr(insn);
+    qemu_plugin_register_vcpu_insn_exec_cb(insn, check_registers, QEMU_NO_REGISTERS, NULL);
     faults_watch();
+}
+
+static void place_and_instrument(const struct translation *code)
+{
+    static bool met;
+    const struct guest_instruction *first = code->instructions, *last = first + code->count - 1;
+
+    if (!plugin.system && !met)
+        note_program_start(qemu_plugin_tb_get_insn(code->tb, 0));
+
+    struct code_origin place = mappings_find(first->address);
+
+    if (place.writable) {
+        faults_note_writable_code(first->address);
+        faults_note_writable_code(last->address + last->size - 1);
+    }
+    if (!plugin.system && (!met || vcpu_is_calling(first->address) || syscalls_is_handler(first->address)))
+        image_note_call(place.image, first->address - place.bias);
+    met = true;
+    instrument(code, &place);
 }
 
 void translate(struct qemu_tb *tb)
 {
-    static bool met;
     struct translation *code = read_translation(tb);
 
     if (!code) {
-        iprof_mark_inexact("Memory ran out, so some of the guest's code was not counted.");
+        guest_out_of_memory();
         return;
     }
-    if (code->count && !plugin.system && !met) {
-        met = true;
-        note_program_start(qemu_plugin_tb_get_insn(tb, 0));
-    }
-    if (code->count) {
-        const struct guest_instruction *last = &code->instructions[code->count - 1];
-        struct code_origin place = mappings_find(code->instructions[0].address);
-
-        if (place.writable) {
-            faults_note_writable_code(code->instructions[0].address);
-            faults_note_writable_code(last->address + last->size - 1);
-        }
-        instrument(code, &place);
-    }
+    pthread_mutex_lock(&plugin.code_lock);
+    if (code->count)
+        place_and_instrument(code);
+    pthread_mutex_unlock(&plugin.code_lock);
     free(code);
 }

@@ -10,11 +10,12 @@ struct vcpu {
 };
 
 /* The vCPU that this thread runs, which changes only where system emulation takes turns on one thread. */
-static __thread __attribute__((tls_model("initial-exec"))) struct {
+static THREAD_LOCAL struct {
     unsigned index;
     iprof_context *context;
     struct guest_cpu cpu;
-} current = {.index = NONE};
+    struct guest_stack stack; /* In user mode, where a vCPU keeps to one thread. */
+} current = {.index = NONE, .cpu.last = &no_block, .stack.previous = &no_block};
 
 static ARRAY(struct vcpu) parked; /* By index. */
 
@@ -39,12 +40,12 @@ static struct vcpu switch_vcpu(unsigned index)
 {
     struct vcpu next = {0};
 
-    pthread_mutex_lock(&plugin.lock);
+    pthread_mutex_lock(&plugin.vcpu_lock);
     if (current.index < parked.count)
         parked.at[current.index] = (struct vcpu){current.context, current.cpu};
     if (index < parked.count || array_append(&parked, NULL, index + 1 - parked.count))
         next = parked.at[index], parked.at[index] = (struct vcpu){0};
-    pthread_mutex_unlock(&plugin.lock);
+    pthread_mutex_unlock(&plugin.vcpu_lock);
     return next;
 }
 
@@ -71,14 +72,83 @@ void vcpu_end(unsigned index)
         return;
     iprof_context_switch(NULL);
     iprof_context_free(current.context);
+    array_free(&current.stack.activations);
     current.index = NONE;
+}
+
+void vcpu_leave_handler(void)
+{
+    guest_resume(&current.cpu);
+    stacks_leave_handler(&current.stack);
+}
+
+bool vcpu_is_calling(uint64_t address)
+{
+    const struct block *last = current.cpu.last;
+
+    return last && last->links && last->branch == BRANCH_INDIRECT && !last->target &&
+           address != last->address + last->size;
+}
+
+/* Under IPROF_CALLS=1, counter 0 holds the instructions that no call stack has been charged with yet. */
+static inline uint64_t *uncharged_instructions(void)
+{
+    return &current.cpu.counters[0];
+}
+
+void vcpu_take_back(uint64_t address)
+{
+    struct block *whole = current.cpu.last, *part = guest_block_until(&plugin.guest, whole, address);
+
+    if (!part)
+        return;
+    current.cpu.counters[whole->id]--;
+    guest_count_inner(&current.cpu, part);
+    if (plugin.stacks)
+        *uncharged_instructions() -= (uint64_t)(whole->instructions - part->instructions);
+    current.stack.previous = part;
+}
+
+/* ---- What to do as a block starts ---- */
+
+static inline void count_with_stack(struct guest_cpu *cpu, struct block *block)
+{
+    const struct block *from = current.stack.previous;
+    bool may_leave = from->links || from->branch == BRANCH_RETURN || from->function != block->function;
+
+    if ((may_leave || block->role != ROLE_INNER) && machine_has_registers)
+        stacks_arrive(&current.stack, block);
+    current.stack.previous = block;
+    *uncharged_instructions() += block->instructions;
+    guest_count(cpu, block);
+}
+
+/* For any block. The callbacks below are its common cases. */
+static void count_generally(struct guest_cpu *cpu, struct block *block)
+{
+    if (block->handles_signals && !guest_leads_to(cpu->last, block))
+        faults_enter_handler();
+    if (faults_abandoned_block) {
+        faults_abandoned_block = false;
+        vcpu_take_back(block->address);
+    }
+    if (block->names_seen != generated_edition)
+        generated_rename(block);
+    if (block->renamed)
+        block = block->renamed;
+    if (plugin.stacks)
+        count_with_stack(cpu, block);
+    else if (block->handles_signals)
+        guest_arrive(cpu, block);
+    else
+        guest_count(cpu, block);
 }
 
 /* Out of line, so that the callbacks need no stack frame. */
 __attribute__((cold, noinline)) static void enter_and_count(unsigned index, struct block *block)
 {
     if (vcpu_enter(index))
-        guest_count(&current.cpu, block);
+        count_generally(&current.cpu, block);
 }
 
 static inline void count(unsigned index, struct block *block, void (*how)(struct guest_cpu *, struct block *))
@@ -104,6 +174,16 @@ static void count_unnamed(unsigned index, void *block)
     count(index, block, guest_count_unnamed);
 }
 
+__attribute__((aligned(64))) static void count_stacked(unsigned index, void *block)
+{
+    count(index, block, count_with_stack);
+}
+
+static void count_any(unsigned index, void *block)
+{
+    count(index, block, count_generally);
+}
+
 __attribute__((cold, noinline)) static void enter_and_add(unsigned index, uintptr_t id)
 {
     if (vcpu_enter(index))
@@ -118,9 +198,13 @@ __attribute__((aligned(32))) void vcpu_count_only(unsigned index, void *id)
         enter_and_add(index, (uintptr_t)id);
 }
 
-qemu_on_run *vcpu_callback_for(const struct block *block)
+qemu_on_run *vcpu_callback_for(const struct block *block, bool writable)
 {
-    if (block->role == ROLE_ENTRY || block->handles_signals)
+    if (writable || block->handles_signals)
+        return count_any;
+    if (plugin.stacks)
+        return count_stacked;
+    if (block->role == ROLE_ENTRY)
         return count_entry;
     return block->role == ROLE_UNNAMED ? count_unnamed : count_inner;
 }

@@ -112,6 +112,25 @@ static void recovers(void)
             peek(NULL);
 }
 
+static char *guarded;
+
+static void unguard(int signal)
+{
+    (void)signal;
+    mprotect(guarded, 4096, PROT_READ);
+}
+
+/* The handler returns, so the load begins again. */
+static void repairs(void)
+{
+    guarded = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    signal(SIGSEGV, unguard);
+    for (int i = 0; i < 10; i++) {
+        peek(guarded);
+        mprotect(guarded, 4096, PROT_NONE);
+    }
+}
+
 static void divides(void)
 {
 #if defined(__x86_64__)
@@ -155,6 +174,16 @@ static void compiles(void)
     }
 }
 
+static void patches(void)
+{
+    static const char code[] = "\x90\x88\x47\x20\x90\x90\xc3"; /* nop; mov %al, 32(%rdi); nop; nop; ret */
+    char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    memcpy(page, code, sizeof code);
+    for (int i = 0; i < 10; i++)
+        ((void (*)(char *))page)(page);
+}
+
 /* Each library named takes the place of the one before. */
 static void loads(void)
 {
@@ -186,7 +215,8 @@ int main(int argc, char **argv)
                    {"crashes", crashes},   {"recovers", recovers},
                    {"divides", divides},   {"interrupted", interrupted},
                    {"compiles", compiles}, {"loads", loads},
-                   {"echoes", echoes}};
+                   {"echoes", echoes},     {"repairs", repairs},
+                   {"patches", patches}};
 
     arguments = argv + 2;
     for (size_t i = 0; argc > 1 && i < sizeof stories / sizeof *stories; i++)

@@ -2,6 +2,7 @@
 #include "export/command/cli/annotate/annotation.h"
 
 #include "export/command/disassembly/origins.h"
+#include "export/profile/emulated/emulated.h"
 
 struct ranked {
     uint64_t rank;
@@ -31,9 +32,15 @@ static uint32_t shape_offset(const struct profile *profile, const struct profile
     return offset == NONE ? 0 : offset;
 }
 
+/* Fragments are parts of one version. An emulated method's shapes are each a whole one. */
+static bool is_one_version(const struct annotation *annotation)
+{
+    return annotation->by_offset && !method_is_emulated(annotation->profile, annotation->method);
+}
+
 static void add_shape(struct annotation *annotation, const struct profile_shape *shape)
 {
-    annotation->versions = annotation->by_offset ? 1 : annotation->versions + 1;
+    annotation->versions = is_one_version(annotation) ? 1 : annotation->versions + 1;
     span_each (block, shape->blocks) {
         struct shown_block shown = {.block = block, .version = annotation->versions - 1};
 
@@ -48,6 +55,7 @@ static void add_blocks(struct annotation *annotation)
     const struct profile *profile = annotation->profile;
     ARRAY(struct ranked) shapes = {0};
 
+    annotation->by_offset = method_is_emulated(profile, annotation->method);
     for (uint32_t n = 0; n < profile->shapes.count; n++) {
         if (profile->shapes.at[n].method == annotation->method && profile->shapes.at[n].blocks.count) {
             cli_need(array_push(&shapes, (struct ranked){.index = n}));
@@ -57,8 +65,8 @@ static void add_blocks(struct annotation *annotation)
     array_each (ranked, &shapes) {
         const struct profile_shape *shape = &profile->shapes.at[ranked->index];
 
-        ranked->rank =
-            annotation->by_offset ? shape_offset(profile, shape) : ~shape_instructions(annotation, shape);
+        ranked->rank = is_one_version(annotation) ? shape_offset(profile, shape)
+                                                  : ~shape_instructions(annotation, shape);
     }
     array_sort(&shapes, compare_ranks);
     array_each (ranked, &shapes)
@@ -158,6 +166,8 @@ void annotation_name_block(const struct annotation *annotation, struct sink *out
 
     if (annotation->by_offset && block->offset != NONE)
         sink_printf(out, "+0x%x", block->offset);
+    else if (method_is_emulated(annotation->profile, annotation->method))
+        sink_text(out, "entries");
     else
         sink_printf(out, "block %u",
                     annotation->blocks.at[shown].block -

@@ -140,6 +140,7 @@ static void print_report(const char *command, int result)
     input_load(&sum, folders.at, (int)folders.count, true);
     summary_print_short(&sum, STDERR_FILENO);
     input_warn(&sum);
+    qemu_advise(&sum);
     profile_free(&sum);
 }
 

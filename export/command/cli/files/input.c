@@ -10,6 +10,7 @@
 #include "export/command/analysis/overflow.h"
 #include "export/command/cli/cli.h"
 #include "export/command/cli/files/sources.h"
+#include "export/profile/emulated/emulated.h"
 #include "export/profile/merge/merge.h"
 #include "export/profile/totals.h"
 
@@ -259,6 +260,7 @@ void input_load(struct profile *sum, char *const *operands, int count, bool skip
     read_in_parallel(&loader);
     add_postponed(&loader);
     cli_need(series_end(&loader.series));
+    cli_need(loader.added < 2 || emulated_cut_blocks(sum));
     if (!loader.added)
         cli_die("there is no profile to read among the inputs; name at least one sound one");
     if (!totals_check(sum, &error))

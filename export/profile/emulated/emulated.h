@@ -1,0 +1,26 @@
+/*
+ * The blocks of methods that are tagged "emulated".
+ *
+ * An emulator meets a function piecemeal. Its blocks end at a branch but not at a branch's target, so they
+ * overlap, and which there are depends on the input. Their first is an empty one that counts entries.
+ */
+#ifndef EXPORT_PROFILE_EMULATED_EMULATED_H
+#define EXPORT_PROFILE_EMULATED_EMULATED_H
+
+#include "export/profile/model/profile.h"
+
+static inline bool method_is_emulated(const struct profile *profile, uint32_t method)
+{
+    return strcmp(profile_text(profile, profile->methods.at[method].tags), "emulated") == 0;
+}
+
+/*
+ * Cuts them into basic blocks, in order of offset, so that each instruction is in one. A function's shapes
+ * become one, unless they have a bytecode size: those are a JIT's, and are different code. The empty block
+ * stays only where a loop goes back to the function's start. Call it again after a merge.
+ *
+ * False if memory ran out. The profile can then only be freed.
+ */
+bool emulated_cut_blocks(struct profile *profile);
+
+#endif

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# --calls follows tail calls, exceptions, longjmp, signals and threads.
+# Needs: bin/iprof lib/libiprof-qemu.so guests
+. "$ROOT/tests/support/check.sh"
+. "$ROOT/tests/qemu/plugin.sh"
+
+# Each stack that ends in spin, from main or worker on. The C library's frames under a handler are left out.
+spin_stacks() {
+    iprof export --format folded -o folded.txt >/dev/null
+    sed -E 's/ \([^;]*\)//g; s/^.*;(main|worker);/\1;/; s/;signalled;.*;handler;/;signalled;handler;/' folded.txt |
+        awk '/;spin [0-9]+$/ { sum[$1] += $2 } END { for (stack in sum) print stack, sum[stack] }' | LC_ALL=C sort
+}
+
+for isa in "${ISAS[@]}"; do
+    profile --calls -- "$GUESTS/$isa/stacks"
+    exact
+    same "$(spin_stacks)" "main;after;spin 17
+main;catcher;after;spin 5
+main;setter;after;spin 7
+main;signalled;after;spin 24
+main;signalled;handler;spin 18
+main;tail_1;tail_2;spin 3
+worker;after;spin 15"
+    same "$(awk '{ sum += $NF } END { print sum }' folded.txt)" "$(oracle)"
+    [ "$(cells $METHODS instructions_inclusive method main)" -lt "$(oracle)" ] || die "main includes the start-up"
+    lacks "$(grep ';main' folded.txt | sed 's/;main.*//')" _dl_runtime_resolve
+
+    profile --calls -- "$GUESTS/$isa/guest-static" repairs
+    exact
+    same "$(cells $METHODS instructions_inclusive method peek)" \
+        "$(iprof export --format folded -o - | awk '/;peek/ { sum += $NF } END { print sum }')"
+done
