@@ -10,7 +10,8 @@ for isa in x86_64 aarch64 thumb; do
         exact
         same "$(method first)" "1 201"
         same "$(method 'second one')" "2 1002"
-        same "$(total $METHODS instructions method '[anonymous]')" $((801 + 3 * 3))
+        same "$(total $METHODS instructions method '[anonymous]')" $((801 + 4 * 3))
+        same "$(total $METHODS instructions method late)" 1001
         contains "$(iprof annotate first)" "$([ $isa = x86_64 ] && echo dec || echo subs)"
     done
     same "$(callers first)" main:1
@@ -33,12 +34,12 @@ for input in "30 6 9" "12 3 5"; do
         --compress-pos=no --compress-strings=no --skip-plt=no --separate-recs=1 "$program" $input
 done >/dev/null
 start=$((0x$(nm "$program" | awk '$3 == "examine" { print $1 }')))
-iprof annotate examine iprof-out | tr -d , | awk '$2 ~ /^[0-9a-f][0-9a-f][0-9a-f][0-9a-f]$/ { print $2, $1 }' >ours
+iprof annotate examine iprof-out | tr -d ,\> | awk '$2 ~ /^0[0-9a-f][0-9a-f][0-9a-f]$/ { print $2, $1 }' >ours
 awk '/^fn=/ { inside = $0 == "fn=examine" } /^calls=/ { getline; next } inside && /^0x/ { sum[$1] += $2 }
      END { for (address in sum) print address, sum[address] }' callgrind.out.* |
     while read -r address count; do printf '%04x %d\n' $((address - start)) "$count"; done | sort >theirs
 [ "$(wc -l <theirs)" -gt 100 ] || die "Callgrind's counts were not read"
-same "$(cat ours)" "$(cat theirs)"
+diff ours theirs
 same "$(cells $METHODS compilations method examine)" 1
 
 # exec and #! are followed, across instruction sets, and without iprof's settings in the guest's environment.

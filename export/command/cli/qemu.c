@@ -3,6 +3,7 @@
 
 #include "export/base/elf.h"
 #include "export/base/script.h"
+#include "export/profile/emulated/emulated.h"
 #include "export/profile/totals.h"
 
 #include <errno.h>
@@ -347,6 +348,15 @@ static void add_option(word_list *command, const char *option, const char *value
     }
 }
 
+/* QEMU 7 drops the first variable whose name starts with the one given, so IPROF itself must come last. */
+static void add_hidden(word_list *command, const struct cli_arguments *arguments)
+{
+    for (int last = 0; last <= 1; last++)
+        array_each (given, &arguments->options)
+            if (strcmp(given->name, "hide") == 0 && (strcmp(given->value, "IPROF") == 0) == last)
+                add_option(command, "-U", given->value);
+}
+
 static char **build_command(const struct cli_arguments *arguments, const struct launch *launch,
                             struct elf_program *guest, word_list *words)
 {
@@ -356,8 +366,7 @@ static char **build_command(const struct cli_arguments *arguments, const struct 
     add_word(&command, find_emulator(guest, like_first ? launch->emulator : NULL, launch->search));
     add_option(&command, "-L", find_sysroot(guest, like_first ? launch->sysroot : NULL));
     add_option(&command, "-plugin", plugin_option(arguments, launch));
-    array_each (given, &arguments->options)
-        add_option(&command, "-U", strcmp(given->name, "hide") == 0 ? given->value : NULL);
+    add_hidden(&command, arguments);
     add_option(&command, "-0", words->at[0]);
     add_option(&command, "--", guest->path);
     cli_need(array_append(&command, words->at + 1, words->count - 1));
@@ -459,7 +468,7 @@ void qemu_advise(const struct profile *profile)
     for (uint32_t i = 0; i < profile->methods.count; i++) {
         uint64_t instructions = totals.methods[i].instructions;
 
-        if (strcmp(profile_text(profile, profile->methods.at[i].name), "[anonymous]") == 0 &&
+        if (strcmp(profile_text(profile, profile->methods.at[i].name), ANONYMOUS_METHOD) == 0 &&
             instructions > totals.all.instructions / 10)
             cli_say("much of this ran in generated code that has no name; have the guest write a perf map: "
                     "node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, "

@@ -108,10 +108,28 @@ static bool copy_shape(struct rebuilder *rebuilder, const struct profile_shape *
     return array_push(&profile->shapes, shape);
 }
 
-static int compare_shapes(const void *left, const void *right, void *shapes)
+static struct shape_home home_of(struct rebuilder *rebuilder, const struct profile_shape *shape)
 {
-    const struct profile_shape *a = (struct profile_shape *)shapes + *(const uint32_t *)left,
-                               *b = (struct profile_shape *)shapes + *(const uint32_t *)right;
+    struct profile *profile = rebuilder->profile;
+    struct profile_method method = profile->methods.at[shape->method];
+    struct profile_block *block = &rebuilder->old.blocks.at[shape->blocks.first];
+    char *name;
+
+    if (!block->source || strcmp(profile_text(profile, method.name), ANONYMOUS_METHOD) != 0)
+        return (struct shape_home){shape->method, shape->bytecode_size, shape->source, 0};
+
+    uint32_t address = (uint32_t)strtoull(profile_text(profile, block->source), &name, 16);
+    uint32_t size = (uint32_t)strtoull(name, &name, 16);
+
+    method.name = profile_intern(profile, name + (*name == ' '));
+    block->source = 0;
+    return (struct shape_home){profile_add_method(profile, &method), size, 0, address};
+}
+
+static int compare_homes(const void *left, const void *right, void *homes)
+{
+    const struct shape_home *a = (struct shape_home *)homes + *(const uint32_t *)left,
+                            *b = (struct shape_home *)homes + *(const uint32_t *)right;
     int order = COMPARE(a->method, b->method);
 
     order = order ? order : COMPARE(a->source, b->source);
@@ -120,14 +138,16 @@ static int compare_shapes(const void *left, const void *right, void *shapes)
 
 static bool add_cut_shapes(struct rebuilder *rebuilder, index_list *order)
 {
-    struct profile_shape *shapes = rebuilder->old.shapes.at;
+    struct shape_home *homes = rebuilder->homes;
 
-    qsort_r(order->at, order->count, sizeof *order->at, compare_shapes, shapes);
+    array_each (shape, order)
+        homes[*shape] = home_of(rebuilder, &rebuilder->old.shapes.at[*shape]);
+    if (rebuilder->profile->out_of_memory)
+        return false;
+    qsort_r(order->at, order->count, sizeof *order->at, compare_homes, homes);
     for (uint32_t first = 0, end; first < order->count; first = end) {
-        bool is_generated = shapes[order->at[first]].bytecode_size;
-
-        for (end = first + 1; !is_generated && end < order->count &&
-                              !compare_shapes(&order->at[first], &order->at[end], shapes);)
+        for (end = first + 1;
+             end < order->count && !compare_homes(&order->at[first], &order->at[end], homes);)
             end++;
         if (!rebuild_emulated(rebuilder, &order->at[first], end - first))
             return false;
@@ -139,12 +159,13 @@ static bool rebuild(struct profile *profile, const bool *chosen)
 {
     struct rebuilder rebuilder = {
         profile,
+        .homes = calloc(profile->shapes.count, sizeof *rebuilder.homes),
         .blocks = calloc(profile->blocks.count + 1UL, sizeof *rebuilder.blocks),
         .sites = calloc(profile->sites.count + 1UL, sizeof *rebuilder.sites),
         .edges = calloc(profile->edges.count + 1UL, sizeof *rebuilder.edges),
     };
     index_list to_cut = {0};
-    bool ok = rebuilder.blocks && rebuilder.sites && rebuilder.edges;
+    bool ok = rebuilder.homes && rebuilder.blocks && rebuilder.sites && rebuilder.edges;
 
     take_shapes(&rebuilder.old, profile);
     for (uint32_t i = 0; ok && i < rebuilder.old.shapes.count; i++)
@@ -154,6 +175,7 @@ static bool rebuild(struct profile *profile, const bool *chosen)
     array_free(&rebuilder.pieces.all);
     array_free(&rebuilder.pieces.whole);
     array_free(&rebuilder.parts);
+    free(rebuilder.homes);
     free(rebuilder.blocks);
     free(rebuilder.sites);
     free(rebuilder.edges);

@@ -3,11 +3,16 @@
  *
  * An emulator meets a function piecemeal. Its blocks end at a branch but not at a branch's target, so they
  * overlap, and which there are depends on the input. Their first is an empty one that counts entries.
+ *
+ * Code with no name has a compilation for each block, whose offset is the low half of its address. If a JIT
+ * names such code after it ran, the block's source says so as a perf map would: "ADDRESS SIZE NAME".
  */
 #ifndef EXPORT_PROFILE_EMULATED_EMULATED_H
 #define EXPORT_PROFILE_EMULATED_EMULATED_H
 
 #include "export/profile/model/profile.h"
+
+#define ANONYMOUS_METHOD "[anonymous]"
 
 static inline bool method_is_emulated(const struct profile *profile, uint32_t method)
 {
@@ -15,8 +20,8 @@ static inline bool method_is_emulated(const struct profile *profile, uint32_t me
 }
 
 /*
- * Cuts them into basic blocks, in order of offset, so that each instruction is in one. A function's shapes
- * become one, unless they have a bytecode size: those are a JIT's, and are different code. The empty block
+ * Cuts them into basic blocks, in order of offset, so that each instruction is in one. A method's shapes
+ * become one for each bytecode size, which tells a JIT's versions apart. The empty block
  * stays only where a loop goes back to the function's start. Call it again after a merge.
  *
  * False if memory ran out. The profile can then only be freed.

@@ -1,5 +1,6 @@
 /* Makes one shape of basic blocks from the overlapping blocks of one function. */
 #include "export/base/search.h"
+#include "export/profile/emulated/emulated.h"
 #include "export/profile/emulated/rebuild.h"
 
 struct cut_function {
@@ -44,11 +45,12 @@ static bool has_counts(const struct profile *old, const struct profile_shape *sh
 static bool add_pieces(struct cut_function *function, const struct profile_shape *shape)
 {
     const struct profile *old = &function->rebuilder->old;
-    uint32_t code = shape->codes.first;
+    uint32_t code = shape->codes.first, origin = function->rebuilder->homes[shape - old->shapes.at].origin;
 
     span_each (i, shape->blocks) {
         const struct profile_block *block = &old->blocks.at[i];
-        struct code_piece piece = {.offset = block->offset, .instructions = block->instructions, .block = i};
+        struct code_piece piece = {
+            .offset = block->offset - origin, .instructions = block->instructions, .block = i};
 
         if (code < shape->codes.first + shape->codes.count && old->codes.at[code].block == i) {
             piece.size = old->codes.at[code].bytes.count;
@@ -145,6 +147,7 @@ static bool add_blocks(struct cut_function *function, const uint64_t *runs)
     bool first_counts_entries =
         pieces->whole.count && !pieces->all.at[*pieces->whole.at].offset && *runs == function->entries;
 
+    function->shape.flags |= pieces->varied ? SHAPE_CODE_VARIES : 0;
     function->has_entry_block = function->entries && !first_counts_entries;
     if (!function->entries && !first_counts_entries)
         function->shape.flags |= SHAPE_FRAGMENT;
@@ -254,22 +257,33 @@ static bool add_shape(struct cut_function *function)
     return held != NONE && renumber(function, &rebuilder->profile->shapes.at[held]);
 }
 
+static bool is_lone_block(const struct rebuilder *rebuilder, const struct profile_shape *shape)
+{
+    const struct profile *profile = rebuilder->profile;
+
+    return shape->blocks.count == 1 &&
+           strcmp(profile_text(profile, profile->methods.at[shape->method].name), ANONYMOUS_METHOD) == 0;
+}
+
 bool rebuild_emulated(struct rebuilder *rebuilder, const uint32_t *shapes, uint32_t count)
 {
-    const struct profile_shape *first = &rebuilder->old.shapes.at[*shapes];
+    const struct shape_home *home = &rebuilder->homes[*shapes];
     struct cut_function function = {
-        rebuilder, shapes, count, profile_shape_begin(rebuilder->profile, first->method), 0, 0};
+        rebuilder, shapes, count, profile_shape_begin(rebuilder->profile, home->method), 0, 0};
+    uint64_t compilations = 0;
 
-    function.shape.source = first->source;
-    function.shape.bytecode_size = first->bytecode_size;
-    function.shape.compilations = 0;
+    function.shape.source = home->source;
+    function.shape.bytecode_size = home->bytecode_size;
+    rebuilder->pieces.may_vary = home->bytecode_size;
     rebuilder->pieces.all.count = 0;
     each_old_shape(shape, &function)
     {
         function.shape.flags |= shape->flags & ~(uint32_t)SHAPE_FRAGMENT;
-        profile_count_add(&function.shape.compilations, shape->compilations);
+        if (!is_lone_block(rebuilder, shape))
+            profile_count_add(&compilations, shape->compilations);
         if (!add_pieces(&function, shape))
             return false;
     }
+    function.shape.compilations = MAX(compilations, 1);
     return (!rebuilder->pieces.all.count && !function.entries) || add_shape(&function);
 }

@@ -38,19 +38,24 @@ static int compare_pieces(const void *left, const void *right, void *context)
 }
 
 /* They have an edge in common, and `part` is no longer. */
-static bool is_part(const struct code_piece *part, const struct code_piece *piece)
+static bool is_part(struct code_pieces *pieces, const struct code_piece *part, const struct code_piece *piece)
 {
     bool equal = part->size == piece->size;
 
     if (part->isa != piece->isa ||
         (equal ? part->instructions != piece->instructions : part->instructions >= piece->instructions))
         return false;
-    return part->size ? memcmp(part->bytes, piece->bytes + (part->offset - piece->offset), part->size) == 0
-                      : equal;
+    if (!part->size)
+        return equal;
+
+    bool same = memcmp(part->bytes, piece->bytes + (part->offset - piece->offset), part->size) == 0;
+
+    pieces->varied |= pieces->may_vary && !same;
+    return same || pieces->may_vary;
 }
 
 /* The longest of the first `shorter` whole pieces that is part of this one, or NONE. */
-static uint32_t find_part(const struct code_pieces *pieces, const struct code_piece *piece, uint32_t shorter,
+static uint32_t find_part(struct code_pieces *pieces, const struct code_piece *piece, uint32_t shorter,
                           enum side side)
 {
     for (uint32_t n = 1; n <= MIN(shorter, MOST_RIVALS); n++) {
@@ -58,7 +63,7 @@ static uint32_t find_part(const struct code_pieces *pieces, const struct code_pi
 
         if (edge_of(&pieces->all.at[index], side) != edge_of(piece, side))
             break;
-        if (is_part(&pieces->all.at[index], piece))
+        if (is_part(pieces, &pieces->all.at[index], piece))
             return index;
     }
     return NONE;
@@ -109,6 +114,7 @@ bool pieces_cut(struct code_pieces *pieces)
     bool changed = pieces->all.count;
 
     pieces->whole.count = 0;
+    pieces->varied = false;
     for (uint32_t i = 0; i < pieces->all.count; i++)
         if (!array_push(&pieces->whole, i))
             return false;

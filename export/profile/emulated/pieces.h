@@ -21,6 +21,9 @@ typedef ARRAY(uint32_t) index_list;
 struct code_pieces {
     ARRAY(struct code_piece) all;
     index_list whole; /* Those that were not cut, in order of offset. */
+
+    /* A JIT moves and patches its code, which stays the same code. Otherwise other bytes are other code. */
+    bool may_vary, varied;
 };
 
 /* Cuts the pieces in `all`, which gains the parts, and fills `whole`. False if memory ran out. */

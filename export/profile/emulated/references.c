@@ -6,7 +6,7 @@
 struct calling_block {
     uint32_t method;
     uint64_t offset;
-    uint32_t instructions, new_offset; /* Of the longest block there, and of its last part. */
+    uint32_t instructions, last_part; /* Of the longest block there. */
 };
 
 /* `places` remembers where each row's count is in the thread's list. */
@@ -88,13 +88,13 @@ static void find_last_parts(const struct rebuilder *rebuilder, struct calling_bl
     for (uint32_t i = 0; i < old->blocks.count; i++) {
         const struct profile_block *block = &old->blocks.at[i];
         struct span parts = rebuilder->blocks[i];
+        bool moved = parts.count > 1 || (parts.count && rebuilder->homes[block->shape].origin);
         struct calling_block *calling =
-            parts.count > 1 ? find_calling(sorted, count, old->shapes.at[block->shape].method, block->offset)
-                            : NULL;
+            moved ? find_calling(sorted, count, old->shapes.at[block->shape].method, block->offset) : NULL;
 
         if (calling && block->instructions > calling->instructions) {
             calling->instructions = block->instructions;
-            calling->new_offset = rebuilder->profile->blocks.at[rebuilder->parts.at[parts.first]].offset;
+            calling->last_part = rebuilder->parts.at[parts.first];
         }
     }
 }
@@ -114,8 +114,10 @@ static bool move_calls(const struct rebuilder *rebuilder)
         const struct calling_block *calling =
             find_calling(sorted.at, sorted.count, call.caller, call.address);
 
-        if (calling && calling->instructions)
-            call.address = calling->new_offset;
+        if (calling && calling->instructions) {
+            call.caller = profile->shapes.at[profile->blocks.at[calling->last_part].shape].method;
+            call.address = profile->blocks.at[calling->last_part].offset;
+        }
 
         uint32_t row = profile_find_call(profile, &call);
 

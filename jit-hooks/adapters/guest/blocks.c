@@ -9,11 +9,8 @@ struct block no_block = {.branch = BRANCH_RETURN};
 
 /* ---- Registration, under the guest's lock ---- */
 
-static void begin_compilation(struct guest *guest, struct guest_function *function)
+static iprof_method_id new_compilation(struct guest *guest, const struct guest_function *function)
 {
-    if (function->compilation)
-        return;
-
     iprof_method_id method = iprof_method_register(function->name);
 
     iprof_method_set_tags(method, "emulated");
@@ -23,15 +20,28 @@ static void begin_compilation(struct guest *guest, struct guest_function *functi
     }
     if (function->generated_bytes)
         iprof_method_set_bytecode_size(method, function->generated_bytes);
-    function->entries = iprof_block_register(method, 0);
-    function->compilation = method;
     (void)array_push(&guest->compilations, method); /* If this fails it is only never retired. */
+    return method;
+}
+
+static iprof_method_id compilation_for_block(struct guest *guest, struct guest_function *function)
+{
+    if (!function->compilation) {
+        function->compilation = new_compilation(guest, function);
+        function->entries = iprof_block_register(function->compilation, 0);
+    }
+    if (!function_is_anonymous(function))
+        return function->compilation;
+
+    iprof_method_id own = new_compilation(guest, function); /* So that it can be named later. */
+
+    iprof_method_set_fragment(own);
+    return own;
 }
 
 static void register_block(struct guest *guest, struct block *block)
 {
-    begin_compilation(guest, block->function);
-    block->id = iprof_block_register(block->function->compilation, block->instructions);
+    block->id = iprof_block_register(compilation_for_block(guest, block->function), block->instructions);
     iprof_block_set_offset(block->id, block->offset);
     if (block->isa != ISA_OTHER && block->size)
         iprof_block_add_code(block->id, block->isa, block->offset, block->bytes, block->size);

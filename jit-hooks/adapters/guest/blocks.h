@@ -33,8 +33,9 @@ struct block {
     uint32_t offset;
     uint16_t size, instructions;
     uint8_t role, branch, isa;
-    bool links : 1; /* It ends in a call. */
-    bool stays : 1; /* It ends in a jump that, taken or not, enters no function. */
+    bool links : 1;   /* It ends in a call. */
+    bool stays : 1;   /* It ends in a jump that, taken or not, enters no function. */
+    bool awaits_name; /* It is on the list of anonymous blocks that a JIT may yet name. */
     atomic_bool handles_signals;
     uint8_t bytes[]; /* The code, and then the size of each instruction. */
 };

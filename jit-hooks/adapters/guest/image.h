@@ -27,8 +27,13 @@ struct guest_function {
 
     /* For blocks.c. Both are 0 until it is first needed. */
     iprof_block_id entries;
-    _Atomic iprof_method_id compilation;
+    iprof_method_id compilation;
 };
+
+static inline bool function_is_anonymous(const struct guest_function *function)
+{
+    return !function->image && function->kind == FUNCTION_UNNAMED;
+}
 
 struct image_range {
     uint64_t start, end;

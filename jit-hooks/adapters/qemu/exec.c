@@ -117,6 +117,7 @@ static void execute(const string_list *command, const string_list *environment)
                        MIN((size_t)sysconf(_SC_ARG_MAX), 6U << 20) &&
                    access(command->at[0], X_OK) == 0;
 
+    generated_finish();
     if (certain)
         iprof_shutdown();
     execve(command->at[0], command->at, environment->at);

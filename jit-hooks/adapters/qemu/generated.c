@@ -1,6 +1,7 @@
 /*
  * Names generated code from the files that a JIT writes for perf: perf-PID.map and jit-PID.dump. We read what
  * the guest has added before it runs more generated code, so each name holds only until another replaces it.
+ * Some JITs write late, so a name also goes to code that ran without one and is still there.
  */
 #include "jit-hooks/adapters/qemu/plugin.h"
 
@@ -9,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,6 +44,7 @@ _Atomic uint32_t generated_edition;
 
 static ARRAY(struct name_file) files;
 static atomic_bool any_file;
+static ARRAY(struct block *) unnamed;
 
 static void name_code(uint64_t address, uint64_t size, const char *name)
 {
@@ -123,12 +126,52 @@ static void read_on(struct name_file *file)
     sink_finish(&text);
 }
 
+/* ---- Code that ran before it had a name ---- */
+
+/* Call stacks cannot be renamed afterwards, and must agree with the counts. */
+void generated_note_block(struct block *block)
+{
+    if (function_is_anonymous(block->function) && !block->awaits_name && !plugin.stacks)
+        block->awaits_name = array_push(&unnamed, block);
+}
+
+static void stop_waiting(uint32_t index)
+{
+    unnamed.at[index]->awaits_name = false;
+    unnamed.at[index] = unnamed.at[--unnamed.count];
+}
+
+/* See export/profile/emulated/emulated.h for what the profile makes of this. */
+static void name_late(const struct block *block, const struct guest_function *function)
+{
+    char *line;
+
+    if (machine_holds(block->address, block->bytes, block->size) &&
+        asprintf(&line, "%" PRIx64 " %" PRIx32 " %s", function->address, function->generated_bytes,
+                 function->name) >= 0) {
+        iprof_block_set_source(block->id, line);
+        free(line);
+    }
+}
+
 void generated_catch_up(void)
 {
+    uint32_t known = image_anonymous.added.count;
+
     array_each (file, &files)
         if (file->grew)
             read_on(file);
+    for (uint32_t i = known == image_anonymous.added.count ? 0 : unnamed.count; i--;) {
+        const struct guest_function *function = image_find(&image_anonymous, unnamed.at[i]->address).function;
+
+        if (!function_is_anonymous(function)) {
+            name_late(unnamed.at[i], function);
+            stop_waiting(i);
+        }
+    }
 }
+
+/* ---- Changes ---- */
 
 void generated_rename(struct block *block)
 {
@@ -144,9 +187,12 @@ void generated_rename(struct block *block)
     pthread_mutex_unlock(&plugin.code_lock);
 }
 
-void generated_forget(uint64_t address, uint64_t size)
+void generated_forget(uint64_t address, uint64_t size, bool ran)
 {
     generated_catch_up();
+    for (uint32_t i = ran ? unnamed.count : 0; i--;)
+        if (unnamed.at[i]->address - address < size)
+            stop_waiting(i);
     if (any_file && address + size > address)
         image_assign(&image_anonymous, (struct image_range){address, address + size, NULL});
 }
@@ -184,6 +230,13 @@ static void watch(char *path, int fd, off_t size)
     pthread_mutex_unlock(&plugin.code_lock);
 }
 
+void generated_finish(void)
+{
+    pthread_mutex_lock(&plugin.code_lock);
+    generated_catch_up();
+    pthread_mutex_unlock(&plugin.code_lock);
+}
+
 void generated_note_open(int fd)
 {
     char link[48], path[PATH_MAX] = "";
@@ -210,6 +263,8 @@ void generated_note_use(int fd, bool closes)
         file->guest_fd = closes ? -1 : fd;
         file->grew |= !closes;
         generated_edition++;
+        if (closes)
+            generated_catch_up();
     }
     pthread_mutex_unlock(&plugin.code_lock);
 }

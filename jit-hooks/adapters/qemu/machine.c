@@ -56,6 +56,16 @@ bool machine_read_word(uint64_t address, uint64_t *word)
     return true;
 }
 
+bool machine_holds(uint64_t address, const void *bytes, size_t size)
+{
+    void *copy = malloc(size);
+    bool same = copy && read_host(machine_guest_base + (uintptr_t)address, copy, size) &&
+                memcmp(copy, bytes, size) == 0;
+
+    free(copy);
+    return same;
+}
+
 char *machine_read_string(uint64_t address)
 {
     enum {

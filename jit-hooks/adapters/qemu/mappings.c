@@ -142,12 +142,15 @@ bool mappings_needs_handler_mark(uint64_t address)
 void mappings_forget(uint64_t address, uint64_t size)
 {
     pthread_mutex_lock(&plugin.code_lock);
-    generated_forget(address, size);
+
+    uint32_t before = mappings.count;
+
     for (uint32_t i = mappings.count; i--;) {
         const struct mapping *known = &mappings.at[i];
 
         if (address - known->start < known->end - known->start || known->start - address < size)
             mappings.at[i] = mappings.at[--mappings.count];
     }
+    generated_forget(address, size, mappings.count < before);
     pthread_mutex_unlock(&plugin.code_lock);
 }

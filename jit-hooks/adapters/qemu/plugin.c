@@ -77,6 +77,7 @@ static bool apply_option(const char *option)
  */
 static void finish(void)
 {
+    generated_finish();
     if (syscalls_in_progress())
         iprof_shutdown();
 }

@@ -41,6 +41,7 @@ uint64_t machine_number(const void *bytes, size_t size);
 /* These fail where the guest has no memory. Free the string. */
 bool machine_read_word(uint64_t address, uint64_t *word);
 char *machine_read_string(uint64_t address);
+bool machine_holds(uint64_t address, const void *bytes, size_t size);
 
 /* Sets machine_has_registers. Call it from a callback on the guest's first instruction. */
 void machine_check_registers(void);
@@ -89,9 +90,13 @@ extern _Atomic uint32_t generated_edition;
 /* Brings the block's `renamed` and `names_seen` up to date. */
 void generated_rename(struct block *block);
 
-/* Call these two with code_lock held. The names are kept in image_anonymous. */
+/* Call these three with code_lock held. The names are kept in image_anonymous. */
 void generated_catch_up(void);
-void generated_forget(uint64_t address, uint64_t size);
+void generated_note_block(struct block *block);
+void generated_forget(uint64_t address, uint64_t size, bool ran); /* `ran` if code may have run there. */
+
+/* Reads the last names, before the profile is written. */
+void generated_finish(void);
 
 /* The guest has opened, written to or closed a descriptor. */
 void generated_note_open(int fd);

@@ -132,6 +132,8 @@ static void attach(struct qemu_insn *insn, struct block *block, bool goes_on, bo
 {
     if (block->role != ROLE_INNER && syscalls_is_handler(block->address))
         block->handles_signals = true;
+    if (writable)
+        generated_note_block(block);
     if (writable || plugin.stacks || needs_record(block, goes_on))
         qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_callback_for(block, writable), QEMU_NO_REGISTERS,
                                                block);

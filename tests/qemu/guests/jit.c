@@ -93,5 +93,9 @@ int main(int argc, char **argv)
 
     emit(new_page(page) + 256); /* Freed. */
     run(page + 256, 400);
+
+    emit(page + 512); /* Named after it ran. */
+    run(page + 512, 500);
+    describe(page + 512, "late", other);
     return 0;
 }
