@@ -28,7 +28,8 @@ static bool begin_file(struct folder *folder, const char *file, struct sink *out
         fail(folder, file, ENOMEM);
         return false;
     }
-    *out = SINK_TO(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    *out =
+        SINK_TO(open(path, O_WRONLY | O_CLOEXEC | (folder->continuing ? O_APPEND : O_CREAT | O_EXCL), 0666));
     if (out->fd < 0)
         fail(folder, file, errno);
     free(path);
@@ -60,10 +61,17 @@ bool folder_add_table(struct folder *folder, const char *file, const struct tabl
 
     folder->failed = folder->failed || !table_check(table, folder->error);
     if (begin_file(folder, file, &out)) {
-        tsv_write(table, &out);
+        tsv_write(table, !folder->continuing, &out);
         end_file(folder, file, &out);
     }
     return !folder->failed;
+}
+
+void folder_begin_unit(struct folder *folder, const struct profile *profile, uint32_t number)
+{
+    folder->continuing = number;
+    if (profile->one_unit)
+        plot_set_unit(&folder->plot, profile, number);
 }
 
 static void add_text(struct folder *folder, const char *file, const struct sink *text)
@@ -80,6 +88,7 @@ static void add_text(struct folder *folder, const char *file, const struct sink 
 
 bool folder_close(struct folder *folder)
 {
+    folder->continuing = false;
     sink_char(&folder->plot.data, '\n');
     if (!folder->plot.datasets)
         sink_text(&folder->plot.script, "print 'Nothing was counted, so there is nothing to draw.'\n");
@@ -104,19 +113,28 @@ static void add_profile(struct folder *folder, const struct profile *profile)
 bool folder_write(const struct profile *profile, const char *path, struct error *error)
 {
     struct folder folder;
+    struct unit_views units;
     struct view view;
 
     if (!view_open(&view, profile, error))
         return false;
 
-    bool opened = folder_open(&folder, path, profile, error);
+    bool opened = unit_views_open(&units, &view, error) && folder_open(&folder, path, profile, error);
 
     if (opened) {
         add_profile(&folder, profile);
-        folder_add_views(&folder, &view);
+        for (uint32_t i = 0; i < units.count; i++) {
+            folder_begin_unit(&folder, units.at[i].profile, i);
+            folder_add_unit_views(&folder, &units.at[i]);
+        }
+        folder_add_shared_views(&folder, &view);
     }
+
+    bool written = opened && folder_close(&folder);
+
+    unit_views_close(&units);
     view_close(&view);
-    return opened && folder_close(&folder);
+    return written;
 }
 
 static bool is_ours(const char *file)

@@ -18,6 +18,7 @@ struct folder {
     struct plot plot;
     struct error *error;
     bool failed;
+    bool continuing; /* Tables are added to the files that an earlier unit began. */
 };
 
 /* Makes the folder. `profile` gives the charts their headings. Call folder_close() only if this succeeds. */
@@ -26,8 +27,17 @@ bool folder_open(struct folder *folder, const char *path, const struct profile *
 /* Writes a table, and gives whether it is sound, and so fit for charts. */
 bool folder_add_table(struct folder *folder, const char *file, const struct table *table);
 
-/* Adds every table that the profile has data for, with its charts. */
-void folder_add_views(struct folder *folder, const struct view *view);
+/*
+ * Each table that adds up instructions is written once for each unit, into one file. Call this before each
+ * unit's tables, with `number` counting from 0. It does nothing for a profile that has just one.
+ */
+void folder_begin_unit(struct folder *folder, const struct profile *profile, uint32_t number);
+
+/* Adds those tables that the profile has data for, with their charts. */
+void folder_add_unit_views(struct folder *folder, const struct view *view);
+
+/* Then adds the rest, from a view of the whole profile. */
+void folder_add_shared_views(struct folder *folder, const struct view *view);
 
 /* Writes the charts' files. On any failure so far, removes the folder. */
 bool folder_close(struct folder *folder);

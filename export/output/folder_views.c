@@ -1,6 +1,8 @@
 /* Which tables and charts a folder holds. */
 #include "export/output/folder.h"
 
+#include "export/profile/source/positions.h"
+
 #include <stdio.h>
 
 typedef void table_maker(const struct view *view, struct table *table);
@@ -51,6 +53,8 @@ static void add_methods_and_blocks(struct folder *folder, const struct view *vie
     view_blocks(view, &blocks);
     view_hide_unchosen(view, &methods);
     view_hide_unchosen(view, &blocks);
+    view_add_unit(view, &methods);
+    view_add_unit(view, &blocks);
     if (folder_add_table(folder, "methods.tsv", &methods) &&
         folder_add_table(folder, "blocks.tsv", &blocks)) {
         chart_main(folder, "methods", "Hottest methods", &methods);
@@ -74,20 +78,23 @@ static bool add_view(struct folder *folder, const struct view *view, const char 
         return false;
     make(view, table);
     view_hide_unchosen(view, table);
+    view_add_unit(view, table);
     if (optional && !table->order.count && !table->out_of_memory)
         return false;
     return folder_add_table(folder, file, table);
 }
 
-static void chart_helpers(struct folder *folder, const struct view *view)
+/* Charts a table that has no file of its own. */
+static void chart_view(struct folder *folder, const struct view *view, table_maker *make, const char *file,
+                       const char *what)
 {
-    struct table totals;
+    struct table table;
 
-    view_helper_totals(view, &totals);
-    folder->failed = !table_check(&totals, folder->error);
+    make(view, &table);
+    folder->failed = !table_check(&table, folder->error);
     if (!folder->failed)
-        chart_main(folder, "helpers", "Helpers", &totals);
-    table_free(&totals);
+        chart_main(folder, file, what, &table);
+    table_free(&table);
 }
 
 static void chart_time(struct folder *folder, const struct table *time)
@@ -95,28 +102,57 @@ static void chart_time(struct folder *folder, const struct table *time)
     struct column *columns[] = {time->main, table_column(time, "calls"), table_column(time, "instructions")};
 
     plot_shares(&folder->plot, &(struct chart){"time", "Time against counts, each as a share of its total",
-                                               time, columns, 3});
+                                               time, columns, columns[2]->flags & COLUMN_OVERLAPS ? 2 : 3});
 }
 
-void folder_add_views(struct folder *folder, const struct view *view)
+void folder_add_unit_views(struct folder *folder, const struct view *view)
 {
     const struct profile *profile = view->profile;
     struct table table = {0};
 
     add_methods_and_blocks(folder, view);
-    if (add_view(folder, view, "helpers.tsv", view_helpers, false, &table) && table.order.count)
-        chart_helpers(folder, view);
     if (add_view(folder, view, "threads.tsv", view_threads, false, &table))
         chart_main(folder, "threads", "Work per thread", &table);
     if (add_view(folder, view, "opcodes.tsv", view_opcodes, false, &table))
         chart_main(folder, "opcodes", "Opcode mix", &table);
+    if (profile_has_lines(profile) && add_view(folder, view, "lines.tsv", view_lines, false, &table))
+        chart_main(folder, "lines", "Hottest lines", &table);
+    if (profile->ticks.count &&
+        add_view(folder, view, "timeline.tsv", view_timeline, !profile->one_unit, &table))
+        plot_timeline(&folder->plot, &table);
+    table_free(&table);
+}
+
+static void add_exits(struct folder *folder, const struct view *view, struct table *table)
+{
+    if (!add_view(folder, view, "exits.tsv", view_exits, false, table))
+        return;
+    chart_main(folder, "exits", "Exits", table);
+    if (array_any(exit, &view->profile->exits, exit->reason))
+        chart_view(folder, view, view_reasons, "reasons", "Reasons for exits");
+}
+
+void folder_add_shared_views(struct folder *folder, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    struct table table = {0};
+
+    folder->continuing = false;
+    if (*folder->plot.suffix)
+        plot_set_unit(&folder->plot, NULL, 0);
+    if (add_view(folder, view, "helpers.tsv", view_helpers, false, &table) && table.order.count)
+        chart_view(folder, view, view_helper_totals, "helpers", "Helpers");
     if (profile->edges.count)
         add_view(folder, view, "edges.tsv", view_edges, true, &table);
     if (profile->sites.count || profile->calls.count || profile->frames.count)
         add_view(folder, view, "calls.tsv", view_calls, true, &table);
     if (profile->flags & PROFILE_TIMED && add_view(folder, view, "time.tsv", view_time, false, &table))
         chart_time(folder, &table);
-    if (profile->ticks.count && add_view(folder, view, "timeline.tsv", view_timeline, true, &table))
-        plot_timeline(&folder->plot, &table);
+    if (profile->exits.count)
+        add_exits(folder, view, &table);
+    if (profile->links.count || array_any(exit, &profile->exits, exit->target != NONE))
+        add_view(folder, view, "links.tsv", view_links, true, &table);
+    if (profile->stats.count)
+        add_view(folder, view, "stats.tsv", view_stats, true, &table);
     table_free(&table);
 }

@@ -159,12 +159,16 @@ static void write_row(struct tsv_writer *writer, uint32_t row)
     out->bytes[out->size - 1] = '\n';
 }
 
-static void write_rows(struct tsv_writer *writer, const struct table *table)
+static void write_header(struct tsv_writer *writer)
 {
     for (uint32_t i = 0; i < writer->fields.count; i++) {
         tsv_write_text(writer->out, writer->fields.at[i].column->name);
         sink_char(writer->out, i + 1 == writer->fields.count ? '\n' : '\t');
     }
+}
+
+static void write_rows(struct tsv_writer *writer, const struct table *table)
+{
     for (uint32_t first = 0, count; first < table->order.count && !writer->out->error; first += count) {
         count = MIN(table->order.count - first, BATCH_ROWS);
         array_each (field, &writer->fields)
@@ -175,13 +179,15 @@ static void write_rows(struct tsv_writer *writer, const struct table *table)
     }
 }
 
-void tsv_write(const struct table *table, struct sink *out)
+void tsv_write(const struct table *table, bool header, struct sink *out)
 {
     struct tsv_writer writer = {out, .names = SINK_IN_MEMORY};
 
     if (!add_fields(&writer, table, 0) || !add_fields(&writer, table, COLUMN_QUALIFIER))
         out->error = ENOMEM;
-    else if (writer.fields.count)
+    if (!out->error && header)
+        write_header(&writer);
+    if (!out->error && writer.fields.count)
         write_rows(&writer, table);
     array_each (field, &writer.fields)
         free(field->ends);

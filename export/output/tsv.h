@@ -5,6 +5,7 @@
 #include "export/base/sink.h"
 #include "export/output/tables/table.h"
 
-void tsv_write(const struct table *table, struct sink *out);
+/* Without a `header`, the rows continue an earlier table that has the same columns. */
+void tsv_write(const struct table *table, bool header, struct sink *out);
 
 #endif

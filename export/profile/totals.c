@@ -1,6 +1,8 @@
 /* Adds up a profile's counts by block, by method and overall, saturating any total that would overflow. */
 #include "export/profile/totals.h"
 
+#include "export/profile/model/unit.h"
+
 int totals_shape_order(const struct profile *profile, const struct profile_shape *a,
                        const struct profile_shape *b)
 {
@@ -21,17 +23,32 @@ static bool is_hotter(const struct profile *profile, uint32_t block, uint32_t ri
     return totals_shape_order(profile, &profile->shapes.at[a->shape], &profile->shapes.at[b->shape]) < 0;
 }
 
-/*
- * Leaves in `block_instructions` what each block's exits skipped, or COUNT_SATURATED if that passes 64 bits.
- */
+static uint32_t skipped_by(const struct profile *profile, const struct profile_exit *exit)
+{
+    uint32_t size = profile->blocks.at[exit->block].instructions;
+
+    return size - MIN(exit->executed, size);
+}
+
+uint64_t totals_of_thread(const struct profile *profile, const struct profile_thread *thread)
+{
+    cost sum = 0;
+
+    array_each (own, &thread->counts) {
+        if (own->kind == COUNT_BLOCK)
+            sum += (cost)own->count * profile->blocks.at[own->index].instructions;
+        else if (own->kind == COUNT_EXIT)
+            sum -= (cost)own->count * skipped_by(profile, &profile->exits.at[own->index]);
+    }
+    return count_saturate(MAX(sum, 0));
+}
+
+/* Leaves in `block_instructions` what each block's exits skipped, for count_executed(). */
 static void count_skipped(struct totals *totals, const struct profile *profile)
 {
-    array_each (exit, &profile->exits) {
-        uint32_t size = profile->blocks.at[exit->block].instructions;
-
+    array_each (exit, &profile->exits)
         profile_count_add(&totals->block_instructions[exit->block],
-                          count_saturate((cost)exit->taken * (size - MIN(exit->executed, size))));
-    }
+                          count_saturate((cost)exit->taken * skipped_by(profile, exit)));
 }
 
 /* One thread's part of a profile may have an exit without the entry before it, so this stops at zero. */
@@ -150,6 +167,16 @@ void totals_free(struct totals *totals)
     free(totals->block_instructions);
     free(totals->methods);
     *totals = (struct totals){0};
+}
+
+uint64_t totals_of_unit(const struct totals *totals, const struct profile *profile, const char *unit)
+{
+    uint64_t sum = 0;
+
+    for (uint32_t i = 0; i < profile->methods.count; i++)
+        if (strcmp(profile_text(profile, unit_of_method(profile, &profile->methods.at[i])), unit) == 0)
+            profile_count_add(&sum, totals->methods[i].instructions);
+    return sum;
 }
 
 cost totals_cost(const struct totals *totals, const struct profile *profile, uint32_t method,

@@ -26,6 +26,12 @@ cost totals_cost(const struct totals *totals, const struct profile *profile, uin
 /* The same for every method and measure at once, into zeroed rows of profile_measure_count() costs. */
 void totals_list_costs(const struct totals *totals, const struct profile *profile, cost *by_method);
 
+/* The instructions of the methods that have this unit. */
+uint64_t totals_of_unit(const struct totals *totals, const struct profile *profile, const char *unit);
+
+/* The instructions that a thread's own counts of blocks and exits come to. */
+uint64_t totals_of_thread(const struct profile *profile, const struct profile_thread *thread);
+
 /* The order in which a stored profile lists one method's shapes. */
 int totals_shape_order(const struct profile *profile, const struct profile_shape *a,
                        const struct profile_shape *b);

@@ -106,5 +106,5 @@ contains "$(ulimit -f 0 && exits 2 iprof export --format dot -o input.cg counted
 cmp input.cg counted.cg
 same "$(find . -name '.iprof-*')" ''
 contains "$(exits 2 iprof export --format dot -o - counted 2>&1 >/dev/full)" 'No space'
-contains "$(exits 2 iprof export --format svg -o x counted 2>&1)" 'folded or dot'
+contains "$(exits 2 iprof export --format svg -o x counted 2>&1)" 'dot or traces'
 contains "$(exits 2 iprof export --format dot --measure cpu_ns -o x counted 2>&1)" 'helper_calls'

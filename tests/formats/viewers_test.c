@@ -32,7 +32,8 @@ static void check_callgrind(const struct export_data *data)
     assert_true(build_call_graph(&graph, &again, &error));
     assert_memory_equal(graph.total, data->graph.total, graph.measures * sizeof(cost));
     array_each (arc, &graph.arcs)
-        calls += arc->calls;
+        if (!strstr(profile_text(&again, again.methods.at[arc->callee].name), " [inlined]"))
+            calls += arc->calls;
     array_each (arc, &data->graph.arcs)
         calls -= arc->calls;
     assert_true(calls == 0);
@@ -57,6 +58,26 @@ static void check_stacks(const struct export_data *data)
     stacks_free(&stacks);
 }
 
+/* With `lines` or without, the folded stacks add up to the total, and none is negative. */
+static void check_folded(const struct export_data *data, bool lines)
+{
+    struct sink out = SINK_IN_MEMORY;
+    struct error error;
+    bool estimate;
+    cost sum = 0;
+
+    assert_true(folded_write(data, lines, &out, &estimate, &error));
+    sink_char(&out, '\0');
+    for (char *rest = out.bytes, *line; *(line = strsep(&rest, "\n"));) {
+        long long own = strtoll(strrchr(line, ' '), NULL, 10);
+
+        assert_true(own > 0);
+        sum += own;
+    }
+    assert_true(sum == data->graph.total[0]);
+    sink_finish(&out);
+}
+
 static void exports_keep_every_total(void **state)
 {
     (void)state;
@@ -69,6 +90,8 @@ static void exports_keep_every_total(void **state)
         assert_true(export_data_open(&data, &profile, strdup, &error));
         check_callgrind(&data);
         check_stacks(&data);
+        if (profile_has_blocks(&profile))
+            check_folded(&data, seed % 2);
         export_data_close(&data);
         profile_free(&profile);
     }
@@ -81,8 +104,8 @@ static bool write_and_read(const struct export_data *data, struct sink *out, str
     bool estimate, done = callgrind_write(data, out, error) && !out->error &&
                           callgrind_read(&again, out->bytes, out->size, error) &&
                           pprof_write(data, out, &estimate, error) && dot_write(data, 5, out, error) &&
-                          (data->profile->events.count ||
-                           (folded_write(data, out, &estimate, error) && gmon_write(data, &gmon, error)));
+                          (data->profile->events.count || (folded_write(data, true, out, &estimate, error) &&
+                                                           gmon_write(data, &gmon, error)));
 
     out->error |= sink_finish(&gmon.data);
     out->error |= sink_finish(&gmon.symbols);
@@ -96,7 +119,7 @@ static void each_failed_allocation_is_reported(void **state)
     for (uint64_t seed = 1; seed <= 3; seed++) {
         struct profile profile;
 
-        make_profile(&profile, seed, 8);
+        make_profile(&profile, seed, 4); /* In a larger one a hash table grows, which may fail harmlessly. */
         for (long allowed = 0, failed = true; failed; allowed++) {
             struct sink out = SINK_IN_MEMORY;
             struct export_data data;

@@ -32,9 +32,10 @@ static void check_round_trip(const struct profile *profile)
 
 static void show_tables(const struct profile *profile)
 {
-    void (*const makers[])(const struct view *, struct table *) = {view_methods, view_blocks,  view_helpers,
-                                                                   view_threads, view_opcodes, view_edges,
-                                                                   view_calls,   view_time,    view_timeline};
+    void (*const makers[])(const struct view *, struct table *) = {
+        view_methods, view_blocks, view_helpers,  view_threads,   view_opcodes, view_edges,
+        view_calls,   view_time,   view_timeline, view_exits,     view_reasons, view_links,
+        view_stats,   view_lines,  view_files,    view_functions, view_tiers,   view_modules};
     struct sink out = SINK_IN_MEMORY;
     struct error error;
     struct view view;
@@ -45,7 +46,7 @@ static void show_tables(const struct profile *profile)
 
         makers[i](&view, &table);
         if (table_check(&table, &error))
-            tsv_write(&table, &out);
+            tsv_write(&table, true, &out);
         table_free(&table);
     }
     view_close(&view);
@@ -61,11 +62,28 @@ static void export_all(const struct profile *profile)
 
     if (export_data_open(&data, profile, strdup, &error)) {
         callgrind_write(&data, &out, &error);
-        folded_write(&data, &out, &estimate, &error);
+        folded_write(&data, true, &out, &estimate, &error);
+        pprof_write(&data, &out, &estimate, &error);
+        traces_write(&data, 3, &out, &error);
         dot_write(&data, 3, &out, &error);
     }
     export_data_close(&data);
     sink_finish(&out);
+}
+
+static void use_each_unit(const struct profile *profile)
+{
+    struct unit_views units;
+    struct error error;
+    struct view view;
+
+    must(view_open(&view, profile, &error) && unit_views_open(&units, &view, &error));
+    for (uint32_t i = 0; i < units.count; i++) {
+        show_tables(units.at[i].profile);
+        export_all(units.at[i].profile);
+    }
+    unit_views_close(&units);
+    view_close(&view);
 }
 
 static void use(const void *bytes, size_t size)
@@ -75,10 +93,8 @@ static void use(const void *bytes, size_t size)
 
     if (!native_read(&profile, bytes, size, &error))
         return;
-    if (totals_check(&profile, &error)) {
-        show_tables(&profile);
-        export_all(&profile);
-    }
+    if (totals_check(&profile, &error))
+        use_each_unit(&profile);
     check_round_trip(&profile);
     must(profile_merge(&sum, &profile, &error));
     if (profile_merge(&sum, &profile, &error))

@@ -23,7 +23,7 @@ texts() {
 odd='|touch PWNED;`touch PWNED` é'
 shop "$odd"
 draw "./$odd/plot.gp"
-same "$(charts "$odd" png)" "blocks coverage helpers methods opcodes threads time timeline"
+same "$(charts "$odd" png)" "blocks coverage exits helpers methods opcodes threads time timeline"
 same "$(head -c 4 "./$odd/methods.png" | tail -c 3)" PNG
 (cd "./$odd" && draw -c plot.gp svg)
 contains "$(texts "./$odd/methods.svg")" "7,100   71.0%"

@@ -3,12 +3,15 @@
  * fields separated by tabs. Counts are given for each thread in turn. In a name, %XX stands for a byte.
  *
  *     program NAME      unit NAME      flags NUMBER      thread NAME [pooled]
- *     method NAME [MODULE [TIER [SHAPE_FLAGS]]]          begins a compilation
+ *     method NAME [MODULE [TIER [SHAPE_FLAGS [SOURCE [UNIT]]]]]   begins a compilation
  *     block SIZE COUNT...                                the lines below belong to the latest block
  *     opcodes NAME...   code HEX_BYTES   offset NUMBER   exit EXECUTED COUNT...   edge TO_BLOCK COUNT...
  *     helper NAME COUNT...             calls NAME COUNT...
  *     time NS [helper|native NAME [WALL_NS]]             time NS unplaced
- *     tick START_MS END_MS INSTRUCTIONS
+ *     tick START_MS END_MS INSTRUCTIONS                 stat NAME COUNT...
+ *     at FIRST LINE [FUNCTION FILE CALL_LINE]...         a position, with its inlined functions outermost
+ * first link TARGET COUNT...                               TARGET is NAME TIER UNIT, or "interpreter" and two
+ * blanks reason TEXT      to TARGET                         these two describe the latest exit
  */
 #include "export/output/folder.h"
 
@@ -92,8 +95,12 @@ static uint64_t counts(enum count_kind kind, uint32_t index, int64_t instruction
 
 static void end_shape(void)
 {
-    if (shape.method != NONE)
-        require(profile_shape_end(&profile, &shape, &error) != NONE);
+    uint32_t count = profile.shapes.count;
+
+    if (shape.method == NONE)
+        return;
+    shape.exits.first = profile.exits.count;
+    require(profile_shape_end(&profile, &shape, &error) == count); /* Or the rows would move. */
 }
 
 static void read_method(void)
@@ -102,9 +109,15 @@ static void read_method(void)
 
     method.module = name();
     method.tier = name();
+
+    uint32_t flags = (uint32_t)number();
+
+    method.source = name();
+    method.unit = name();
     end_shape();
     shape = profile_shape_begin(&profile, profile_add_method(&profile, &method));
-    shape.flags = (uint32_t)number();
+    shape.flags = flags;
+    shape.source = method.source;
 }
 
 static void read_block(void)
@@ -138,7 +151,62 @@ static void read_exit(void)
     uint64_t taken =
         counts(COUNT_EXIT, profile.exits.count, (int64_t)executed - block()->instructions, false);
 
-    require(array_push(&profile.exits, (struct profile_exit){block_index(), executed, NONE, .taken = taken}));
+    require(array_push(&profile.exits, (struct profile_exit){block_index(), executed, NONE, taken,
+                                                             .inlined = NONE, .target = NONE}));
+}
+
+static uint32_t target(void)
+{
+    struct profile_method method = {.name = name()};
+
+    method.tier = name();
+    method.unit = name();
+    if (strcmp(profile_text(&profile, method.name), "interpreter") == 0)
+        return profile_interpreter(&profile);
+    return profile_add_method(&profile, &method);
+}
+
+static void read_reason(void)
+{
+    require(profile.exits.count);
+    profile.exits.at[profile.exits.count - 1].reason = name();
+}
+
+static void read_target(void)
+{
+    require(profile.exits.count);
+    profile.exits.at[profile.exits.count - 1].target = target();
+}
+
+static void read_link(void)
+{
+    uint32_t to = target();
+
+    for (uint32_t thread = 0; thread < profile.threads.count; thread++)
+        require(array_push(&profile.links, (struct profile_link){thread, block_index(), to, number()}));
+}
+
+static void read_stat(void)
+{
+    text_id stat = name();
+
+    for (uint32_t thread = 0; thread < profile.threads.count; thread++)
+        require(array_push(&profile.stats, (struct profile_stat){thread, stat, number()}));
+}
+
+static void read_location(void)
+{
+    struct profile_location location = {block_index(), (uint32_t)number(), .inlined = NONE};
+
+    location.line = (uint32_t)number();
+    while (rest) {
+        struct profile_inline inlined = {location.inlined, .function = name()};
+
+        inlined.source = name();
+        inlined.call_line = (uint32_t)number();
+        location.inlined = profile_add_inline(&profile, &inlined);
+    }
+    require(array_push(&profile.locations, location));
 }
 
 static void read_edge(void)
@@ -210,9 +278,11 @@ static void read_line(void)
     static const struct {
         const char *item;
         void (*read)(void);
-    } readers[] = {{"method", read_method}, {"block", read_block}, {"opcodes", read_opcodes},
-                   {"code", read_code},     {"exit", read_exit},   {"edge", read_edge},
-                   {"time", read_time},     {"tick", read_tick},   {"thread", read_thread}};
+    } readers[] = {{"method", read_method}, {"block", read_block},   {"opcodes", read_opcodes},
+                   {"code", read_code},     {"exit", read_exit},     {"edge", read_edge},
+                   {"time", read_time},     {"tick", read_tick},     {"thread", read_thread},
+                   {"at", read_location},   {"reason", read_reason}, {"to", read_target},
+                   {"link", read_link},     {"stat", read_stat}};
     const char *item = word();
 
     for (size_t i = 0; i < COUNT_OF(readers); i++) {

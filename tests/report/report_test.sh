@@ -138,7 +138,7 @@ contains "$(TERM=xterm script -qec 'iprof report shop' /dev/null)" $'\e['
 lacks "$(NO_COLOR=1 TERM=xterm script -qec 'iprof report shop' /dev/null)" $'\e['
 
 # Mistakes.
-refused "--by takes method, block" iprof report --by function shop
+refused "--by takes method, block" iprof report --by widget shop
 refused "--sort takes method" iprof report --sort speed shop
 refused "no thread is named 'gc'" iprof report --thread gc shop
 refused "no method matches --name 'zz'" iprof report --name zz shop

@@ -1,11 +1,11 @@
 /* Properties of tables, on seeded random profiles. */
-#include "export/command/cli/query/select.h"
 #include "export/command/compare/diff.h"
 #include "export/output/tables/numbers.h"
 #include "export/output/tables/shorten.h"
 #include "export/output/tables/views.h"
 #include "export/output/tsv.h"
 #include "export/profile/native/native.h"
+#include "export/profile/select.h"
 #include "tests/support/profiles.h"
 #include "tests/support/test.h"
 
@@ -50,7 +50,7 @@ static struct sink tsv_of(const struct profile *profile, table_maker *maker)
     struct table table;
 
     make(profile, maker, &table);
-    tsv_write(&table, &out);
+    tsv_write(&table, true, &out);
     sink_char(&out, '\0');
     table_free(&table);
     return out;

@@ -4,6 +4,7 @@
 #include "export/base/text.h"
 #include "export/command/cli/cli.h"
 #include "export/profile/model/qualifier.h"
+#include "export/profile/model/unit.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -139,7 +140,8 @@ static _Noreturn void list_candidates(const struct profile *profile, const char 
     for (uint32_t i = 0; i < count; i++)
         cli_need(array_push(&names, name_of_method(profile, methods[i])));
     array_sort(&names, compare_names);
-    cli_say("'%s' could be any of %u methods; give one of these names in full:", operand, count);
+    cli_say("'%s' could be any of %u methods; give one of these names in full%s:", operand, count,
+            unit_is_mixed(profile) ? ", or choose a --unit" : "");
     for (uint32_t i = 0; i < names.count && i < MOST_CANDIDATES; i++) {
         sink_text(&out, "  ");
         text_write_printable(&out, names.at[i]);
@@ -154,19 +156,20 @@ static _Noreturn void list_candidates(const struct profile *profile, const char 
 uint32_t name_resolve_method(const struct profile *profile, const char *operand, bool generated_only)
 {
     ARRAY(uint32_t) best = {0};
-    enum fit best_fit = FIT_PART;
+    unsigned best_rank = 2 * FIT_PART;
 
     for (uint32_t i = 0; i < profile->methods.count; i++) {
         if (generated_only && profile->methods.at[i].kind != METHOD_GENERATED)
             continue;
 
-        enum fit fit = fit_method(profile, i, operand);
+        unsigned rank =
+            2 * fit_method(profile, i, operand) + unit_includes(profile, i); /* The unit breaks ties. */
 
-        if (fit > best_fit) {
+        if (rank > best_rank) {
             best.count = 0;
-            best_fit = fit;
+            best_rank = rank;
         }
-        if (fit == best_fit)
+        if (rank == best_rank)
             cli_need(array_push(&best, i));
     }
     if (!best.count)

@@ -9,6 +9,19 @@ static bool list_caveats(struct export_data *data)
     return !data->caveats.out_of_memory;
 }
 
+static bool label_inlines(struct export_data *data, char *(*spell)(const char *name))
+{
+    const struct profile *profile = data->profile;
+    bool done = (data->inline_labels = calloc(profile->inlines.count + 1, sizeof *data->inline_labels));
+
+    for (uint32_t i = 0; done && i < profile->inlines.count; i++) {
+        text_id name = profile->inlines.at[i].function;
+
+        done = (data->inline_labels[i] = spell(name ? profile_text(profile, name) : "(unnamed)"));
+    }
+    return done;
+}
+
 bool export_data_open(struct export_data *data, const struct profile *profile,
                       char *(*spell)(const char *name), struct error *error)
 {
@@ -18,7 +31,8 @@ bool export_data_open(struct export_data *data, const struct profile *profile,
         return false;
     data->measures = data->totals.all.samples ? data->graph.measures : profile_collected_measures(profile);
     data->labels = calloc(profile->methods.count + 1, sizeof *data->labels);
-    return (data->labels && labels_make(profile, data->labels, spell) && list_caveats(data)) ||
+    return (data->labels && labels_make(profile, data->labels, spell) && label_inlines(data, spell) &&
+            list_caveats(data)) ||
            fail_memory(error);
 }
 
@@ -26,7 +40,10 @@ void export_data_close(struct export_data *data)
 {
     for (uint32_t method = 0; data->labels && method < data->profile->methods.count; method++)
         free(data->labels[method]);
+    for (uint32_t i = 0; data->inline_labels && i < data->profile->inlines.count; i++)
+        free(data->inline_labels[i]);
     free(data->labels);
+    free(data->inline_labels);
     caveats_free(&data->caveats);
     callgraph_free(&data->graph);
     totals_free(&data->totals);

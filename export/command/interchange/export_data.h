@@ -13,6 +13,7 @@ struct export_data {
     uint32_t measures;      /* The graph's, less time if none was sampled. */
     uint32_t measure;       /* For the formats that hold only one. */
     char **labels;          /* By method. */
+    char **inline_labels;   /* By row of profile.inlines: its function's name. */
     struct caveats caveats; /* To repeat wherever the format has room. */
 };
 

@@ -3,6 +3,7 @@
 
 #include "export/base/text.h"
 #include "export/profile/model/qualifier.h"
+#include "export/profile/model/unit.h"
 
 #include <stdio.h>
 
@@ -11,6 +12,7 @@ enum label_step {
     BY_KIND,
     BY_TIER,
     BY_MODULE,
+    BY_UNIT,
     BY_SOURCE,
     BY_NUMBER,
     LABEL_STEPS
@@ -30,6 +32,8 @@ static const char *qualifying_text(const struct profile *profile, uint32_t metho
 
     if (step == BY_KIND)
         return row->kind == METHOD_HELPER ? "helper" : row->kind == METHOD_NATIVE ? "native" : "";
+    if (step == BY_UNIT)
+        return profile_text(profile, unit_of_method(profile, row));
     return profile_text(profile, step == BY_TIER ? row->tier : step == BY_MODULE ? row->module : row->source);
 }
 

@@ -2,7 +2,9 @@
  * Writes pprof's gzipped protocol buffer. A reader merges concatenated messages, so each piece is packed as a
  * Profile message of its own, and the whole is never in memory.
  */
+#include "export/base/lookup.h"
 #include "export/base/text.h"
+#include "export/command/interchange/leaves.h"
 #include "export/command/interchange/stacks.h"
 #include "export/command/interchange/writers.h"
 
@@ -16,11 +18,23 @@ enum {
     ONLY_MAPPING = 1
 };
 
+/* pprof gives a function one file, so each name needs a function for each file that it has lines in. */
+struct named_function {
+    uint32_t method; /* NONE for one that was inlined. */
+    text_id inlined_name, source;
+};
+
 struct pprof_writer {
     const struct export_data *data;
     struct sink *out, plain, text;
     z_stream gzip;
     int64_t strings;
+    /* The ids of functions and of locations count from 1, through the methods and then through these. */
+    ARRAY(struct named_function) functions;
+    struct leaves leaves;
+    struct lookup function_lookup;
+    ARRAY(Pprof__Line) lines;
+    ARRAY(Pprof__Line *) line_pointers;
     ARRAY(uint64_t) locations;
     ARRAY(int64_t) values;
 };
@@ -106,45 +120,129 @@ static void add_header(struct pprof_writer *writer, bool estimate)
 }
 
 /* With no system name beside it, pprof shows a name as it is, and strips no <...> or (...). */
-static void add_function(struct pprof_writer *writer, uint32_t method)
+static void add_function(struct pprof_writer *writer, uint64_t id, const char *name, text_id source)
 {
-    const struct profile *profile = writer->data->profile;
     Pprof__Function function = PPROF__FUNCTION__INIT;
-    Pprof__Location location = PPROF__LOCATION__INIT;
-    Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
 
-    function.id = location.id = line.function = method + 1;
-    function.name = add_string(writer, writer->data->labels[method]);
-    function.file = add_string(writer, profile_text(profile, profile->methods.at[method].source));
-    location.mapping = ONLY_MAPPING;
-    location.n_lines = 1;
-    location.lines = &lines;
-    add_piece(writer, (Pprof__Profile){.n_functions = 1,
-                                       .functions = &(Pprof__Function *){&function},
-                                       .n_locations = 1,
-                                       .locations = &(Pprof__Location *){&location}});
+    function.id = id;
+    function.name = add_string(writer, name);
+    function.file = add_string(writer, profile_text(writer->data->profile, source));
+    add_piece(writer, (Pprof__Profile){.n_functions = 1, .functions = &(Pprof__Function *){&function}});
 }
 
-static bool add_sample(struct pprof_writer *writer, const struct stacks *stacks, uint32_t innermost)
+/* The id of the function that a position of the method is in; 0 if memory ran out. */
+static uint64_t find_function(struct pprof_writer *writer, uint32_t method, struct source_position at)
+{
+    const struct export_data *data = writer->data;
+    uint64_t first_id = data->profile->methods.count + 1UL;
+    struct named_function key = {method, 0, at.source};
+
+    if (at.inlined != NONE)
+        key = (struct named_function){NONE, data->profile->inlines.at[at.inlined].function, at.source};
+    else if (at.source == data->profile->methods.at[method].source)
+        return method + 1;
+
+    uint64_t hash = hash_bytes(&key, sizeof key, 0);
+    uint32_t found =
+        lookup_find(&writer->function_lookup, hash, i, !memcmp(&writer->functions.at[i], &key, sizeof key));
+
+    if (found != NONE)
+        return first_id + found;
+    found = writer->functions.count;
+    if (!array_push(&writer->functions, key) || !lookup_add(&writer->function_lookup, hash, found))
+        return 0;
+    add_function(writer, first_id + found,
+                 at.inlined == NONE ? data->labels[method] : data->inline_labels[at.inlined], at.source);
+    return first_id + found;
+}
+
+static bool add_line(struct pprof_writer *writer, uint32_t method, struct source_position at)
+{
+    Pprof__Line line = PPROF__LINE__INIT;
+
+    line.function = find_function(writer, method, at);
+    line.line = at.line;
+    return line.function && array_push(&writer->lines, line);
+}
+
+static bool add_location(struct pprof_writer *writer, uint64_t id, const struct leaf *leaf)
+{
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    struct source_position at = leaf->position;
+
+    writer->lines.count = writer->line_pointers.count = 0;
+    for (; at.inlined != NONE; at = position_of_caller(writer->data->profile, leaf->block, at))
+        if (!add_line(writer, leaf->method, at))
+            return false;
+    if (!add_line(writer, leaf->method, at))
+        return false;
+    array_each (line, &writer->lines)
+        if (!array_push(&writer->line_pointers, line))
+            return false;
+    location.id = id;
+    location.mapping = ONLY_MAPPING;
+    location.n_lines = writer->lines.count;
+    location.lines = writer->line_pointers.at;
+    add_piece(writer, (Pprof__Profile){.n_locations = 1, .locations = &(Pprof__Location *){&location}});
+    return true;
+}
+
+static uint64_t location_of_leaf(const struct pprof_writer *writer, uint32_t leaf)
+{
+    return writer->data->profile->methods.count + 1UL + leaf;
+}
+
+static bool add_locations(struct pprof_writer *writer)
+{
+    const struct profile *profile = writer->data->profile;
+    bool done = true;
+
+    for (uint32_t method = 0; done && method < profile->methods.count; method++) {
+        text_id source = profile->methods.at[method].source;
+
+        add_function(writer, method + 1, writer->data->labels[method], source);
+        done = add_location(writer, method + 1, &(struct leaf){method, .position = {NONE, source, 0}});
+    }
+    for (uint32_t leaf = 0; done && leaf < writer->leaves.all.count; leaf++)
+        done = add_location(writer, location_of_leaf(writer, leaf), &writer->leaves.all.at[leaf]);
+    return done;
+}
+
+/* A sample at `location`, under the callers of the stack `innermost`. */
+static void add_sample(struct pprof_writer *writer, const struct stacks *stacks, uint32_t innermost,
+                       uint64_t location, const cost *costs, uint64_t calls)
 {
     uint32_t measures = writer->data->measures;
-    const cost *costs = &stacks->costs.at[(size_t)innermost * writer->data->graph.measures];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
     int64_t any = 0;
 
-    if (!array_reserve(&writer->values, measures + 1) ||
-        !array_reserve(&writer->locations, stacks->all.at[innermost].depth))
-        return false;
     sample.values = writer->values.at;
     sample.locations = writer->locations.at;
     for (; sample.n_values <= measures; sample.n_values++)
         any |= sample.values[sample.n_values] =
-            (int64_t)(sample.n_values < measures ? costs[sample.n_values] : stacks->all.at[innermost].calls);
+            (int64_t)(sample.n_values < measures ? costs[sample.n_values] : calls);
     if (!any)
-        return true;
-    for (uint32_t stack = innermost; stack != NONE; stack = stacks->all.at[stack].parent)
+        return;
+    sample.locations[sample.n_locations++] = location;
+    for (uint32_t stack = stacks->all.at[innermost].parent; stack != NONE;
+         stack = stacks->all.at[stack].parent)
         sample.locations[sample.n_locations++] = stacks->all.at[stack].method + 1;
     add_piece(writer, (Pprof__Profile){.n_samples = 1, .samples = &(Pprof__Sample *){&sample}});
+}
+
+static bool add_stack(struct pprof_writer *writer, const struct stacks *stacks, uint32_t index)
+{
+    const struct stack *stack = &stacks->all.at[index];
+    cost *own = &stacks->costs.at[(size_t)index * writer->data->graph.measures];
+    struct span leaves = leaves_take(&writer->leaves, stack->method, own);
+
+    if (!array_reserve(&writer->values, writer->data->measures + 1) ||
+        !array_reserve(&writer->locations, stack->depth))
+        return false;
+    add_sample(writer, stacks, index, stack->method + 1, own, stack->calls);
+    span_each (leaf, leaves)
+        add_sample(writer, stacks, index, location_of_leaf(writer, leaf), writer->leaves.all.at[leaf].taken,
+                   0);
     return true;
 }
 
@@ -172,17 +270,25 @@ static bool values_fit(const struct export_data *data, const struct stacks *stac
 static bool write_stacks(const struct export_data *data, const struct stacks *stacks, struct sink *out)
 {
     struct pprof_writer writer = {.data = data, .out = out, .plain = SINK_IN_MEMORY, .text = SINK_IN_MEMORY};
-    bool done = true;
 
     if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK)
         return false;
     add_header(&writer, stacks->estimate);
-    for (uint32_t method = 0; method < data->profile->methods.count; method++)
-        add_function(&writer, method);
+
+    bool done = leaves_build(&writer.leaves, data, true) && add_locations(&writer);
+
     for (uint32_t stack = 0; done && stack < stacks->all.count; stack++)
-        done = add_sample(&writer, stacks, stack);
+        done = add_stack(&writer, stacks, stack);
+    if (writer.leaves.estimate)
+        add_comment(&writer,
+                    "Each line's flat value is as recorded, but its split among stacks is an estimate.");
     compress_plain(&writer, Z_FINISH);
     deflateEnd(&writer.gzip);
+    leaves_free(&writer.leaves);
+    lookup_free(&writer.function_lookup);
+    array_free(&writer.functions);
+    array_free(&writer.lines);
+    array_free(&writer.line_pointers);
     array_free(&writer.locations);
     array_free(&writer.values);
     done &= !sink_finish(&writer.plain);

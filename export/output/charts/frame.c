@@ -8,10 +8,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     HEADING_CHARACTERS = 70
 };
+
+static const char safe_in_file_names[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
 
 /* A path that began with '<' or '|' would be run as a command, hence the "./". */
 static const char preamble[] =
@@ -43,6 +46,18 @@ void plot_open(struct plot *plot, const struct profile *profile)
                           .incomplete = profile->flags & PROFILE_INCOMPLETE};
     sink_text(&plot->script, preamble);
     sink_text(&plot->data, "# The data of " PLOT_SCRIPT_NAME "'s charts.");
+}
+
+void plot_set_unit(struct plot *plot, const struct profile *profile, uint32_t number)
+{
+    const char *unit = plot->unit = profile ? unit_for_heading(profile) : "";
+
+    if (!profile)
+        *plot->suffix = '\0';
+    else if (!unit[strspn(unit, safe_in_file_names)] && strlen(unit) + 1 < sizeof plot->suffix)
+        snprintf(plot->suffix, sizeof plot->suffix, ".%s", unit);
+    else
+        snprintf(plot->suffix, sizeof plot->suffix, ".unit%" PRIu32, number + 1);
 }
 
 void plot_close(struct plot *plot)
@@ -153,10 +168,8 @@ bool frame_has_estimates(const struct table *table, uint32_t rows)
 
 static void write_file_name(struct sink *script, const char *name)
 {
-    static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
-
     for (; *name; name++)
-        sink_bytes(script, strchr(safe, *name) ? name : "_", 1);
+        sink_bytes(script, strchr(safe_in_file_names, *name) ? name : "_", 1);
 }
 
 static void write_headings(struct plot *plot, const struct chart *chart)
@@ -180,6 +193,7 @@ void frame_begin(struct plot *plot, const struct chart *chart, bool estimates, u
                 "set output folder . '",
                 height, plot->datasets, PLOT_WIDTH);
     write_file_name(script, chart->file);
+    sink_text(script, plot->suffix);
     sink_printf(script,
                 ".' . (svg ? 'svg' : 'png')\n"
                 "eval prepare\n"

@@ -15,6 +15,7 @@ struct plot {
     uint32_t datasets;
     const char *subject; /* What was profiled. */
     const char *unit;    /* What an instruction is, or "". */
+    char suffix[40];     /* Of each chart's file name. */
     bool incomplete;
     demangler *demangle; /* May be NULL. */
 };
@@ -29,6 +30,9 @@ struct chart {
 };
 
 void plot_open(struct plot *plot, const struct profile *profile);
+/* The charts that follow are of the `number`th unit of several, which is the profile's; or of all, for NULL.
+ */
+void plot_set_unit(struct plot *plot, const struct profile *profile, uint32_t number);
 void plot_close(struct plot *plot);
 
 /* The table's first rows, with a bar for each column: all on one scale, or each as a share of its total. */

@@ -1,15 +1,17 @@
 /* The tables with a row for each block, edge or Callgrind position. */
 #include "export/output/tables/view_parts.h"
 #include "export/profile/model/schema.h"
+#include "export/profile/source/positions.h"
 
-/* Adds the columns that tell apart each row's shape. A shape's number holds only within one profile. */
-static void add_shapes(const struct view *view, struct table *table, const uint32_t *shape_of)
+/* A shape's number holds only within one profile, so a diff may join on its hidden digest. */
+void view_add_shapes(const struct view *view, struct table *table, const uint32_t *shape_of,
+                     unsigned digest_flags)
 {
     uint32_t count = view->profile->shapes.count;
     struct column *number =
         table_add_grouped(table, "shape", COLUMN_NUMBER, COLUMN_QUALIFIER, shape_of, count);
     struct column *digest =
-        table_add_grouped(table, "", COLUMN_ADDRESS, COLUMN_KEY | COLUMN_HIDDEN, shape_of, count);
+        table_add_grouped(table, "", COLUMN_ADDRESS, digest_flags | COLUMN_HIDDEN, shape_of, count);
 
     column_enclose(number, " of shape ", NULL);
     for (uint32_t i = 0; i < count; i++) {
@@ -19,20 +21,13 @@ static void add_shapes(const struct view *view, struct table *table, const uint3
     view_add_qualifiers(view, table, &role_method, table->method_of);
 }
 
-static bool is_estimate(const struct view *view, uint32_t index, uint32_t flags)
-{
-    const struct profile_shape *shape = &view->profile->shapes.at[index];
-
-    return shape->flags & flags || view->totals.methods[shape->method].saturated;
-}
-
 /* Marks the rows of the shapes that have any of these flags. */
 static void add_shape_estimates(const struct view *view, struct table *table, const uint32_t *shape_of,
                                 uint32_t flags)
 {
     table_add_estimate(table, shape_of, view->profile->shapes.count);
     for (uint32_t i = 0; i < view->profile->shapes.count; i++)
-        table_mark_estimate(table, i, is_estimate(view, i, flags));
+        table_mark_estimate(table, i, view_shape_is_estimate(view, i, flags));
 }
 
 /* ---- Blocks ---- */
@@ -62,13 +57,10 @@ static void add_lines(const struct profile *profile, struct table *table)
     column_enclose(source, " in ", NULL);
     column_enclose(line, ", line ", NULL);
     for (uint32_t i = 0; i < profile->blocks.count; i++) {
-        const struct profile_block *block = &profile->blocks.at[i];
-        text_id file = block->source ? block->source : profile->methods.at[table->method_of[i]].source;
+        struct source_position start = position_in_block(profile, i, 0);
 
-        column_set_text(source, i, profile_text(profile, file));
-        column_add(line, i, block->line);
-        if (!block->line)
-            column_set_mark(line, i, MARK_BLANK);
+        column_set_text(source, i, profile_text(profile, start.source));
+        column_set_line(line, i, start.line);
     }
 }
 
@@ -94,7 +86,7 @@ static void add_block_extras(const struct view *view, struct table *table, const
     view_add_extras(view, table, EXTRA_BLOCKS);
     table_add_estimate(table, NULL, table->row_count);
     for (uint32_t i = 0; i < table->row_count; i++) {
-        table_mark_estimate(table, i, is_estimate(view, shape_of[i], SHAPE_ESTIMATE));
+        table_mark_estimate(table, i, view_shape_is_estimate(view, shape_of[i], SHAPE_ESTIMATE));
         for (uint32_t extra = 0; extra < view->extra_count; extra++)
             table_mark_estimate(table, i, view->extras[extra].block_estimates[i]);
     }
@@ -147,12 +139,12 @@ static void view_each_block(const struct view *view, struct table *table)
     bool has_offsets = array_any(block, &profile->blocks, block->offset != NONE);
     struct column *offset = has_offsets ? add_offsets(profile, table) : NULL;
 
-    add_shapes(view, table, shape_of);
+    view_add_shapes(view, table, shape_of, COLUMN_KEY);
     if (offset && view->fragments && !table->out_of_memory)
         label_by_offset(table, offset);
     add_block_time(view, table, runs, instructions);
     add_block_extras(view, table, shape_of);
-    if (array_any(block, &profile->blocks, block->line))
+    if (profile_has_lines(profile))
         add_lines(profile, table);
     table_sort(table,
                instructions->total || !runs->total ? instructions : runs); /* A VM may give no sizes. */
@@ -184,7 +176,7 @@ void view_edges(const struct view *view, struct table *table)
         column_add(runs, i, profile->blocks.at[edge->from].runs);
         column_set_ratio(bias, i, 100 * (cost)edge->taken, profile->blocks.at[edge->from].runs);
     }
-    add_shapes(view, table, shape_of);
+    view_add_shapes(view, table, shape_of, COLUMN_KEY);
     add_shape_estimates(view, table, shape_of, SHAPE_ESTIMATE | SHAPE_EDGES_ESTIMATE);
     table_sort(table, taken);
 }
@@ -242,8 +234,7 @@ static void view_positions(const struct view *view, struct table *table)
             order[kept++] = *row;
             table->method_of[*row] = position->method;
             column_set_text(source, *row, profile_text(profile, position->source));
-            column_add(line, *row, position->line);
-            column_set_mark(line, *row, position->line ? MARK_NONE : MARK_BLANK);
+            column_set_line(line, *row, position->line);
             column_add(address, *row, position->address);
             column_set_mark(address, *row, position->address ? MARK_NONE : MARK_BLANK);
         }

@@ -18,17 +18,12 @@ struct column *view_add_inclusive_column(const struct view *view, const struct c
 void view_list_estimated_columns(struct table *table)
 {
     const char *list = "";
-    uint32_t *all_one_group = NULL;
 
     array_each (column, &table->columns)
         if ((*column)->flags & COLUMN_ESTIMATED && list)
             list = table_keep(table, "%s%s%s", list, *list ? " " : "", (*column)->name);
     if (list && *list)
-        all_one_group = table_allocate(table, table->row_count, sizeof *all_one_group);
-    if (all_one_group)
-        column_set_text(
-            table_add_grouped(table, "estimated_columns", COLUMN_TEXT, COLUMN_DETAIL, all_one_group, 1), 0,
-            list);
+        table_add_constant(table, "estimated_columns", COLUMN_DETAIL, list);
 }
 
 void view_add_inclusive(const struct view *view, const struct callgraph *graph, uint32_t measures,

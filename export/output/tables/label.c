@@ -96,6 +96,8 @@ const char *labeller_text(struct labeller *labeller, uint32_t row)
         if (!is_empty(column, row))
             write_part(labeller, column, row);
     }
+    if (!labeller->text.size)
+        sink_text(&labeller->text, "(not given)");
     sink_char(&labeller->text, '\0');
     return labeller->text.error ? "" : labeller->text.bytes;
 }

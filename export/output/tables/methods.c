@@ -79,6 +79,10 @@ static void add_block_totals(const struct view *view, struct table *table)
     ADD_TOTAL(view, table, compilations, COLUMN_DETAIL);
 
     struct column *entries = ADD_TOTAL(view, table, entries, 0);
+
+    if (array_any(shape, &view->profile->shapes, shape->flags & SHAPE_FRAGMENT))
+        ADD_TOTAL(view, table, fragment_entries, 0);
+
     struct column *block_runs = ADD_TOTAL(view, table, block_runs, 0);
     struct column *instructions = ADD_TOTAL(view, table, instructions, 0);
 
@@ -124,6 +128,53 @@ void view_methods(const struct view *view, struct table *table)
         add_block_totals(view, table);
     if (view->graph)
         view_add_inclusive(view, view->graph, view->graph->measures, table);
+}
+
+/* ---- Tiers and modules ---- */
+
+static void add_group_totals(const struct view *view, struct table *table)
+{
+    table_add_constant(table, "unit", COLUMN_KEY | COLUMN_DETAIL, unit_of_profile(view->profile));
+    ADD_TOTAL(view, table, compilations, 0);
+    ADD_TOTAL(view, table, entries, 0);
+    ADD_TOTAL(view, table, block_runs, 0);
+
+    struct column *instructions = ADD_TOTAL(view, table, instructions, 0);
+
+    ADD_TOTAL(view, table, helper_calls, 0);
+    add_own_time(view, table);
+    table_add_estimate(table, NULL, table->row_count);
+    for (uint32_t i = 0; i < table->row_count; i++)
+        table_mark_estimate(table, i, view->totals.methods[i].estimate);
+    table->main = instructions;
+}
+
+static void view_by_qualifier(const struct view *view, enum qualifier qualifier, struct table *table)
+{
+    const struct profile *profile = view->profile;
+
+    table_init(table, profile->methods.count);
+
+    struct column *name = table_add_column(table, role_method.qualifiers[qualifier], COLUMN_TEXT, COLUMN_KEY);
+
+    for (uint32_t i = 0; i < table->row_count; i++)
+        column_set_text(name, i, profile_text(profile, qualifier_text(&profile->methods.at[i], qualifier)));
+    view_add_stored(view, table, method_of, NULL);
+    if (profile_has_blocks(profile))
+        add_group_totals(view, table);
+    table_show_only(table, row, callgraph_is_generated(profile, row) && view_includes(view, row));
+    table_group(table);
+    table_sort(table, table->main);
+}
+
+void view_tiers(const struct view *view, struct table *table)
+{
+    view_by_qualifier(view, QUALIFIER_TIER, table);
+}
+
+void view_modules(const struct view *view, struct table *table)
+{
+    view_by_qualifier(view, QUALIFIER_MODULE, table);
 }
 
 /* ---- Time ---- */
@@ -177,6 +228,10 @@ void view_time(const struct view *view, struct table *table)
         if (row->method == NONE && row->callee == NONE)
             time_columns_add(&time, unnamed, row->cpu_ns, row->samples);
     column_set_mark(calls, unnamed, MARK_BLANK);
+    if (instructions && unit_is_mixed(view->profile)) {
+        instructions->flags |= COLUMN_OVERLAPS;
+        instructions->total = 0;
+    }
     for (uint32_t i = 0; i <= unnamed; i++)
         if (i == unnamed || view->profile->methods.at[i].kind != METHOD_GENERATED)
             column_set_mark(instructions, i, MARK_BLANK);

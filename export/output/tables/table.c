@@ -92,6 +92,13 @@ void table_add_estimate(struct table *table, const uint32_t *group_of, uint32_t 
     table->estimate = table_add_grouped(table, "estimate", COLUMN_NUMBER, COLUMN_DETAIL, group_of, groups);
 }
 
+void table_add_constant(struct table *table, const char *name, unsigned flags, const char *text)
+{
+    uint32_t *all_one_group = table_allocate(table, table->row_count, sizeof *all_one_group);
+
+    column_set_text(table_add_grouped(table, name, COLUMN_TEXT, flags, all_one_group, 1), 0, text);
+}
+
 struct column *table_column(const struct table *table, const char *name)
 {
     struct column *found = NULL;
@@ -245,4 +252,44 @@ void table_sort_by_keys(struct table *table)
         else if (column->flags & COLUMN_KEY)
             sort_rows(table, rising_key, column);
     }
+}
+
+/* ---- Grouping ---- */
+
+static bool cells_differ(const struct column *column, uint32_t a, uint32_t b)
+{
+    if (column->type != COLUMN_TEXT)
+        return column_number(column, a) != column_number(column, b);
+    return column_text(column, a) != column_text(column, b) &&
+           strcmp(column_text(column, a), column_text(column, b)) != 0;
+}
+
+static void add_row(struct table *table, uint32_t sum, uint32_t row)
+{
+    array_each (each, &table->columns) {
+        cost amount = (*each)->type == COLUMN_COUNT ? column_number(*each, row) : 0;
+
+        column_add(*each, sum, amount);
+        (*each)->total -= amount;
+    }
+    table_mark_estimate(table, sum, column_number(table->estimate, row));
+}
+
+void table_group(struct table *table)
+{
+    uint32_t kept = 0;
+
+    table_sort_by_keys(table);
+    if (table->out_of_memory)
+        return;
+    array_each (row, &table->order) {
+        uint32_t last = kept ? table->order.at[kept - 1] : NONE;
+
+        if (!kept || array_any(column, &table->columns,
+                               (*column)->flags & COLUMN_KEY && cells_differ(*column, last, *row)))
+            table->order.at[kept++] = *row;
+        else
+            add_row(table, last, *row);
+    }
+    table->order.count = kept;
 }

@@ -121,6 +121,15 @@ void table_sort_by_size(struct table *table, struct column *column);
 /* By each key column in turn, smallest first, so that a later table_sort() breaks ties the same way. */
 void table_sort_by_keys(struct table *table);
 
+/*
+ * Sorts by keys, and adds the counts of rows with equal keys to the first of them, hiding the others. The
+ * counts and `estimate` must have a cell for each row.
+ */
+void table_group(struct table *table);
+
+/* Adds a column that has this text in every row. */
+void table_add_constant(struct table *table, const char *name, unsigned flags, const char *text);
+
 /* The sum over the rows that are shown. */
 cost table_sum(const struct table *table, const struct column *column);
 

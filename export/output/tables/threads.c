@@ -31,7 +31,8 @@ static void add_estimates(const struct view *view, struct table *table)
     for (uint32_t i = 0; i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.at[i];
 
-        table_mark_estimate(table, i, extra_estimate || (view->extra_count && thread->pooled));
+        table_mark_estimate(table, i,
+                            extra_estimate || ((view->extra_count || profile->one_unit) && thread->pooled));
         table_mark_estimate(table, i, view->totals.all.estimate && ran_an_estimate(profile, thread));
     }
 }
@@ -52,7 +53,9 @@ static void add_block_totals(const struct view *view, struct table *table)
         const struct profile_thread *thread = &profile->threads.at[i];
 
         column_add(block_runs, i, thread->block_runs);
-        column_add(instructions, i, thread->instructions);
+        column_add(instructions, i,
+                   view->totals.all.saturated && !thread->pooled ? totals_of_thread(profile, thread)
+                                                                 : thread->instructions);
         column_add(helper_calls, i, thread->helper_calls);
         column_add(pooled, i, thread->pooled);
     }
@@ -60,6 +63,10 @@ static void add_block_totals(const struct view *view, struct table *table)
         if (row->thread != NONE)
             time_columns_add(&time, row->thread, row->cpu_ns, row->samples);
     add_estimates(view, table);
+    for (uint32_t i = 0; i < profile->threads.count; i++)
+        table_mark_estimate(table, i, column_number(instructions, i) == COUNT_SATURATED);
+    if (profile->one_unit)
+        table_show_only(table, row, column_number(block_runs, row) || column_number(pooled, row));
     table_sort(table, helper_calls);
     table_sort(table, block_runs);
     table_sort(table, instructions);

@@ -5,6 +5,7 @@
 #include "export/output/tables/label.h"
 #include "export/output/tables/views.h"
 #include "export/profile/model/qualifier.h"
+#include "export/profile/model/unit.h"
 
 /* The names of the columns that identify a method.  */
 struct method_role {
@@ -72,6 +73,30 @@ enum extra_rows {
 
 /* Adds the columns that the user defined. */
 void view_add_extras(const struct view *view, struct table *table, enum extra_rows rows);
+
+/* Adds the columns that tell apart each row's shape, and then its method's qualifiers. */
+void view_add_shapes(const struct view *view, struct table *table, const uint32_t *shape_of,
+                     unsigned digest_flags);
+
+/* Whether the shape has any of these flags, or its method's totals are saturated. */
+static inline bool view_shape_is_estimate(const struct view *view, uint32_t index, uint32_t flags)
+{
+    const struct profile_shape *shape = &view->profile->shapes.at[index];
+
+    return shape->flags & flags || view->totals.methods[shape->method].saturated;
+}
+
+/* For tables that sum over methods, and so cannot hide them afterwards. */
+static inline bool view_includes(const struct view *view, uint32_t method)
+{
+    return (!view->chosen || view->chosen[method]) && unit_includes(view->profile, method);
+}
+
+/* Sets a new cell, or makes it blank for line 0. */
+static inline void column_set_line(struct column *column, uint32_t row, uint32_t line)
+{
+    column_set_index(column, row, line ? line : NONE);
+}
 
 /* For an index into columns by method. */
 static inline uint32_t view_method_or_none(const struct view *view, uint32_t method)

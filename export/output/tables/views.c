@@ -2,6 +2,7 @@
 #include "export/base/sort.h"
 #include "export/output/tables/view_parts.h"
 #include "export/profile/emulated/emulated.h"
+#include "export/profile/select.h"
 
 const struct method_role role_method = {"method", {"tier", "method_source", "module"}},
                          role_caller = {"caller", {"caller_tier", "caller_source", "caller_module"}},
@@ -128,6 +129,37 @@ void view_close(struct view *view)
     *view = (struct view){0};
 }
 
+bool unit_views_open(struct unit_views *units, const struct view *whole, struct error *error)
+{
+    unit_list names = {0};
+
+    *units = (struct unit_views){.at = whole, .count = 1};
+    if (!unit_is_mixed(whole->profile))
+        return true;
+
+    bool ok = units_gather(&names, whole->profile);
+
+    units->at = units->views = calloc(names.count + 1UL, sizeof *units->views);
+    units->profiles = calloc(names.count + 1UL, sizeof *units->profiles);
+    ok = (ok && units->views && units->profiles) || fail_memory(error);
+    units->count = ok ? names.count : 0;
+    for (uint32_t i = 0; ok && i < units->count; i++)
+        ok = select_unit(&units->profiles[i], whole->profile, names.at[i], error) &&
+             view_open(&units->views[i], &units->profiles[i], error);
+    array_free(&names);
+    return ok;
+}
+
+void unit_views_close(struct unit_views *units)
+{
+    for (uint32_t i = 0; units->views && i < units->count; i++) {
+        view_close(&units->views[i]);
+        profile_free(&units->profiles[i]);
+    }
+    free(units->views);
+    free(units->profiles);
+}
+
 /* ---- Shared columns ---- */
 
 bool view_start(struct table *table, uint32_t rows)
@@ -180,6 +212,12 @@ struct column *view_add_method(const struct view *view, struct table *table, con
 
     view_add_qualifiers(view, table, role, methods);
     return name;
+}
+
+void view_add_unit(const struct view *view, struct table *table)
+{
+    if (view->profile->one_unit && !table_column(table, "unit"))
+        table_add_constant(table, "unit", COLUMN_KEY | COLUMN_DETAIL, unit_of_profile(view->profile));
 }
 
 void view_add_estimate(const struct view *view, struct table *table, const uint32_t *group_of,
@@ -266,9 +304,9 @@ void view_add_extras(const struct view *view, struct table *table, enum extra_ro
 
 static bool names_a_chosen_method(const struct table *table, uint32_t row, const struct view *view)
 {
-
     array_each (column, &table->columns) {
-        uint32_t method = (*column)->flags & COLUMN_SYMBOL ? column_cell(*column, row) : NONE;
+        uint32_t method =
+            (*column)->flags & COLUMN_SYMBOL && (*column)->group_of ? column_cell(*column, row) : NONE;
 
         if (method < view->profile->methods.count && view->chosen[method])
             return true;
@@ -280,4 +318,8 @@ void view_hide_unchosen(const struct view *view, struct table *table)
 {
     if (view->chosen && table->method_of)
         table_show_only(table, row, names_a_chosen_method(table, row, view));
+    if (view->profile->one_unit && table->method_of)
+        table_show_only(table, row,
+                        table->method_of[row] < view->profile->methods.count &&
+                            unit_includes(view->profile, table->method_of[row]));
 }

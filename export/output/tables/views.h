@@ -33,7 +33,22 @@ struct view {
 bool view_open(struct view *view, const struct profile *profile, struct error *error);
 void view_close(struct view *view);
 
-/* Each fills a new table, hottest row first. Test it with table_check(), and free it either way. */
+/* A view for each unit that a profile's instructions have. With just one, that is the profile's own view. */
+struct unit_views {
+    const struct view *at;
+    uint32_t count;
+    struct view *views; /* What it owns. */
+    struct profile *profiles;
+};
+
+/* Close it whether or not this fails. */
+bool unit_views_open(struct unit_views *units, const struct view *whole, struct error *error);
+void unit_views_close(struct unit_views *units);
+
+/*
+ * Each fills a new table, hottest row first. Test it with table_check(), and free it either way. Those that
+ * add up instructions need a view of one unit.
+ */
 void view_methods(const struct view *view, struct table *table);
 void view_blocks(const struct view *view, struct table *table);
 void view_helpers(const struct view *view, struct table *table);
@@ -45,11 +60,25 @@ void view_calls(const struct view *view, struct table *table);
 void view_time(const struct view *view, struct table *table);     /* All sampled time, by where it went. */
 void view_timeline(const struct view *view, struct table *table); /* Earliest interval first. */
 
+void view_exits(const struct view *view, struct table *table);
+void view_reasons(const struct view *view, struct table *table);
+void view_links(const struct view *view, struct table *table);
+void view_stats(const struct view *view, struct table *table);
+void view_lines(const struct view *view, struct table *table);
+void view_files(const struct view *view, struct table *table);
+void view_functions(const struct view *view,
+                    struct table *table); /* Inlined code counts where it was written. */
+void view_tiers(const struct view *view, struct table *table);
+void view_modules(const struct view *view, struct table *table);
+
 /* Adds NAME_inclusive to a table of methods, for each of the graph's first `measures` that the table has. */
 void view_add_inclusive(const struct view *view, const struct callgraph *graph, uint32_t measures,
                         struct table *table);
 
-/* Hides the rows that name methods, none of which is chosen. */
+/* Adds `unit` to a table that lacks it, if the profile is one unit's part of another. */
+void view_add_unit(const struct view *view, struct table *table);
+
+/* Hides the rows that name methods, none of which is chosen, and those of a unit that was left out. */
 void view_hide_unchosen(const struct view *view, struct table *table);
 
 /* How often one method executed one kind of instruction. */

@@ -41,7 +41,7 @@ static bool merge_unit(const struct merger *merger)
 
     if (!is_empty(sum) && !is_empty(part) && !sum->events.count != !part->events.count)
         return fail_input(merger->error, "different units cannot be summed: '%s' and '%s'; keep each apart",
-                          unit_for_message(sum, "undeclared"), unit_for_message(part, "undeclared"));
+                          unit_for_message(sum), unit_for_message(part));
     if (sum->events.count || part->events.count)
         sum->unit = 0;
     else if (has_code(part))

@@ -264,7 +264,8 @@ struct profile {
     ARRAY(struct profile_stat) stats;
     ARRAY(cost) costs;
 
-    bool out_of_memory;          /* Sticky: a builder below failed, so the profile must be discarded. */
+    bool one_unit;      /* It was made by select_unit(): methods of any unit but `unit` count nothing. */
+    bool out_of_memory; /* Sticky: a builder below failed, so the profile must be discarded. */
     struct profile_index *index; /* The texts, and lookups by identity. */
 };
 
@@ -301,6 +302,11 @@ static inline int profile_shape_order(const struct profile_shape *a, const struc
 {
     return a->digest.high != b->digest.high ? COMPARE(a->digest.high, b->digest.high)
                                             : COMPARE(a->digest.low, b->digest.low);
+}
+
+static inline uint32_t profile_block_method(const struct profile *profile, uint32_t block)
+{
+    return profile->shapes.at[profile->blocks.at[block].shape].method;
 }
 
 void profile_free(struct profile *profile);

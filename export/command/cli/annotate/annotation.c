@@ -41,6 +41,7 @@ static bool is_one_version(const struct annotation *annotation)
 static void add_shape(struct annotation *annotation, const struct profile_shape *shape)
 {
     annotation->versions = is_one_version(annotation) ? 1 : annotation->versions + 1;
+    annotation->edges_estimate |= shape->flags & (SHAPE_ESTIMATE | SHAPE_EDGES_ESTIMATE);
     span_each (block, shape->blocks) {
         struct shown_block shown = {.block = block, .version = annotation->versions - 1};
 
@@ -85,18 +86,21 @@ static void add_times(struct annotation *annotation)
     }
 }
 
-static void add_callee(struct annotation *annotation, uint32_t block, uint32_t method, uint64_t calls)
+static void add_callee(struct annotation *annotation, const struct profile_site *site)
 {
-    if (annotation->shown_at[block] != NONE)
+    if (annotation->shown_at[site->block] != NONE)
         cli_need(array_push(&annotation->callees,
-                            (struct shown_callee){annotation->shown_at[block], method, calls}));
+                            (struct shown_callee){annotation->shown_at[site->block], site->callee,
+                                                  site->calls, position_of_site(annotation->profile, site)}));
 }
 
 static int compare_callees(const void *left, const void *right)
 {
     const struct shown_callee *a = left, *b = right;
 
-    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->method, b->method);
+    return a->from != b->from       ? COMPARE(a->from, b->from)
+           : a->method != b->method ? COMPARE(a->method, b->method)
+                                    : position_compare(&a->position, &b->position);
 }
 
 static void add_callees(struct annotation *annotation)
@@ -106,12 +110,13 @@ static void add_callees(struct annotation *annotation)
     uint32_t kept = 0;
 
     array_each (site, &profile->sites)
-        add_callee(annotation, site->block, site->callee, site->calls);
+        add_callee(annotation, site);
     cli_need(call_origins_find(&origins, profile));
     for (uint32_t n = 0; n < origins.list.count; n++)
         if (origins.list.at[n].block != NONE && !origins.list.at[n].ambiguous)
-            add_callee(annotation, origins.list.at[n].block, profile->calls.at[n].callee,
-                       profile->calls.at[n].calls);
+            add_callee(annotation,
+                       &(struct profile_site){origins.list.at[n].block, profile->calls.at[n].callee, NONE,
+                                              profile->calls.at[n].calls});
     array_free(&origins.list);
 
     array_sort(&annotation->callees, compare_callees);
@@ -172,13 +177,6 @@ void annotation_name_block(const struct annotation *annotation, struct sink *out
         sink_printf(out, "block %u",
                     annotation->blocks.at[shown].block -
                         annotation->profile->shapes.at[block->shape].blocks.first);
-}
-
-text_id annotation_source(const struct annotation *annotation, uint32_t shown)
-{
-    text_id own = annotation_block(annotation, shown)->source;
-
-    return own ? own : annotation->profile->methods.at[annotation->method].source;
 }
 
 void annotation_write_step(struct annotation *annotation, struct sink *out, const struct step_cursor *cursor)

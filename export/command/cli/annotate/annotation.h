@@ -5,6 +5,7 @@
 #include "export/command/cli/cli.h"
 #include "export/command/disassembly/groups.h"
 #include "export/command/disassembly/listing.h"
+#include "export/profile/source/positions.h"
 #include "export/profile/totals.h"
 
 struct shown_block {
@@ -28,6 +29,7 @@ struct shown_callee {
     uint32_t from; /* In `blocks`. */
     uint32_t method;
     uint64_t calls;
+    struct source_position position;
 };
 
 /* What is shown beside one machine instruction, a step of the listing. */
@@ -41,7 +43,8 @@ struct step_note {
 struct annotation {
     const struct profile *profile;
     uint32_t method;
-    bool by_offset; /* The blocks are a simulator's fragments: one version, ordered by offset. */
+    bool by_offset;      /* The blocks are a simulator's fragments: one version, ordered by offset. */
+    bool edges_estimate; /* The counts of some of the edges that the VM gave are estimates. */
     uint32_t versions;
     ARRAY(struct shown_block) blocks;
     uint32_t *shown_at; /* For each of the profile's blocks, its index in `blocks` or NONE. */
@@ -76,7 +79,11 @@ static inline const struct method_totals *annotation_totals(const struct annotat
 /* "block 3", or "+0x40" for a fragment. */
 void annotation_name_block(const struct annotation *annotation, struct sink *out, uint32_t shown);
 
-text_id annotation_source(const struct annotation *annotation, uint32_t shown);
+/* Where the block starts. */
+static inline struct source_position annotation_position(const struct annotation *annotation, uint32_t shown)
+{
+    return position_in_block(annotation->profile, annotation->blocks.at[shown].block, 0);
+}
 
 /* Writes the cursor's instruction with its address. Call it for each of a block's steps, in order. */
 void annotation_write_step(struct annotation *annotation, struct sink *out, const struct step_cursor *cursor);

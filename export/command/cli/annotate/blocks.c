@@ -2,31 +2,48 @@
 #include "export/base/text.h"
 #include "export/command/cli/annotate/printer.h"
 
+static void write_position(struct printer *printer, struct source_position position, text_id usual_source)
+{
+    const struct profile *profile = printer->profile;
+    const char *line = source_line(printer_source(printer, position.source), position.line);
+    struct sink *out = &printer->terminal.out;
+
+    sink_printf(out, "line %u", position.line);
+    if (position.source != usual_source) {
+        sink_text(out, " of ");
+        text_write_printable(out, profile_text(profile, position.source));
+    }
+    if (position.inlined != NONE) {
+        sink_text(out, ", in ");
+        text_write_printable(out, profile_text(profile, profile->inlines.at[position.inlined].function));
+    }
+    if (line) {
+        sink_text(out, ": ");
+        printer_write_source(printer, line + strspn(line, " \t"));
+    }
+}
+
+static text_id own_source(const struct annotation *annotation)
+{
+    return annotation->profile->methods.at[annotation->method].source;
+}
+
 static void show_title(struct printer *printer, const struct annotation *annotation, uint32_t shown,
                        const struct figures *figures)
 {
     const struct profile_block *block = annotation_block(annotation, shown);
+    struct source_position start = annotation_position(annotation, shown);
     struct sink *out = &printer->terminal.out;
 
     printer_row(printer, figures, figures);
     annotation_name_block(annotation, out, shown);
-    if (block->line) {
-        const char *line =
-            source_line(printer_source(printer, annotation_source(annotation, shown)), block->line);
-
-        sink_printf(out, ", line %u", block->line);
-        if (block->source) {
-            sink_text(out, " of ");
-            text_write_printable(out, profile_text(printer->profile, block->source));
-        }
-        if (line) {
-            sink_text(out, ": ");
-            printer_write_source(printer, line + strspn(line, " \t"));
-        }
+    if (start.line) {
+        sink_text(out, ", ");
+        write_position(printer, start, own_source(annotation));
     } else if (block->offset != NONE && !annotation->by_offset) {
         sink_printf(out, ", offset %u", block->offset);
     }
-    printer_note_block(printer, annotation, shown, false);
+    printer_note_block(printer, annotation, shown);
     printer_end_row(printer);
 }
 
@@ -46,10 +63,27 @@ static void show_code(struct printer *printer, struct annotation *annotation, ui
         sink_text(&printer->terminal.out, "    ");
         annotation_write_step(annotation, &printer->terminal.out, &cursor);
         if (note->counted && cursor.executed)
-            sink_printf(printer_note(printer), "%s%s taken", note->inferred || printer->estimate ? "~" : "",
+            sink_printf(printer_note(printer), "%s%s taken",
+                        note->inferred || annotation->edges_estimate ? "~" : "",
                         percent_text(text, note->taken, cursor.executed));
         printer_end_row(printer);
     }
+}
+
+/* Shows the source line that begins at this instruction, if one does. The block's title has the first. */
+static void show_new_line(struct printer *printer, const struct annotation *annotation, uint32_t block,
+                          uint32_t instruction)
+{
+    struct source_position here = position_in_block(printer->profile, block, instruction),
+                           before =
+                               position_in_block(printer->profile, block, instruction ? instruction - 1 : 0);
+
+    if (!here.line || !position_compare(&here, &before))
+        return;
+    printer_row(printer, &(struct figures){0}, &(struct figures){0});
+    sink_text(&printer->terminal.out, "  ");
+    write_position(printer, here, own_source(annotation));
+    printer_end_row(printer);
 }
 
 static void show_opcodes(struct printer *printer, const struct annotation *annotation, uint32_t index,
@@ -68,6 +102,7 @@ static void show_opcodes(struct printer *printer, const struct annotation *annot
     }
     for (uint32_t n = 0; n < block->opcodes.count; n++) {
         executed -= MIN(leaving[n], executed);
+        show_new_line(printer, annotation, index, n);
         printer_row(printer, &(struct figures){.count = executed, .has_count = true}, heat);
         sink_text(&printer->terminal.out, "    ");
         text_write_printable(&printer->terminal.out,

@@ -48,14 +48,15 @@ static void write_node(struct sink *out, struct annotation *annotation, uint32_t
     const struct profile_block *block = annotation_block(annotation, shown);
     const struct method_totals *totals = annotation_totals(annotation);
     uint64_t executed = annotation->totals.block_instructions[place->block];
+    uint32_t line = annotation_position(annotation, shown).line;
     char runs[NUMBER_TEXT_BYTES], text[NUMBER_TEXT_BYTES];
 
     sink_printf(out, "    b%u [label=\"", shown);
     annotation_name_block(annotation, out, shown);
     if (annotation->versions > 1)
         sink_printf(out, " of version %u", place->version + 1);
-    if (block->line)
-        sink_printf(out, ", line %u", block->line);
+    if (line)
+        sink_printf(out, ", line %u", line);
     sink_printf(out, "\\n%s%s run%s, %s", totals->estimate ? "~" : "", number_count(runs, block->runs),
                 block->runs == 1 ? "" : "s", percent_text(text, executed, totals->instructions));
     if (place->cpu_ns)
@@ -79,7 +80,7 @@ static void write_link(struct sink *out, const struct annotation *annotation, co
         sink_text(out, "style=dashed, color=gray60");
     } else {
         sink_printf(out, "penwidth=%u, label=\" %s%s", 1 + (unsigned)((cost)link->taken * 4 / most),
-                    link->inferred || annotation_totals(annotation)->estimate ? "~" : "",
+                    link->inferred || annotation->edges_estimate ? "~" : "",
                     number_count(count, link->taken));
         if (annotation->blocks.at[link->from].links.count > 1)
             sink_printf(out, " (%s)",

@@ -10,7 +10,7 @@ enum {
     SHARE_WIDTH = 7,
     TIME_WIDTH = 10,
     HOT_PERCENT = 10,
-    MOST_NOTED = 8, /* Successors or callees of one block. */
+    MOST_NOTED = 8, /* Successors, exits or callees of one block. */
 };
 
 char *percent_text(char text[NUMBER_TEXT_BYTES], cost part, cost whole)
@@ -110,9 +110,9 @@ static void note_link(struct sink *out, const struct annotation *annotation, con
                       bool by_line)
 {
     char text[NUMBER_TEXT_BYTES];
-    uint32_t line = link->to == NONE ? 0 : annotation_block(annotation, link->to)->line;
+    uint32_t line = link->to == NONE ? 0 : annotation_position(annotation, link->to).line;
 
-    sink_printf(out, "%s%s ", link->inferred || annotation_totals(annotation)->estimate ? "~" : "",
+    sink_printf(out, "%s%s ", link->inferred || annotation->edges_estimate ? "~" : "",
                 percent_text(text, link->taken, annotation_block(annotation, link->from)->runs));
     sink_text(out, link->to == NONE ? "elsewhere" : "to ");
     if (by_line && line)
@@ -122,8 +122,8 @@ static void note_link(struct sink *out, const struct annotation *annotation, con
 }
 
 /* A source line may have many blocks, so it lists only the edges that were taken. */
-static void note_links(struct printer *printer, const struct annotation *annotation, uint32_t shown,
-                       bool by_line)
+void printer_note_edges(struct printer *printer, const struct annotation *annotation, uint32_t shown,
+                        bool by_line)
 {
     struct span links = annotation->blocks.at[shown].links;
     uint32_t noted = 0;
@@ -145,22 +145,61 @@ static void note_links(struct printer *printer, const struct annotation *annotat
     }
 }
 
-void printer_note_block(struct printer *printer, const struct annotation *annotation, uint32_t shown,
-                        bool by_line)
+void printer_note_exit(struct printer *printer, const struct profile_exit *exit)
+{
+    const struct profile *profile = printer->profile;
+    struct sink *out = printer_note(printer);
+    char text[NUMBER_TEXT_BYTES];
+
+    sink_printf(out, "%s%s left early", printer->estimate ? "~" : "",
+                percent_text(text, exit->taken, profile->blocks.at[exit->block].runs));
+    if (exit->reason) {
+        sink_text(out, ": ");
+        text_write_printable(out, profile_text(profile, exit->reason));
+    }
+    if (exit->target != NONE) {
+        char *name = name_of_method(profile, exit->target);
+
+        sink_text(out, " -> ");
+        text_write_printable(out, name);
+        free(name);
+    }
+}
+
+/* Exits that have a reason or a target are listed, and the rest summed. */
+static void note_exits(struct printer *printer, const struct annotation *annotation, uint32_t block)
+{
+    struct profile_exit rest = {block, .target = NONE};
+    uint32_t noted = 0;
+
+    span_each (n, group_of(&annotation->exits, block)) {
+        const struct profile_exit *exit = &annotation->profile->exits.at[annotation->exits.rows[n]];
+
+        if (exit->taken && (exit->reason || exit->target != NONE) && noted++ < MOST_NOTED)
+            printer_note_exit(printer, exit);
+        else
+            profile_count_add(&rest.taken, exit->taken);
+    }
+    if (rest.taken)
+        printer_note_exit(printer, &rest);
+}
+
+void printer_note_helper_time(struct printer *printer, const struct shown_block *block)
+{
+    char text[NUMBER_TEXT_BYTES];
+
+    if (block->callee_ns)
+        sink_printf(printer_note(printer), "~%s in helpers", number_duration(text, block->callee_ns));
+}
+
+void printer_note_block(struct printer *printer, const struct annotation *annotation, uint32_t shown)
 {
     const struct shown_block *block = &annotation->blocks.at[shown];
-    uint64_t runs = annotation_block(annotation, shown)->runs;
-    char text[NUMBER_TEXT_BYTES];
-    cost left = 0;
 
-    if (!runs)
+    if (!annotation_block(annotation, shown)->runs)
         return;
-    note_links(printer, annotation, shown, by_line);
-    span_each (n, group_of(&annotation->exits, block->block))
-        left += annotation->profile->exits.at[annotation->exits.rows[n]].taken;
-    if (left)
-        sink_printf(printer_note(printer), "%s%s left early", printer->estimate ? "~" : "",
-                    percent_text(text, left, runs));
+    printer_note_edges(printer, annotation, shown, false);
+    note_exits(printer, annotation, block->block);
     span_each (n, block->callees) {
         if (n - block->callees.first == MOST_NOTED) {
             sink_printf(printer_note(printer), "%u more callees", block->callees.count - MOST_NOTED);
@@ -168,8 +207,7 @@ void printer_note_block(struct printer *printer, const struct annotation *annota
         }
         printer_note_callee(printer, annotation->callees.at[n].method, annotation->callees.at[n].calls);
     }
-    if (block->callee_ns)
-        sink_printf(printer_note(printer), "~%s in helpers", number_duration(text, block->callee_ns));
+    printer_note_helper_time(printer, block);
 }
 
 void printer_finish(struct printer *printer)

@@ -48,9 +48,14 @@ void printer_end_row(struct printer *printer);
 /* "12.3%", never rounded to 0 or 100. */
 char *percent_text(char text[NUMBER_TEXT_BYTES], cost part, cost whole);
 
-/* Notes on where a block went and what it called. Its successors are named by line or by block. */
-void printer_note_block(struct printer *printer, const struct annotation *annotation, uint32_t shown,
+/* Notes on where a block went and what it called. */
+void printer_note_block(struct printer *printer, const struct annotation *annotation, uint32_t shown);
+
+/* Its parts. A block's successors are named by line or by block. */
+void printer_note_edges(struct printer *printer, const struct annotation *annotation, uint32_t shown,
                         bool by_line);
+void printer_note_exit(struct printer *printer, const struct profile_exit *exit);
+void printer_note_helper_time(struct printer *printer, const struct shown_block *block);
 void printer_note_callee(struct printer *printer, uint32_t method, uint64_t calls);
 
 /* Reads the file on first use. The result is valid until the next call. */

@@ -6,6 +6,7 @@
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/files/output.h"
 #include "export/command/cli/names.h"
+#include "export/command/cli/units.h"
 #include "export/profile/model/unit.h"
 
 enum show {
@@ -22,6 +23,7 @@ static const struct cli_option options[] = {
     {"dot", 0, "FILE", "write the control-flow graph for Graphviz; '-' is stdout"},
     {"source-dir", 0, "FOLDER", "look for source files here first"},
     {"event", 0, "NAME", "the Callgrind event to show (default: the first)"},
+    UNIT_OPTION,
     {0},
 };
 
@@ -41,11 +43,13 @@ static void show_title(struct printer *printer, const struct annotation *annotat
     const struct method_totals *totals = annotation_totals(annotation);
     const char *unit = unit_for_heading(printer->profile), *about = totals->estimate ? "~" : "";
     struct sink *out = &printer->terminal.out;
+    uint64_t entries = totals->entries ? totals->entries : totals->fragment_entries;
     char count[NUMBER_TEXT_BYTES], text[NUMBER_TEXT_BYTES];
 
     begin_title(printer, annotation->method);
-    sink_printf(out, "%s%s %s, %s%s ", about, number_count(text, totals->entries),
-                totals->entries == 1 ? "entry" : "entries", about, number_count(count, totals->instructions));
+    sink_printf(out, "%s%s %s%s, %s%s ", about, number_count(text, entries),
+                entries == 1 ? "entry" : "entries", entries == totals->entries ? "" : " to fragments", about,
+                number_count(count, totals->instructions));
     text_write_printable(out, unit);
     sink_printf(out, "%sinstructions (%s of all)", *unit ? " " : "",
                 percent_text(text, totals->instructions, annotation->totals.all.instructions));
@@ -65,11 +69,11 @@ static enum show choose_view(struct printer *printer, const struct annotation *a
 
     for (uint32_t shown = 0; shown < annotation->blocks.count; shown++) {
         const struct profile_block *block = annotation_block(annotation, shown);
+        struct source_position start = annotation_position(annotation, shown);
 
-        has[SHOW_SOURCE] |= block->line > 0;
+        has[SHOW_SOURCE] |= block->line || printer->profile->shapes.at[block->shape].locations.count;
         has[SHOW_OPCODES] |= block->opcodes.count > 0;
-        readable =
-            readable || (block->line && printer_source(printer, annotation_source(annotation, shown))->text);
+        readable = readable || (start.line && printer_source(printer, start.source)->text);
     }
     if (asked != SHOW_BEST && !has[asked])
         cli_die("the profile has no %s for this method: the VM must call %s()",
@@ -131,6 +135,23 @@ static void annotate_positions(struct printer *printer, uint32_t method, uint32_
     show_positions(printer, method, event);
 }
 
+/* Finds the method, and leaves only its unit in the profile, so that its share is of that. */
+static uint32_t choose_method(struct profile *profile, const struct cli_arguments *arguments)
+{
+    if (cli_value(arguments, "unit"))
+        units_narrow_to_option(profile, cli_value(arguments, "unit"));
+
+    uint32_t method = name_resolve_method(profile, arguments->operands[0], true);
+
+    if (!unit_includes(profile, method))
+        cli_die("'%s' is not of the unit '%s'; leave out --unit", arguments->operands[0],
+                cli_value(arguments, "unit"));
+    if (!unit_is_mixed(profile))
+        return method;
+    units_narrow(profile, profile_text(profile, unit_of_method(profile, &profile->methods.at[method])));
+    return name_resolve_method(profile, arguments->operands[0], true);
+}
+
 static int run(const struct cli_arguments *arguments)
 {
     const char *shown = cli_value(arguments, "show"), *graph_path = cli_value(arguments, "dot");
@@ -148,7 +169,7 @@ static int run(const struct cli_arguments *arguments)
     if (!profile_has_blocks(&profile) && (graph_path || view == SHOW_CODE || view == SHOW_OPCODES))
         cli_die("a Callgrind file has no blocks or code, so only its source lines can be shown");
 
-    uint32_t method = name_resolve_method(&profile, arguments->operands[0], true);
+    uint32_t method = choose_method(&profile, arguments);
     struct printer printer = {terminal_open(STDOUT_FILENO), &profile,
                               .source_folder = cli_value(arguments, "source-dir")};
 

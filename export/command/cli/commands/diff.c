@@ -12,11 +12,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* One table of differences: of one unit, or of rows that have no instructions. */
 struct comparison {
-    struct query query;
-    struct subject subjects[SIDES];
+    const struct query *query;
+    struct subject *subjects; /* One for each side. */
     struct table tables[SIDES], diff;
 };
+
+typedef ARRAY(struct comparison) comparison_list;
 
 /* ---- The two sides ---- */
 
@@ -25,43 +28,55 @@ static bool is_empty(const struct profile *profile)
     return !profile->methods.count && profile_has_blocks(profile);
 }
 
-static void check_units(const struct profile *old, const struct profile *new)
+static uint32_t count_units(const struct profile *first, const struct profile *second)
 {
-    const char *old_unit = unit_for_message(old, "no unit"), *new_unit = unit_for_message(new, "no unit");
+    unit_list units = {0};
 
-    if (strcmp(old_unit, new_unit) != 0 && !is_empty(old) && !is_empty(new))
-        cli_die("the profiles count different things, '%s' and '%s'; compare runs that share a unit",
-                old_unit, new_unit);
+    cli_need(units_gather(&units, first) && units_gather(&units, second));
+
+    uint32_t count = units.count;
+
+    array_free(&units);
+    return count;
 }
 
-static void load_two_threads(struct comparison *comparison)
+static void check_units(const struct profile *old, const struct profile *new)
 {
-    const struct cli_arguments *arguments = comparison->query.arguments;
-    struct profile *old = &comparison->subjects[SIDE_OLD].profile;
+    uint32_t old_units = count_units(old, old), new_units = count_units(new, new);
+    bool share_none = old_units && new_units && count_units(old, new) == old_units + new_units;
+
+    if ((share_none || profile_has_blocks(old) != profile_has_blocks(new)) && !is_empty(old) &&
+        !is_empty(new))
+        cli_die("the profiles count different things, '%s' and '%s'; compare runs that share a unit",
+                unit_for_message(old), unit_for_message(new));
+}
+
+static void load_two_threads(const struct query *query, struct subject *subjects)
+{
+    struct profile *old = &subjects[SIDE_OLD].profile;
     struct error error;
 
-    input_load(old, arguments->operands, arguments->operand_count, comparison->query.skip_bad);
+    input_load(old, query->arguments->operands, query->arguments->operand_count, query->skip_bad);
     input_warn(old);
-    if (!profile_merge(&comparison->subjects[SIDE_NEW].profile, old, &error))
+    if (!profile_merge(&subjects[SIDE_NEW].profile, old, &error))
         cli_die("%s", error.text);
 }
 
-static void load(struct comparison *comparison)
+static void load(const struct query *query, struct subject *subjects)
 {
-    const struct cli_arguments *arguments = comparison->query.arguments;
-    struct subject *subjects = comparison->subjects;
+    const struct cli_arguments *arguments = query->arguments;
 
     subjects[SIDE_OLD].thread_option = "old-thread";
     subjects[SIDE_NEW].thread_option = "new-thread";
     if (arguments->operand_count < SIDES && cli_value(arguments, "old-thread") &&
         cli_value(arguments, "new-thread")) {
-        load_two_threads(comparison);
+        load_two_threads(query, subjects);
         return;
     }
     if (arguments->operand_count != SIDES)
         cli_die("diff takes two profiles, OLD and NEW, or one with --old-thread and --new-thread");
     for (int side = SIDE_OLD; side < SIDES; side++) {
-        input_load(&subjects[side].profile, arguments->operands + side, 1, comparison->query.skip_bad);
+        input_load(&subjects[side].profile, arguments->operands + side, 1, query->skip_bad);
         input_warn(&subjects[side].profile);
     }
     check_units(&subjects[SIDE_OLD].profile, &subjects[SIDE_NEW].profile);
@@ -70,10 +85,10 @@ static void load(struct comparison *comparison)
 /* Makes the same column the main one on both sides: the one named, or else the old side's. */
 static void make_sides(struct comparison *comparison, enum rows by, struct table tables[SIDES])
 {
-    const char *name = cli_value(comparison->query.arguments, "column");
+    const char *name = cli_value(comparison->query->arguments, "column");
 
     for (int side = SIDE_OLD; side < SIDES; side++) {
-        query_table(&comparison->query, &comparison->subjects[side], by, &tables[side]);
+        query_table(comparison->query, &comparison->subjects[side], by, &tables[side]);
         if (!name)
             name = tables[side].main->name;
         if (!table_column(&tables[side], name) && side == SIDE_NEW)
@@ -100,7 +115,8 @@ static struct growth growth_of(const struct table tables[SIDES], const char *nam
         const struct table *table = &tables[side];
         const struct column *column = table_column(table, name);
 
-        growth.totals[side] = column->flags & COLUMN_OVERLAPS ? column->total : table_sum(table, column);
+        growth.totals[side] =
+            column->flags & COLUMN_OVERLAPS && column->total ? column->total : table_sum(table, column);
         growth.estimate |= column->flags & COLUMN_SAMPLED || table_sum(table, table->estimate);
     }
     return growth;
@@ -113,9 +129,9 @@ static struct growth measure_growth(struct comparison *comparison)
     const char *name = profile_measure(old, 0).name;
     struct table methods[SIDES];
 
-    if (cli_value(comparison->query.arguments, "column"))
+    if (cli_value(comparison->query->arguments, "column"))
         return growth_of(comparison->tables, comparison->tables[SIDE_OLD].main->name);
-    if (comparison->query.by == BY_METHOD || comparison->query.by == BY_THREAD)
+    if (comparison->query->by == BY_METHOD || comparison->query->by == BY_THREAD)
         return growth_of(comparison->tables, name);
     make_sides(comparison, BY_METHOD, methods);
 
@@ -126,12 +142,15 @@ static struct growth measure_growth(struct comparison *comparison)
     return growth;
 }
 
-static void describe_growth(struct sink *out, const struct growth *growth)
+static void describe_growth(struct sink *out, const struct growth *growth, const struct profile *profile)
 {
     char old[NUMBER_TEXT_BYTES], new[NUMBER_TEXT_BYTES];
     cost change = growth->totals[SIDE_NEW] - growth->totals[SIDE_OLD];
 
-    sink_printf(out, "%s went from %s to %s", growth->what, number_count(old, growth->totals[SIDE_OLD]),
+    sink_printf(out, "%s", growth->what);
+    if (profile->one_unit)
+        sink_printf(out, " (%s)", unit_for_heading(profile));
+    sink_printf(out, " went from %s to %s", number_count(old, growth->totals[SIDE_OLD]),
                 number_count(new, growth->totals[SIDE_NEW]));
     if (growth->totals[SIDE_OLD] > 0)
         sink_printf(out, " (%+.2f%%)", 100 * (double)change / (double)growth->totals[SIDE_OLD]);
@@ -146,14 +165,34 @@ static bool passes_limit(const struct growth *growth, const char *limit)
                            limit) > 0;
 }
 
+/* Says how a total changed, unless `terminal` is NULL. If it passed the limit, adds that to `failures`. */
+static void check_growth(struct comparison *comparison, struct terminal *terminal, struct sink *failures)
+{
+    const char *limit = percent_option(comparison->query->arguments, "fail-above");
+    struct growth growth = measure_growth(comparison);
+    bool failed = limit && passes_limit(&growth, limit);
+    struct sink summary = SINK_IN_MEMORY;
+
+    describe_growth(&summary, &growth, &comparison->subjects[SIDE_OLD].profile);
+    if (terminal) {
+        terminal_fit(terminal, summary.bytes,
+                     terminal->width ? terminal->width : terminal_text_width(summary.bytes));
+        sink_char(&terminal->out, '\n');
+    }
+    if (failed)
+        sink_printf(failures, "%s%s, which is above the limit of %.*s%%", failures->size ? "; " : "",
+                    summary.bytes, (int)strcspn(limit, " %"), limit);
+    sink_finish(&summary);
+}
+
 /* ---- Output ---- */
 
-static void print_titles(struct comparison *comparison, const char *growth, struct terminal *terminal)
+static void print_titles(struct comparison *comparison, struct terminal *terminal)
 {
     for (int side = SIDE_OLD; side < SIDES; side++) {
         const struct subject *subject = &comparison->subjects[side];
-        const char *thread = cli_value(comparison->query.arguments, subject->thread_option);
-        bool part = subject->threads || (subject->methods && comparison->query.narrows);
+        const char *thread = cli_value(comparison->query->arguments, subject->thread_option);
+        bool part = subject->threads || (subject->methods && comparison->query->narrows);
         char prefix[128];
 
         snprintf(prefix, sizeof prefix, "%s: %.64s%s", side == SIDE_OLD ? "old" : "new",
@@ -163,8 +202,6 @@ static void print_titles(struct comparison *comparison, const char *growth, stru
                  part ? " of " : "");
         summary_print_title(terminal, prefix, &subject->view);
     }
-    terminal_fit(terminal, growth, terminal->width ? terminal->width : terminal_text_width(growth));
-    sink_char(&terminal->out, '\n');
 }
 
 static void add_chart(struct folder *folder, const struct table *diff, const char *file, const char *what,
@@ -201,62 +238,92 @@ static void add_charts(struct folder *folder, struct comparison *comparison)
 
 static void fill_folder(struct folder *folder, void *context)
 {
-    struct comparison *comparison = context;
+    comparison_list *comparisons = context;
 
-    folder->plot.incomplete |= comparison->subjects[SIDE_OLD].profile.flags & PROFILE_INCOMPLETE;
-    if (folder_add_table(folder, "diff.tsv", &comparison->diff))
-        add_charts(folder, comparison);
+    for (uint32_t i = 0; i < comparisons->count; i++) {
+        struct comparison *comparison = &comparisons->at[i];
+
+        folder_begin_unit(folder, &comparison->subjects[SIDE_NEW].profile, i);
+        folder->plot.incomplete |= comparison->subjects[SIDE_OLD].profile.flags & PROFILE_INCOMPLETE;
+        if (folder_add_table(folder, "diff.tsv", &comparison->diff))
+            add_charts(folder, comparison);
+    }
 }
 
 /* ---- The command ---- */
 
-static void compare(struct comparison *comparison)
+static struct comparison compare(const struct query *query, struct subject *sides)
 {
-    if (comparison->query.by == BY_TIMELINE)
-        cli_die("timelines cannot be compared; choose other rows with --by");
-    load(comparison);
-    query_prepare(&comparison->query, comparison->subjects, SIDES);
-    make_sides(comparison, comparison->query.by, comparison->tables);
-    diff_tables(&comparison->diff, &comparison->tables[SIDE_OLD], &comparison->tables[SIDE_NEW]);
-    query_check(&comparison->diff);
-    query_arrange(&comparison->query, &comparison->diff, comparison->tables[SIDE_OLD].main);
+    struct comparison comparison = {query, .subjects = sides};
+
+    make_sides(&comparison, query->by, comparison.tables);
+    diff_tables(&comparison.diff, &comparison.tables[SIDE_OLD], &comparison.tables[SIDE_NEW]);
+    query_check(&comparison.diff);
+    query_arrange(query, &comparison.diff, comparison.tables[SIDE_OLD].main);
+    return comparison;
 }
 
-static void comparison_free(struct comparison *comparison)
+static void print_comparison(struct comparison *comparison, struct subjects *subjects, bool first,
+                             struct terminal *terminal, struct sink *failures)
 {
-    table_free(&comparison->diff);
-    for (int side = SIDE_OLD; side < SIDES; side++) {
-        table_free(&comparison->tables[side]);
-        subject_free(&comparison->subjects[side]);
+    const struct query *query = comparison->query;
+    bool spans_units = subjects->units > 1 && comparison->subjects == subjects->whole;
+    struct terminal *titles = query->tsv ? NULL : terminal;
+
+    if (titles) {
+        sink_text(&terminal->out, first ? "" : "\n");
+        print_titles(comparison, terminal);
     }
-    query_close(&comparison->query);
+    if (!spans_units || cli_value(query->arguments, "column"))
+        check_growth(comparison, titles, failures);
+    else
+        for (size_t i = 0; i < subjects->units; i++)
+            check_growth(&(struct comparison){query, .subjects = &subjects->parts[i * SIDES]}, titles,
+                         failures);
+    query_print(query, &comparison->diff, first, terminal);
+}
+
+static void comparisons_free(comparison_list *comparisons)
+{
+    array_each (comparison, comparisons) {
+        table_free(&comparison->diff);
+        table_free(&comparison->tables[SIDE_OLD]);
+        table_free(&comparison->tables[SIDE_NEW]);
+    }
+    array_free(comparisons);
 }
 
 static int run(const struct cli_arguments *arguments)
 {
-    const char *limit = percent_option(arguments, "fail-above");
     struct terminal terminal = terminal_open(STDOUT_FILENO);
-    struct comparison comparison = {0};
-    struct sink summary = SINK_IN_MEMORY;
+    struct subjects subjects = {.sides = SIDES};
+    struct sink failures = SINK_IN_MEMORY;
+    comparison_list comparisons = {0};
+    struct query query;
 
-    query_open(&comparison.query, arguments);
-    compare(&comparison);
-
-    struct growth growth = measure_growth(&comparison);
-    bool failed = limit && passes_limit(&growth, limit);
-
-    describe_growth(&summary, &growth);
-    if (!comparison.query.tsv)
-        print_titles(&comparison, summary.bytes, &terminal);
-    query_print(&comparison.query, &comparison.diff, &terminal);
+    percent_option(arguments, "fail-above"); /* A bad limit is refused before the work begins. */
+    query_open(&query, arguments);
+    if (query.by == BY_TIMELINE)
+        cli_die("timelines cannot be compared; choose other rows with --by");
+    load(&query, subjects.whole);
+    query_prepare(&query, &subjects);
+    for (uint32_t i = 0; i < query_table_count(&query, &subjects); i++) {
+        cli_need(array_push(&comparisons, compare(&query, query_sides(&query, &subjects, i))));
+        print_comparison(&comparisons.at[i], &subjects, !i, &terminal, &failures);
+    }
     cli_finish(&terminal.out, "the diff");
-    if (comparison.query.output)
-        output_charts(&comparison.subjects[SIDE_NEW].profile, comparison.query.output, fill_folder,
-                      &comparison);
+    if (query.output)
+        output_charts(&subjects.whole[SIDE_NEW].profile, query.output, fill_folder, &comparisons);
+    cli_need(!failures.error);
+
+    bool failed = failures.size;
+
     if (failed)
-        cli_say("%s, which is above the limit of %.*s%%", summary.bytes, (int)strcspn(limit, " %"), limit);
-    sink_finish(&summary);
-    comparison_free(&comparison);
+        cli_say("%s", failures.bytes);
+    sink_finish(&failures);
+    comparisons_free(&comparisons);
+    subjects_free(&subjects);
+    query_close(&query);
     return failed ? EXIT_LIMIT_PASSED : EXIT_DONE;
 }
 

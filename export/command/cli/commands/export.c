@@ -4,6 +4,7 @@
 #include "export/command/cli/files/output.h"
 #include "export/command/cli/gprof.h"
 #include "export/command/cli/names.h"
+#include "export/command/cli/units.h"
 #include "export/command/interchange/writers.h"
 
 #include <unistd.h>
@@ -14,20 +15,23 @@ enum format {
     GMON,
     PPROF,
     FOLDED,
-    DOT
+    DOT,
+    TRACES
 };
 
 enum {
     DEFAULT_TOP = 100
 };
 
-static const char *const formats[] = {"tsv", "callgrind", "gmon", "pprof", "folded", "dot", NULL};
+static const char *const formats[] = {"tsv", "callgrind", "gmon", "pprof", "folded", "dot", "traces", NULL};
 
 static const struct cli_option options[] = {
-    {"format", 'f', "FORMAT", "tsv, callgrind, gmon, pprof, folded or dot"},
+    {"format", 'f', "FORMAT", "tsv, callgrind, gmon, pprof, folded, dot or traces"},
     {"output", 'o', "OUT", "the file to write, or - for stdout; for tsv, a new folder"},
     {"measure", 'm', "NAME", "gmon, pprof, folded, dot: show this, such as cpu_ns or an event"},
-    {"top", 'n', "N", "dot: draw the N dearest methods (100; 0 for all)"},
+    {"top", 'n', "N", "dot, traces: draw the N dearest methods (100; 0 for all)"},
+    {"lines", 0, NULL, "folded: end each stack with its source line"},
+    UNIT_OPTION,
     {"executable", 0, "ELF", "gmon: the program to give gprof"},
     {"symbol-list", 0, NULL, "gmon: list every method, in place of a guest's own symbols"},
     {"bits", 0, "32|64", "gmon: the word size, if there is no executable"},
@@ -41,8 +45,9 @@ static void check_options(const struct cli_arguments *arguments, enum format for
     static const struct {
         const char *name;
         enum format first, last;
-    } uses[] = {{"measure", GMON, DOT},      {"top", DOT, DOT},    {"executable", GMON, GMON},
-                {"symbol-list", GMON, GMON}, {"bits", GMON, GMON}, {"byte-order", GMON, GMON}};
+    } uses[] = {{"measure", GMON, DOT},   {"top", DOT, TRACES},       {"lines", FOLDED, FOLDED},
+                {"unit", CALLGRIND, DOT}, {"executable", GMON, GMON}, {"symbol-list", GMON, GMON},
+                {"bits", GMON, GMON},     {"byte-order", GMON, GMON}};
 
     for (size_t index = 0; index < COUNT_OF(uses); index++)
         if (cli_value(arguments, uses[index].name) &&
@@ -60,8 +65,9 @@ static void export_file(const struct cli_arguments *arguments, const struct expo
     bool guessed = false;
     bool done = format == CALLGRIND ? callgrind_write(data, &out, &error)
                 : format == PPROF   ? pprof_write(data, &out, &guessed, &error)
-                : format == FOLDED  ? folded_write(data, &out, &guessed, &error)
-                                    : dot_write(data, top ? top : UINT64_MAX, &out, &error);
+                : format == FOLDED
+                    ? folded_write(data, cli_value(arguments, "lines"), &out, &guessed, &error)
+                    : (format == DOT ? dot_write : traces_write)(data, top ? top : UINT64_MAX, &out, &error);
 
     if (!done)
         cli_die("%s", error.text);
@@ -94,6 +100,10 @@ static void export_for_viewer(const struct cli_arguments *arguments, struct prof
     struct error error;
 
     output_check(path);
+    if (format != TRACES)
+        units_narrow_to_option(profile, cli_value(arguments, "unit"));
+    else if (!profile->exits.count && !profile->links.count)
+        cli_die("this profile has no exits or links to draw; the dot format draws its call graph");
     name_unplaced_time(profile);
     /* gprof demangles names itself, and could not read them with their spaces. */
     if (!export_data_open(&data, profile, format == GMON ? strdup : name_demangle, &error))
@@ -113,7 +123,7 @@ static int run(const struct cli_arguments *arguments)
     struct profile profile = {0};
 
     if (!name)
-        cli_die("export needs --format: tsv, callgrind, gmon, pprof, folded or dot");
+        cli_die("export needs --format: tsv, callgrind, gmon, pprof, folded, dot or traces");
 
     enum format format = (enum format)cli_choice("--format", name, formats);
 
@@ -148,7 +158,8 @@ const struct cli_command command_export = {
                "  gmon       for gprof; prints the command to run\n"
                "  pprof      for 'go tool pprof', Pyroscope and Parca\n"
                "  folded     for flame graphs\n"
-               "  dot        the call graph, for Graphviz\n\n"
+               "  dot        the call graph, for Graphviz\n"
+               "  traces     a JIT's exits and links, for Graphviz\n\n"
                "Several PROFILEs are summed. With none, iprof-out/latest.",
     .options = options,
     .run = run,

@@ -13,34 +13,39 @@
 
 static void explain_emptiness(const struct query *query, const struct subject *subject)
 {
-    static const char *const reasons[] = {
+    static const char *const reasons[BY_COUNT] = {
         [BY_HELPER] = "the VM registered no calls to helpers",
         [BY_OPCODE] = "the VM gave neither opcodes nor machine code",
         [BY_EDGE] = "the VM registered no edges",
         [BY_CALL] = "the VM registered no calls between methods",
         [BY_TIMELINE] = "this profile has no timeline; launch the VM with IPROF_INTERVAL=100ms",
+        [BY_EXIT] = "the VM registered no exits",
+        [BY_REASON] = "the VM registered no exits",
+        [BY_LINK] = "the VM gave no exit or block a target",
+        [BY_STAT] = "the VM registered no statistics",
     };
 
-    if (reasons[query->by] && !subject->methods)
+    if (reasons[query->by] && !subject->methods && !subject->profile.one_unit)
         cli_say("%s", profile_has_blocks(&subject->profile) ? reasons[query->by]
                                                             : "a Callgrind file has no such rows");
 }
 
-static void print_table(const struct query *query, struct table *table, struct terminal *terminal)
+static void print_table(const struct query *query, struct table *table, bool first, struct terminal *terminal)
 {
     query_arrange(query, table, NULL);
-    query_print(query, table, terminal);
+    query_print(query, table, first, terminal);
     table_free(table);
 }
 
-static void print_rows(const struct query *query, struct subject *subject, struct terminal *terminal)
+static void print_rows(const struct query *query, struct subject *subject, bool first,
+                       struct terminal *terminal)
 {
     struct table table;
 
     query_table(query, subject, query->by, &table);
     if (!table.order.count)
         explain_emptiness(query, subject);
-    print_table(query, &table, terminal);
+    print_table(query, &table, first, terminal);
 }
 
 /* Methods alone do not add up to the CPU time, so the default report goes on to the table that does. */
@@ -57,12 +62,12 @@ static void print_all_time(const struct query *query, struct subject *subject, s
 
     table_show_only(&table, row, column_number(cpu_ns, row));
     sink_text(&terminal->out, "\nWhere all the CPU time went:\n");
-    query_print(query, &table, terminal);
+    query_print(query, &table, true, terminal);
     table_free(&table);
 }
 
 static void print_neighbours(const struct query *query, const struct subject *subject, const char *option,
-                             struct terminal *terminal)
+                             bool first, struct terminal *terminal)
 {
     const char *operand = cli_value(query->arguments, option);
     bool callers = strcmp(option, "callers") == 0;
@@ -82,16 +87,18 @@ static void print_neighbours(const struct query *query, const struct subject *su
         free(name);
     }
     (callers ? view_callers : view_callees)(&subject->view, method, &table);
+    view_add_unit(&subject->view, &table);
     query_check(&table);
     view_hide_unchosen(&subject->view, &table);
-    print_table(query, &table, terminal);
+    print_table(query, &table, first, terminal);
 }
 
 /* ---- The folder ---- */
 
-static void add_mix_table(struct folder *folder, const char *name, const char *file, const char *title,
-                          struct table *table)
+static void add_mix_table(struct folder *folder, const struct view *view, const char *name, const char *file,
+                          const char *title, struct table *table)
 {
+    view_add_unit(view, table);
     if (folder_add_table(folder, file, table))
         plot_bars(&folder->plot, &(struct chart){name, title, table, &table->main, 1});
     table_free(table);
@@ -103,11 +110,13 @@ static void add_mix(struct folder *folder, struct subject *subject)
     struct table table;
 
     view_mnemonics(mix, "mnemonic", &table);
-    add_mix_table(folder, "mnemonics", "mnemonics.tsv", "Machine instructions, by mnemonic", &table);
-    view_classes(mix, &table);
-    add_mix_table(folder, "classes", "classes.tsv", "Machine instructions, by class (classes overlap)",
+    add_mix_table(folder, &subject->view, "mnemonics", "mnemonics.tsv", "Machine instructions, by mnemonic",
                   &table);
+    view_classes(mix, &table);
+    add_mix_table(folder, &subject->view, "classes", "classes.tsv",
+                  "Machine instructions, by class (classes overlap)", &table);
     view_classes_per_method(&subject->view, mix, false, &table);
+    view_add_unit(&subject->view, &table);
     folder_add_table(folder, "method_classes.tsv", &table);
     table_free(&table);
     view_classes_per_method(&subject->view, mix, true, &table);
@@ -137,11 +146,17 @@ static void check_folder(const struct query *query, struct subject *subject)
 
 static void fill_folder(struct folder *folder, void *context)
 {
-    struct subject *subject = context;
+    struct subjects *subjects = context;
 
-    folder_add_views(folder, &subject->view);
-    if (subject->profile.codes.count)
-        add_mix(folder, subject);
+    for (uint32_t i = 0; i < subjects->units; i++) {
+        struct subject *subject = &subjects->parts[i];
+
+        folder_begin_unit(folder, &subject->profile, i);
+        folder_add_unit_views(folder, &subject->view);
+        if (subject->profile.codes.count)
+            add_mix(folder, subject);
+    }
+    folder_add_shared_views(folder, &subjects->whole->view);
 }
 
 /* ---- The command ---- */
@@ -158,38 +173,47 @@ static bool wants_neighbours(const struct query *query)
     return callers || callees;
 }
 
+static void print_section(const struct query *query, struct subject *subject, bool first,
+                          struct terminal *terminal)
+{
+    bool is_part = subject->threads || (subject->methods && query->narrows);
+
+    if (!query->tsv) {
+        sink_text(&terminal->out, first ? "" : "\n");
+        summary_print_title(terminal, is_part ? "Part of " : "", &subject->view);
+    }
+    if (wants_neighbours(query)) {
+        print_neighbours(query, subject, "callers", first, terminal);
+        print_neighbours(query, subject, "callees", first, terminal);
+    } else {
+        print_rows(query, subject, first, terminal);
+    }
+}
+
 static int run(const struct cli_arguments *arguments)
 {
     struct terminal terminal = terminal_open(STDOUT_FILENO);
-    struct subject subject = {0};
+    struct subjects subjects = {.sides = 1};
+    struct profile *profile = &subjects.whole->profile;
     struct query query;
 
     query_open(&query, arguments);
-
-    bool neighbours = wants_neighbours(&query);
-
-    query.needs_graph |= neighbours;
+    query.needs_graph |= wants_neighbours(&query);
     query.narrows |= query.output != NULL;
-    input_load(&subject.profile, arguments->operands, arguments->operand_count, query.skip_bad);
-    input_warn(&subject.profile);
-    query_prepare(&query, &subject, 1);
-    if (!query.tsv)
-        summary_print_title(&terminal,
-                            subject.threads || (subject.methods && query.narrows) ? "Part of " : "",
-                            &subject.view);
-    if (neighbours) {
-        print_neighbours(&query, &subject, "callers", &terminal);
-        print_neighbours(&query, &subject, "callees", &terminal);
-    } else {
-        print_rows(&query, &subject, &terminal);
-        print_all_time(&query, &subject, &terminal);
-    }
+    input_load(profile, arguments->operands, arguments->operand_count, query.skip_bad);
+    input_warn(profile);
+    query_prepare(&query, &subjects);
+    for (uint32_t i = 0; i < query_table_count(&query, &subjects); i++)
+        print_section(&query, query_sides(&query, &subjects, i), !i, &terminal);
+    if (!wants_neighbours(&query))
+        print_all_time(&query, subjects.whole, &terminal);
     cli_finish(&terminal.out, "the report");
     if (query.output) {
-        check_folder(&query, &subject);
-        output_charts(&subject.profile, query.output, fill_folder, &subject);
+        for (uint32_t i = 0; i < subjects.units; i++)
+            check_folder(&query, &subjects.parts[i]);
+        output_charts(profile, query.output, fill_folder, &subjects);
     }
-    subject_free(&subject);
+    subjects_free(&subjects);
     query_close(&query);
     return EXIT_DONE;
 }

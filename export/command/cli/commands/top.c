@@ -5,6 +5,7 @@
 #include "export/command/cli/terminal/terminal.h"
 #include "export/command/compare/diff.h"
 #include "export/output/tables/views.h"
+#include "export/profile/model/unit.h"
 #include "export/store/profile.h"
 #include "export/store/timeline.h"
 
@@ -16,22 +17,31 @@
 
 enum {
     DEFAULT_ROWS = 10,
-    LINES_AROUND_TABLE = 4,
-    QUARTERS = 4
+    LINES_AROUND_TABLE = 4
 };
 
-static const struct {
+static const struct panel_kind {
     void (*fill)(const struct view *, struct table *);
-    const char *rate;
-    int share; /* Of the screen, in quarters. */
-} panels[] = {{view_methods, "instructions/s", 2},
-              {view_helper_totals, "calls/s", 1},
-              {view_threads, "instructions/s", 1}};
+    const char *count, *rate;
+    bool per_unit;
+    int weight; /* Its part of the screen. */
+} panel_kinds[] = {{view_methods, "instructions", "instructions/s", true, 2},
+                   {view_exits, "taken", "exits/s", false, 1},
+                   {view_helper_totals, "calls", "calls/s", false, 1},
+                   {view_threads, "instructions", "instructions/s", true, 1}};
+
+struct panel {
+    const struct panel_kind *kind;
+    const struct profile *profile;
+    struct table table;
+};
 
 struct sample {
     uint64_t at_ms;
     struct profile profile;
-    struct table tables[COUNT_OF(panels)];
+    struct view view;
+    struct unit_views units;
+    ARRAY(struct panel) panels; /* Those that have counted something. */
 };
 
 static volatile sig_atomic_t stopping;
@@ -42,50 +52,81 @@ static void stop(int signal)
     stopping = true;
 }
 
+static bool add_panel(struct sample *sample, const struct panel_kind *kind, const struct view *view,
+                      struct error *error)
+{
+    struct panel panel = {kind, .profile = view->profile};
+
+    kind->fill(view, &panel.table);
+    table_sort(&panel.table, table_column(&panel.table, kind->count));
+
+    bool ok = table_check(&panel.table, error), wanted = ok && panel.table.main->total;
+
+    if (wanted && array_push(&sample->panels, panel))
+        return true;
+    table_free(&panel.table);
+    return wanted ? fail_memory(error) : ok;
+}
+
 static bool take_sample(struct sample *sample, struct store *store, struct error *error)
 {
-    struct view view;
-
     *sample = (struct sample){.at_ms = timeline_now_ms(store)};
-    if (!store_profile(&sample->profile, store, NULL, error) || !view_open(&view, &sample->profile, error))
-        return false;
 
-    bool ok = true;
+    bool ok = store_profile(&sample->profile, store, NULL, error) &&
+              view_open(&sample->view, &sample->profile, error) &&
+              unit_views_open(&sample->units, &sample->view, error);
 
-    for (size_t i = 0; ok && i < COUNT_OF(panels); i++) {
-        panels[i].fill(&view, &sample->tables[i]);
-        table_sort(&sample->tables[i], table_column(&sample->tables[i], i == 1 ? "calls" : "instructions"));
-        ok = table_check(&sample->tables[i], error);
-    }
-    view_close(&view);
+    for (const struct panel_kind *kind = panel_kinds; kind < panel_kinds + COUNT_OF(panel_kinds); kind++)
+        for (uint32_t i = 0; ok && i < (kind->per_unit ? sample->units.count : 1); i++)
+            ok = add_panel(sample, kind, kind->per_unit ? &sample->units.at[i] : &sample->view, error);
     return ok;
 }
 
 static void free_sample(struct sample *sample)
 {
-    for (size_t i = 0; i < COUNT_OF(panels); i++)
-        table_free(&sample->tables[i]);
+    array_each (panel, &sample->panels)
+        table_free(&panel->table);
+    array_free(&sample->panels);
+    unit_views_close(&sample->units);
+    view_close(&sample->view);
     profile_free(&sample->profile);
+    *sample = (struct sample){0};
+}
+
+/* The same panel in an earlier sample; NULL if it was not there, or if the counts were zeroed since. */
+static const struct panel *find_earlier(const struct sample *old, const struct panel *new)
+{
+    array_each (panel, &old->panels) {
+        bool same_unit = !new->kind->per_unit ||
+                         strcmp(unit_of_profile(panel->profile), unit_of_profile(new->profile)) == 0;
+
+        if (panel->kind == new->kind && same_unit && panel->profile->whole == new->profile->whole)
+            return panel;
+    }
+    return NULL;
 }
 
 /* The diff of two samples, with a rate and the count so far in place of its own figures. */
-static void print_panel(struct terminal *terminal, size_t panel, const struct sample *old,
+static void print_panel(struct terminal *terminal, const struct panel *panel, const struct sample *old,
                         const struct sample *new, uint32_t rows)
 {
-    bool zeroed = old->profile.whole != new->profile.whole;
+    const struct panel *earlier = find_earlier(old, panel);
     uint64_t elapsed_ms = new->at_ms > old->at_ms ? new->at_ms - old->at_ms : 1;
     struct table table;
 
-    diff_tables(&table, &old->tables[panel], &new->tables[panel]);
+    diff_tables(&table, earlier ? &earlier->table : &panel->table, &panel->table);
 
     const struct column *now = table_column(&table, "new"),
-                        *growth = zeroed ? now : table_column(&table, "delta");
+                        *growth = earlier ? table_column(&table, "delta") : now;
 
     array_each (column, &table.columns)
         if (!((*column)->flags & COLUMN_KEY) && *column != table.estimate)
             (*column)->flags |= COLUMN_HIDDEN;
 
-    struct column *rate = table_add_column(&table, panels[panel].rate, COLUMN_COUNT, 0);
+    const char *heading = panel->profile->one_unit
+                              ? table_keep(&table, "%s/s", unit_for_heading(panel->profile))
+                              : panel->kind->rate;
+    struct column *rate = table_add_column(&table, heading, COLUMN_COUNT, 0);
     struct column *total = table_add_column(&table, "so far", COLUMN_COUNT, 0);
 
     for (uint32_t row = 0; row < table.row_count; row++) {
@@ -107,8 +148,12 @@ static void print_frame(struct store *store, pid_t pid, const struct sample *old
                         uint64_t rows, bool in_place)
 {
     struct terminal terminal = terminal_open(STDOUT_FILENO);
-    int free_lines = terminal.height - 2 - LINES_AROUND_TABLE * (int)COUNT_OF(panels);
-    bool methods_only = in_place && free_lines < QUARTERS;
+    int free_lines = terminal.height - 2 - LINES_AROUND_TABLE * (int)new->panels.count, weights = 0;
+
+    array_each (panel, &new->panels)
+        weights += panel->kind->weight;
+
+    bool first_only = in_place && free_lines < weights;
 
     sink_text(&terminal.out, in_place ? "\033[H\033[J" : "");
     terminal_style(&terminal, STYLE_BOLD);
@@ -117,12 +162,14 @@ static void print_frame(struct store *store, pid_t pid, const struct sample *old
     sink_printf(&terminal.out, ", PID %d: %s, up %" PRIu64 " s%s%s\n", pid, process_state(store),
                 new->at_ms / 1000, new->profile.flags &PROFILE_INCOMPLETE ? ", incomplete" : "",
                 in_place ? "; q quits" : "");
-    for (size_t i = 0; i < (methods_only ? 1 : COUNT_OF(panels)); i++) {
-        int lines =
-            methods_only ? terminal.height - 2 - LINES_AROUND_TABLE : free_lines * panels[i].share / QUARTERS;
+    array_each (panel, &new->panels) {
+        int lines = first_only ? terminal.height - 2 - LINES_AROUND_TABLE
+                               : free_lines * panel->kind->weight / weights;
         uint32_t fitting = lines > 0 ? (uint32_t)lines : 1;
 
-        print_panel(&terminal, i, old, new, rows ? (uint32_t)rows : in_place ? fitting : DEFAULT_ROWS);
+        print_panel(&terminal, panel, old, new, rows ? (uint32_t)rows : in_place ? fitting : DEFAULT_ROWS);
+        if (first_only)
+            break;
     }
     sink_text(&terminal.out, in_place ? "" : "\n");
     cli_finish(&terminal.out, "the output");
@@ -144,9 +191,9 @@ static void watch(struct store *store, pid_t pid, uint64_t interval_ms, uint64_t
     bool in_place = terminal_open(STDOUT_FILENO).height && !(term && strcmp(term, "dumb") == 0);
     struct termios cooked, raw;
     bool read_keys = in_place && tcgetattr(STDIN_FILENO, &cooked) == 0;
-    struct sample old, new;
+    struct sample samples[2] = {0}; /* They point into themselves, so they take turns and never move. */
     struct error error;
-    bool ok = take_sample(&old, store, &error);
+    bool ok = take_sample(&samples[0], store, &error);
 
     if (read_keys) {
         raw = cooked;
@@ -163,12 +210,15 @@ static void watch(struct store *store, pid_t pid, uint64_t interval_ms, uint64_t
             cli_say("process %d has ended", pid);
             break;
         }
-        if ((ok = take_sample(&new, store, &error)))
-            print_frame(store, pid, &old, &new, rows, in_place);
-        free_sample(&old);
-        old = new;
+
+        struct sample *old = &samples[frame % 2], *new = &samples[1 - frame % 2];
+
+        if ((ok = take_sample(new, store, &error)))
+            print_frame(store, pid, old, new, rows, in_place);
+        free_sample(old);
     }
-    free_sample(&old);
+    free_sample(&samples[0]);
+    free_sample(&samples[1]);
     if (read_keys)
         tcsetattr(STDIN_FILENO, TCSANOW, &cooked);
     if (!ok)
@@ -219,7 +269,7 @@ static int run(const struct cli_arguments *arguments)
 const struct cli_command command_top = {
     .name = "top",
     .operands = "[PID]",
-    .summary = "Watch a running VM's hottest methods, helpers and threads",
+    .summary = "Watch a running VM's hottest methods, exits, helpers and threads",
     .details = "With no PID, lists the processes that are being profiled.",
     .options =
         (const struct cli_option[]){

@@ -8,8 +8,9 @@ enum {
     TERMINAL_ROWS = 20
 };
 
-const char *const row_names[] = {"method", "block", "helper", "thread", "opcode",   "mnemonic",
-                                 "class",  "edge",  "call",   "time",   "timeline", NULL};
+const char *const row_names[] = {"method", "block", "helper", "thread",   "opcode", "mnemonic", "class",
+                                 "edge",   "call",  "time",   "timeline", "exit",   "reason",   "link",
+                                 "stat",   "line",  "file",   "function", "tier",   "module",   NULL};
 
 /* "methods", as the file is named, means "method". */
 static enum rows parse_rows(const char *word)
@@ -67,7 +68,7 @@ void query_open(struct query *query, const struct cli_arguments *arguments)
     check_combination(query);
     if (query->output)
         output_check_folder(query->output);
-    if (query->by != BY_BLOCK && !query->output)
+    if (query->by != BY_BLOCK && query->by != BY_LINE && query->by != BY_FILE && !query->output)
         input_skip_lines();
 }
 

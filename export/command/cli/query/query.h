@@ -4,6 +4,7 @@
 
 #include "export/command/cli/cli.h"
 #include "export/command/cli/terminal/terminal.h"
+#include "export/command/cli/units.h"
 #include "export/command/disassembly/filters.h"
 #include "export/command/disassembly/tables.h"
 
@@ -17,6 +18,7 @@
     {"name", 0, "TEXT", "keep methods whose name holds TEXT; repeatable"}, \
     {"module", 0, "TEXT", "keep methods whose module holds TEXT; repeatable"}, \
     {"thread", 0, "NAME", "count only what this thread did; repeatable"}, \
+    UNIT_OPTION, \
     {"inclusive", 'i', NULL, "add each method's costs with its callees'"}, \
     {"counter", 'c', "'NAME: FILTER'", "add a column of matching instructions; repeatable"}, \
     {"counters", 0, "FILE", "read such counters from a file"}, \
@@ -25,8 +27,9 @@
     {"skip-bad", 0, NULL, "name a damaged input and go on without it"}
 // clang-format on
 
-#define QUERY_DETAILS                                                                                 \
-    "ROWS is method, block, helper, thread, opcode, mnemonic, class, edge, call, time or timeline.\n" \
+#define QUERY_DETAILS                                                                               \
+    "ROWS is method, function, block, line, file, tier, module, thread, opcode, mnemonic, class,\n" \
+    "helper, call, edge, exit, reason, link, stat, time or timeline.\n"                             \
     "TEXT is matched in any letter case, and may be a shell pattern such as 'java.*.hash*'."
 
 enum rows {
@@ -40,7 +43,17 @@ enum rows {
     BY_EDGE,
     BY_CALL,
     BY_TIME,
-    BY_TIMELINE
+    BY_TIMELINE,
+    BY_EXIT,
+    BY_REASON,
+    BY_LINK,
+    BY_STAT,
+    BY_LINE,
+    BY_FILE,
+    BY_FUNCTION,
+    BY_TIER,
+    BY_MODULE,
+    BY_COUNT
 };
 
 /* As --by spells them. Ends with NULL. */
@@ -49,6 +62,13 @@ extern const char *const row_names[];
 static inline bool rows_are_a_mix(enum rows by)
 {
     return by == BY_OPCODE || by == BY_MNEMONIC || by == BY_CLASS;
+}
+
+/* Whether the table adds up instructions, and so is made for each unit apart. */
+static inline bool rows_are_per_unit(enum rows by)
+{
+    return by != BY_HELPER && by != BY_EDGE && by != BY_CALL && by != BY_TIME &&
+           (by < BY_EXIT || by > BY_STAT);
 }
 
 struct query {
@@ -74,13 +94,29 @@ struct subject {
     struct mix mix;
 };
 
+enum {
+    MOST_SIDES = 2
+};
+
 /* Every function here dies on bad input. */
 void query_open(struct query *query, const struct cli_arguments *arguments);
 void query_close(struct query *query);
 
-/* Applies the selection and the filters to one loaded profile, or to both sides of a diff. */
-void query_prepare(const struct query *query, struct subject *subjects, uint32_t count);
-void subject_free(struct subject *subject);
+/* The loaded profile, or both sides of a diff, whole and for each unit. */
+struct subjects {
+    uint32_t sides;
+    struct subject whole[MOST_SIDES];
+    struct subject *parts; /* Each unit's sides in turn. With one unit, this is `whole`. */
+    uint32_t units;
+};
+
+/* Once `sides` and the whole profiles are set: splits them by unit, and applies the selection and filters. */
+void query_prepare(const struct query *query, struct subjects *subjects);
+void subjects_free(struct subjects *subjects);
+
+/* How many tables the query makes, and the sides of each: one for each unit, or one of the whole. */
+uint32_t query_table_count(const struct query *query, const struct subjects *subjects);
+struct subject *query_sides(const struct query *query, struct subjects *subjects, uint32_t table);
 
 void query_table(const struct query *query, struct subject *subject, enum rows by, struct table *table);
 
@@ -93,8 +129,8 @@ struct column *query_column(const struct table *table, const char *option, const
 /* Applies --sort, and --threshold as a share of `whole`, or of the main column's total if that is NULL. */
 void query_arrange(const struct query *query, struct table *table, const struct column *whole);
 
-/* Prints --top rows, as --tsv asks or else for a terminal. */
-void query_print(const struct query *query, struct table *table, struct terminal *terminal);
+/* Prints --top rows, as --tsv asks or else for a terminal. In a TSV, only the `first` table has a header. */
+void query_print(const struct query *query, struct table *table, bool first, struct terminal *terminal);
 
 void query_check(const struct table *table);
 

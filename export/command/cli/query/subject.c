@@ -1,13 +1,9 @@
 /* Prepares a loaded profile for a query: selects threads and methods, and works out what the tables need. */
 #include "export/command/cli/names.h"
 #include "export/command/cli/query/query.h"
-#include "export/command/cli/query/select.h"
+#include "export/profile/model/unit.h"
 
 #include <inttypes.h>
-
-enum {
-    MOST_SUBJECTS = 2
-};
 
 static bool *new_choice(uint32_t count)
 {
@@ -138,15 +134,16 @@ static void build_graph(struct subject *subject)
 static void open_view(const struct query *query, struct subject *subject)
 {
     struct error error;
+    bool has_graph = query->needs_graph && !unit_is_mixed(&subject->profile);
 
-    if (query->needs_graph)
+    if (has_graph)
         build_graph(subject);
     if (subject->methods && query->narrows)
         select_methods(&subject->profile, subject->methods);
     if (!view_open(&subject->view, &subject->profile, &error))
         cli_die("%s", error.text);
     subject->view.chosen = subject->methods;
-    subject->view.graph = query->needs_graph ? &subject->graph : NULL;
+    subject->view.graph = has_graph ? &subject->graph : NULL;
 }
 
 static void add_extras(const struct query *query, struct subject *subject)
@@ -171,8 +168,8 @@ static void add_extras(const struct query *query, struct subject *subject)
 
 static void evaluate_filters(const struct query *query, struct subject *subjects, uint32_t count)
 {
-    const struct profile *profiles[MOST_SUBJECTS] = {0};
-    struct filter_values values[MOST_SUBJECTS] = {0};
+    const struct profile *profiles[MOST_SIDES] = {0};
+    struct filter_values values[MOST_SIDES] = {0};
     struct error error;
 
     for (uint32_t i = 0; i < count; i++) {
@@ -188,7 +185,7 @@ static void evaluate_filters(const struct query *query, struct subject *subjects
     }
 }
 
-void query_prepare(const struct query *query, struct subject *subjects, uint32_t count)
+static void prepare_sides(const struct query *query, struct subject *subjects, uint32_t count, bool filtered)
 {
     bool found = false;
 
@@ -202,8 +199,67 @@ void query_prepare(const struct query *query, struct subject *subjects, uint32_t
         warn_of_pooling(query, &subjects[i]);
         open_view(query, &subjects[i]);
     }
-    if (query->filters.list.count)
+    if (query->filters.list.count && filtered)
         evaluate_filters(query, subjects, count);
+}
+
+/* ---- Units ---- */
+
+static void split_by_unit(struct subjects *subjects, const unit_list *units)
+{
+    struct error error;
+
+    subjects->units = units->count;
+    cli_need(subjects->parts = calloc((size_t)units->count * subjects->sides, sizeof *subjects->parts));
+    for (uint32_t i = 0; i < units->count * subjects->sides; i++) {
+        const struct subject *whole = &subjects->whole[i % subjects->sides];
+
+        subjects->parts[i].thread_option = whole->thread_option;
+        if (!select_unit(&subjects->parts[i].profile, &whole->profile, units->at[i / subjects->sides],
+                         &error))
+            cli_die("%s", error.text);
+    }
+}
+
+static void narrow_to_unit(struct subjects *subjects, const char *borrowed)
+{
+    char *unit = strdup(borrowed); /* Narrowing frees the profile that holds it. */
+
+    cli_need(unit);
+    for (uint32_t side = 0; side < subjects->sides; side++)
+        units_narrow(&subjects->whole[side].profile, unit);
+    free(unit);
+}
+
+void query_prepare(const struct query *query, struct subjects *subjects)
+{
+    const char *chosen = cli_value(query->arguments, "unit");
+    unit_list units = {0};
+
+    subjects->parts = subjects->whole;
+    subjects->units = 1;
+    for (uint32_t side = 0; side < subjects->sides; side++)
+        cli_need(units_gather(&units, &subjects->whole[side].profile));
+    if (chosen)
+        narrow_to_unit(subjects, units_choose(&units, chosen));
+    else if (units.count > 1)
+        split_by_unit(subjects, &units);
+    array_free(&units);
+    for (size_t i = 0; i < subjects->units; i++)
+        prepare_sides(query, &subjects->parts[i * subjects->sides], subjects->sides, true);
+    if (subjects->units > 1)
+        prepare_sides(query, subjects->whole, subjects->sides, false);
+}
+
+uint32_t query_table_count(const struct query *query, const struct subjects *subjects)
+{
+    return rows_are_per_unit(query->by) || query->needs_graph ? subjects->units : 1;
+}
+
+struct subject *query_sides(const struct query *query, struct subjects *subjects, uint32_t table)
+{
+    return query_table_count(query, subjects) > 1 ? &subjects->parts[(size_t)table * subjects->sides]
+                                                  : subjects->whole;
 }
 
 const struct mix *subject_mix(struct subject *subject)
@@ -223,7 +279,7 @@ const struct mix *subject_mix(struct subject *subject)
     return &subject->mix;
 }
 
-void subject_free(struct subject *subject)
+static void subject_free(struct subject *subject)
 {
     mix_free(&subject->mix);
     array_free(&subject->extras);
@@ -233,4 +289,15 @@ void subject_free(struct subject *subject)
     free(subject->threads);
     free(subject->methods);
     profile_free(&subject->profile);
+}
+
+void subjects_free(struct subjects *subjects)
+{
+    for (uint32_t side = 0; side < subjects->sides; side++)
+        subject_free(&subjects->whole[side]);
+    if (subjects->units == 1)
+        return;
+    for (uint32_t i = 0; i < subjects->units * subjects->sides; i++)
+        subject_free(&subjects->parts[i]);
+    free(subjects->parts);
 }

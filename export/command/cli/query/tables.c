@@ -58,7 +58,10 @@ void query_table(const struct query *query, struct subject *subject, enum rows b
     static void (*const makers[])(const struct view *, struct table *) = {
         [BY_METHOD] = view_methods, [BY_BLOCK] = view_blocks,      [BY_HELPER] = view_helpers,
         [BY_THREAD] = view_threads, [BY_EDGE] = view_edges,        [BY_CALL] = view_calls,
-        [BY_TIME] = view_time,      [BY_TIMELINE] = view_timeline,
+        [BY_TIME] = view_time,      [BY_TIMELINE] = view_timeline, [BY_EXIT] = view_exits,
+        [BY_REASON] = view_reasons, [BY_LINK] = view_links,        [BY_STAT] = view_stats,
+        [BY_LINE] = view_lines,     [BY_FILE] = view_files,        [BY_FUNCTION] = view_functions,
+        [BY_TIER] = view_tiers,     [BY_MODULE] = view_modules,
     };
 
     if (by == BY_TIME && !(subject->profile.flags & PROFILE_TIMED))
@@ -67,6 +70,7 @@ void query_table(const struct query *query, struct subject *subject, enum rows b
         make_mix(query, subject, by, table);
     else
         makers[by](&subject->view, table);
+    view_add_unit(&subject->view, table);
     query_check(table);
     check_filter_names(query, table);
     view_hide_unchosen(&subject->view, table);
@@ -111,7 +115,7 @@ void query_arrange(const struct query *query, struct table *table, const struct 
     query_check(table);
 }
 
-void query_print(const struct query *query, struct table *table, struct terminal *terminal)
+void query_print(const struct query *query, struct table *table, bool first, struct terminal *terminal)
 {
     uint32_t count = table->order.count;
 
@@ -120,6 +124,6 @@ void query_print(const struct query *query, struct table *table, struct terminal
         return;
     }
     table->order.count = MIN(count, query->top);
-    tsv_write(table, &terminal->out);
+    tsv_write(table, first, &terminal->out);
     table->order.count = count;
 }

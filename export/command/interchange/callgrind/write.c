@@ -9,12 +9,14 @@
 #include "export/profile/callgraph/share.h"
 #include "export/profile/model/qualifier.h"
 #include "export/profile/model/unit.h"
+#include "export/profile/source/lines.h"
 
 #include <iprof/iprof.h>
 
 enum text_kind {
     OBJECT = 1,
-    SOURCE = 2
+    SOURCE = 2,
+    INLINED_FUNCTION = 4
 };
 
 struct callgrind_location {
@@ -22,6 +24,7 @@ struct callgrind_location {
     text_id source;
     uint32_t line;
     uint64_t address;
+    uint32_t inlined; /* In profile.inlines, or NONE. */
 };
 
 struct callgrind_writer {
@@ -29,11 +32,13 @@ struct callgrind_writer {
     const struct profile *profile;
     struct sink *out;
     bool addresses, out_of_memory;
-    uint32_t method; /* The method and source that the file's last fn= and fl= lines set. */
+    uint32_t method, inlined; /* The function and source that the file's last fn= and fl= lines set. */
     text_id source;
     ARRAY(uint8_t) texts_named; /* By text: the kinds of name that it has been spelt out as. */
     bool *method_named;
     uint64_t *calls_written; /* By arc. */
+    struct line_counter lines;
+    cost (*inline_costs)[BLOCK_MEASURES]; /* By inlined function: its inclusive costs in the current shape. */
 };
 
 static void begin_name(struct callgrind_writer *writer, const char *key, uint32_t id)
@@ -53,19 +58,42 @@ static void end_name(struct callgrind_writer *writer, const char *spelling)
     sink_char(writer->out, '\n');
 }
 
-static void write_text(struct callgrind_writer *writer, const char *key, enum text_kind kind, text_id text)
+/* Whether the text has yet to be spelt out as this kind of name, which the caller then does. */
+static bool is_first_use(struct callgrind_writer *writer, enum text_kind kind, text_id text)
 {
     while (text >= writer->texts_named.count && array_push(&writer->texts_named, 0))
         continue;
     if (text >= writer->texts_named.count || !writer->texts_named.at) {
         writer->out_of_memory = true;
-        return;
+        return false;
     }
-    begin_name(writer, key, text);
-    end_name(writer, writer->texts_named.at[text] & kind ? NULL
-                     : text                              ? profile_text(writer->profile, text)
-                                                         : "???");
+
+    bool first = !(writer->texts_named.at[text] & kind);
+
     writer->texts_named.at[text] |= (uint8_t)kind;
+    return first;
+}
+
+static void write_text(struct callgrind_writer *writer, const char *key, enum text_kind kind, text_id text)
+{
+    begin_name(writer, key, text);
+    end_name(writer, !is_first_use(writer, kind, text) ? NULL
+                     : text                            ? profile_text(writer->profile, text)
+                                                       : "???");
+}
+
+/* The format has no inlined frames, so inlined code is a function of its own, which its caller calls. */
+static void write_inlined_function(struct callgrind_writer *writer, const char *key, uint32_t inlined)
+{
+    text_id name = writer->profile->inlines.at[inlined].function;
+
+    begin_name(writer, key, writer->profile->methods.count + name);
+    if (is_first_use(writer, INLINED_FUNCTION, name)) {
+        sink_text(writer->out, " ");
+        text_write_printable(writer->out, writer->data->inline_labels[inlined]);
+        sink_text(writer->out, " [inlined]");
+    }
+    sink_char(writer->out, '\n');
 }
 
 static void write_function(struct callgrind_writer *writer, const char *key, uint32_t method)
@@ -86,17 +114,22 @@ static void write_function(struct callgrind_writer *writer, const char *key, uin
 static void go_to(struct callgrind_writer *writer, struct callgrind_location place)
 {
     const struct profile_method *method = &writer->profile->methods.at[place.method];
+    text_id own_source = place.inlined == NONE ? method->source : place.source;
 
-    if (place.method != writer->method) {
+    if (place.method != writer->method || place.inlined != writer->inlined) {
         sink_char(writer->out, '\n');
         write_text(writer, "ob", OBJECT, method->module);
-        write_text(writer, "fl", SOURCE, method->source);
-        write_function(writer, "fn", place.method);
+        write_text(writer, "fl", SOURCE, own_source);
+        if (place.inlined == NONE)
+            write_function(writer, "fn", place.method);
+        else
+            write_inlined_function(writer, "fn", place.inlined);
         writer->method = place.method;
-        writer->source = method->source;
+        writer->inlined = place.inlined;
+        writer->source = own_source;
     }
     if (place.source != writer->source)
-        write_text(writer, place.source == method->source ? "fe" : "fi", SOURCE, place.source);
+        write_text(writer, place.source == own_source ? "fe" : "fi", SOURCE, place.source);
     writer->source = place.source;
 }
 
@@ -130,10 +163,30 @@ static void write_line(struct callgrind_writer *writer, struct callgrind_locatio
     sink_char(writer->out, '\n');
 }
 
+/* Adds costs at a place to the inclusive costs of the inlined functions that it is in. */
+static void charge_inlined(struct callgrind_writer *writer, uint32_t inlined, const cost *costs)
+{
+    for (; inlined != NONE; inlined = writer->profile->inlines.at[inlined].caller)
+        for (uint32_t measure = 0; measure < BLOCK_MEASURES; measure++)
+            writer->inline_costs[inlined][measure] += costs[measure];
+}
+
 static void write_self(struct callgrind_writer *writer, struct callgrind_location place, const cost *costs)
 {
     go_to(writer, place);
     write_line(writer, place, costs);
+    charge_inlined(writer, place.inlined, costs);
+}
+
+/* The lines of a call that follow its callee's name. */
+static void end_call(struct callgrind_writer *writer, struct callgrind_location from, uint64_t to_address,
+                     uint64_t calls, const cost *costs)
+{
+    sink_text(writer->out, "calls=");
+    sink_u64(writer->out, calls);
+    sink_char(writer->out, ' ');
+    write_line(writer, (struct callgrind_location){.address = to_address}, NULL);
+    write_line(writer, from, costs);
 }
 
 static void write_call(struct callgrind_writer *writer, struct callgrind_location from, uint32_t callee,
@@ -145,11 +198,8 @@ static void write_call(struct callgrind_writer *writer, struct callgrind_locatio
     write_text(writer, "cob", OBJECT, method->module);
     write_text(writer, "cfi", SOURCE, method->source);
     write_function(writer, "cfn", callee);
-    sink_text(writer->out, "calls=");
-    sink_u64(writer->out, calls);
-    sink_char(writer->out, ' ');
-    write_line(writer, (struct callgrind_location){.address = method->file_address}, NULL);
-    write_line(writer, from, costs);
+    end_call(writer, from, method->file_address, calls, costs);
+    charge_inlined(writer, from.inlined, costs);
 }
 
 static void write_jump(struct callgrind_writer *writer, struct callgrind_location from,
@@ -175,7 +225,8 @@ static void write_jump(struct callgrind_writer *writer, struct callgrind_locatio
 
 static struct callgrind_location place_of_position(const struct profile_position *position)
 {
-    return (struct callgrind_location){position->method, position->source, position->line, position->address};
+    return (struct callgrind_location){position->method, position->source, position->line, position->address,
+                                       NONE};
 }
 
 static void write_positions(struct callgrind_writer *writer)
@@ -185,7 +236,8 @@ static void write_positions(struct callgrind_writer *writer)
     array_each (position, &profile->positions)
         write_self(writer, place_of_position(position), &profile->costs.at[position->costs]);
     array_each (call, &profile->calls)
-        write_call(writer, (struct callgrind_location){call->caller, call->source, call->line, call->address},
+        write_call(writer,
+                   (struct callgrind_location){call->caller, call->source, call->line, call->address, NONE},
                    call->callee, call->calls, &profile->costs.at[call->costs]);
     array_each (jump, &profile->jumps)
         write_jump(writer, place_of_position(&profile->positions.at[jump->from]),
@@ -198,15 +250,26 @@ static struct callgrind_location place_in(const struct profile *profile, uint32_
                                           uint32_t line, uint64_t offset)
 {
     return (struct callgrind_location){method, source ? source : profile->methods.at[method].source, line,
-                                       profile->methods.at[method].file_address + offset};
+                                       profile->methods.at[method].file_address + offset, NONE};
 }
 
-static struct callgrind_location place_of_block(const struct profile *profile, uint32_t index)
+static struct callgrind_location place_at(const struct profile *profile, uint32_t block,
+                                          struct source_position position)
 {
-    const struct profile_block *block = &profile->blocks.at[index];
+    uint32_t offset = profile->blocks.at[block].offset;
+    struct callgrind_location place = place_in(profile, profile_block_method(profile, block), position.source,
+                                               position.line, offset == NONE ? 0 : offset);
 
-    return place_in(profile, profile->shapes.at[block->shape].method, block->source, block->line,
-                    block->offset == NONE ? 0 : block->offset);
+    place.inlined = position.inlined;
+    return place;
+}
+
+/* Where an instruction of the block is in the method itself. Jumps and time are put there. */
+static struct callgrind_location place_of_block(const struct profile *profile, uint32_t block,
+                                                uint32_t instruction)
+{
+    return place_at(profile, block,
+                    position_in_method(profile, block, position_in_block(profile, block, instruction)));
 }
 
 /*
@@ -242,28 +305,68 @@ static void write_counted_call(struct callgrind_writer *writer, struct callgrind
     write_part_of_arc(writer, from, callee, calls);
 }
 
+static void write_block(struct callgrind_writer *writer, uint32_t block)
+{
+    uint64_t runs = writer->profile->blocks.at[block].runs;
+
+    if (!runs)
+        return;
+    writer->out_of_memory |= !splitter_split(&writer->lines.splitter, block);
+    array_each (stretch, &writer->lines.splitter.stretches) {
+        if (runs || stretch->instructions)
+            write_self(writer, place_at(writer->profile, block, stretch->position),
+                       (cost[BLOCK_MEASURES]){
+                           [MEASURE_INSTRUCTIONS] = stretch->instructions, [MEASURE_BLOCK_RUNS] = runs});
+        runs = 0;
+    }
+}
+
+/* Writes a call to each of the shape's inlined functions, with the costs that were charged to it. */
+static void write_inlined_calls(struct callgrind_writer *writer, const struct profile_shape *shape)
+{
+    const struct profile *profile = writer->profile;
+    uint32_t entry = shape->blocks.first;
+
+    writer->out_of_memory |= !line_counter_count(&writer->lines, shape);
+    array_each (line, &writer->lines.lines) {
+        if (!line_is_whole_function(line) || !line->runs)
+            continue;
+
+        uint32_t inlined = line->position.inlined;
+        struct callgrind_location from =
+            place_at(profile, entry, position_of_caller(profile, entry, line->position));
+
+        go_to(writer, from);
+        write_text(writer, "cfi", SOURCE,
+                   profile->inlines.at[inlined].source ? profile->inlines.at[inlined].source : from.source);
+        write_inlined_function(writer, "cfn", inlined);
+        end_call(writer, from, from.address, line->runs, writer->inline_costs[inlined]);
+        memset(writer->inline_costs[inlined], 0, sizeof *writer->inline_costs);
+    }
+}
+
 static void write_shape(struct callgrind_writer *writer, const struct profile_shape *shape)
 {
     const struct profile *profile = writer->profile;
 
     span_each (block, shape->blocks)
-        if (profile->blocks.at[block].runs)
-            write_self(writer, place_of_block(profile, block),
-                       (cost[BLOCK_MEASURES]){[MEASURE_INSTRUCTIONS] =
-                                                  writer->data->totals.block_instructions[block],
-                                              [MEASURE_BLOCK_RUNS] = profile->blocks.at[block].runs});
+        write_block(writer, block);
     span_each (index, shape->sites) {
         const struct profile_site *site = &profile->sites.at[index];
 
-        write_counted_call(writer, place_of_block(profile, site->block), site->callee, site->calls);
+        write_counted_call(writer, place_at(profile, site->block, position_of_site(profile, site)),
+                           site->callee, site->calls);
     }
     span_each (index, shape->edges) {
         const struct profile_edge *edge = &profile->edges.at[index];
 
         if (edge->taken)
-            write_jump(writer, place_of_block(profile, edge->from), place_of_block(profile, edge->to),
-                       profile->blocks.at[edge->from].runs, edge->taken);
+            write_jump(writer, place_of_block(profile, edge->from, NONE),
+                       place_of_block(profile, edge->to, 0), profile->blocks.at[edge->from].runs,
+                       edge->taken);
     }
+    if (shape->locations.count && profile->inlines.count)
+        write_inlined_calls(writer, shape);
 }
 
 static void write_time(struct callgrind_writer *writer, const struct profile_time *time)
@@ -274,7 +377,7 @@ static void write_time(struct callgrind_writer *writer, const struct profile_tim
     if (method != NONE && (time->cpu_ns || time->samples))
         write_self(
             writer,
-            in_block ? place_of_block(writer->profile, time->block)
+            in_block ? place_of_block(writer->profile, time->block, 0)
                      : place_in(writer->profile, method, 0, 0, 0),
             (cost[BLOCK_MEASURES]){[MEASURE_CPU_NS] = time->cpu_ns, [MEASURE_SAMPLES] = time->samples});
 }
@@ -334,6 +437,8 @@ static void write_header(const struct export_data *data, bool addresses, struct 
                     callgraph_is_estimate(&data->graph, MEASURE_INSTRUCTIONS)
                         ? "Inclusive costs are estimates from call counts."
                         : "Inclusive costs are exact for instructions, and otherwise estimates.");
+    if (array_any(shape, &profile->shapes, shape->flags & SHAPE_EDGES_ESTIMATE))
+        write_field(out, "desc: " CALLGRIND_NOTE, "Some counts of jumps are estimates.");
     sink_text(out, addresses ? "positions: instr line\nevents:" : "positions: line\nevents:");
     for (uint32_t measure = 0; measure < data->measures; measure++) {
         sink_char(out, ' ');
@@ -355,8 +460,10 @@ bool callgrind_write(const struct export_data *data, struct sink *out, struct er
         .method = NONE,
         .method_named = calloc(profile->methods.count + 1, sizeof *writer.method_named),
         .calls_written = calloc(data->graph.arcs.count + 1, sizeof *writer.calls_written),
+        .inline_costs = calloc(profile->inlines.count + 1, sizeof *writer.inline_costs),
     };
-    bool allocated = writer.method_named && writer.calls_written;
+    bool allocated = line_counter_open(&writer.lines, profile) && writer.method_named &&
+                     writer.calls_written && writer.inline_costs;
 
     if (allocated) {
         write_header(data, writer.addresses, out);
@@ -366,5 +473,7 @@ bool callgrind_write(const struct export_data *data, struct sink *out, struct er
     array_free(&writer.texts_named);
     free(writer.method_named);
     free(writer.calls_written);
+    free(writer.inline_costs);
+    line_counter_close(&writer.lines);
     return (allocated && !writer.out_of_memory) || fail_memory(error);
 }

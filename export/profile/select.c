@@ -1,8 +1,10 @@
-/* Applies --thread, --name and --module by setting to zero the counts that they leave out. */
-#include "export/command/cli/query/select.h"
+/* Selects threads, methods or a unit by setting to zero the counts that are left out. */
+#include "export/profile/select.h"
 
-#include "export/profile/model/measure.h"
+#include "export/profile/merge/merge.h"
 #include "export/profile/model/schema.h"
+#include "export/profile/model/unit.h"
+#include "export/profile/totals.h"
 
 static void clear_costs(struct profile *profile, uint32_t first)
 {
@@ -40,7 +42,7 @@ static void count_from_thread_counts(struct profile *profile)
             *count_total(profile, kind, i) = 0;
     array_each (thread, &profile->threads)
         array_each (per_thread, &thread->counts)
-            *count_total(profile, per_thread->kind, per_thread->index) += per_thread->count;
+            profile_count_add(count_total(profile, per_thread->kind, per_thread->index), per_thread->count);
 }
 
 void select_threads(struct profile *profile, const bool *kept)
@@ -67,6 +69,12 @@ void select_threads(struct profile *profile, const bool *kept)
     array_each (jump, &profile->jumps)
         if (!is_kept(kept, profile->positions.at[jump->from].thread))
             jump->executed = jump->taken = 0;
+    array_each (link, &profile->links)
+        if (!is_kept(kept, link->thread))
+            link->taken = 0;
+    array_each (stat, &profile->stats)
+        if (!is_kept(kept, stat->thread))
+            stat->count = 0;
     profile->ticks.count = 0;
 }
 
@@ -79,8 +87,9 @@ static bool is_helper(const struct profile *profile, uint32_t method)
 
 static bool keeps_call(const struct profile *profile, const bool *kept, uint32_t caller, uint32_t callee)
 {
-    return is_kept(kept, caller) ||
-           (is_kept(kept, callee) && profile->methods.at[callee].kind != METHOD_GENERATED);
+    bool to_method = callee != NONE && profile->methods.at[callee].kind == METHOD_GENERATED;
+
+    return is_kept(kept, caller) || (to_method ? profile->one_unit : is_kept(kept, callee));
 }
 
 static void clear_shape(struct profile *profile, const struct profile_shape *shape, const bool *kept)
@@ -94,16 +103,8 @@ static void clear_shape(struct profile *profile, const struct profile_shape *sha
             profile->sites.at[i].calls = 0;
 }
 
-static uint64_t skipped_by(const struct profile *profile, const struct profile_exit *exit)
-{
-    uint32_t size = profile->blocks.at[exit->block].instructions;
-
-    return size > exit->executed ? size - exit->executed : 0;
-}
-
 static void recount_thread(struct profile *profile, struct profile_thread *thread)
 {
-    uint64_t skipped = 0;
     uint32_t left = 0;
 
     clear_totals(thread);
@@ -111,35 +112,34 @@ static void recount_thread(struct profile *profile, struct profile_thread *threa
         if (!*count_total(profile, per_thread->kind, per_thread->index))
             continue;
         thread->counts.at[left++] = *per_thread;
-        if (per_thread->kind == COUNT_BLOCK) {
-            thread->block_runs += per_thread->count;
-            thread->instructions += per_thread->count * profile->blocks.at[per_thread->index].instructions;
-        } else if (per_thread->kind == COUNT_EXIT) {
-            skipped += per_thread->count * skipped_by(profile, &profile->exits.at[per_thread->index]);
-        } else if (per_thread->kind == COUNT_SITE &&
-                   is_helper(profile, profile->sites.at[per_thread->index].callee)) {
-            thread->helper_calls += per_thread->count;
-        }
+        if (per_thread->kind == COUNT_BLOCK)
+            profile_count_add(&thread->block_runs, per_thread->count);
+        else if (per_thread->kind == COUNT_SITE &&
+                 is_helper(profile, profile->sites.at[per_thread->index].callee))
+            profile_count_add(&thread->helper_calls, per_thread->count);
     }
     thread->counts.count = left;
-    thread->instructions -= MIN(skipped, thread->instructions);
+    thread->instructions = totals_of_thread(profile, thread);
 }
 
-void select_methods(struct profile *profile, const bool *kept)
+static void clear_methods(struct profile *profile, const bool *kept)
 {
     array_each (shape, &profile->shapes)
         if (!kept[shape->method])
             clear_shape(profile, shape, kept);
     array_each (exit, &profile->exits)
-        if (!kept[profile->shapes.at[profile->blocks.at[exit->block].shape].method])
+        if (!kept[profile_block_method(profile, exit->block)])
             exit->taken = 0;
+    array_each (link, &profile->links)
+        if (!kept[profile_block_method(profile, link->block)])
+            link->taken = 0;
     array_each (thread, &profile->threads)
         recount_thread(profile, thread);
     array_each (call, &profile->calls) {
         if (!keeps_call(profile, kept, call->caller, call->callee))
             clear_call(profile, call);
         if (call->thread != NONE && is_helper(profile, call->callee))
-            profile->threads.at[call->thread].helper_calls += call->calls;
+            profile_count_add(&profile->threads.at[call->thread].helper_calls, call->calls);
     }
     array_each (time, &profile->times)
         if (!keeps_call(profile, kept, time->method, time->callee))
@@ -150,6 +150,64 @@ void select_methods(struct profile *profile, const bool *kept)
     array_each (tick, &profile->ticks)
         if (!is_kept(kept, tick->method))
             tick->block_runs = tick->instructions = tick->helper_calls = 0;
+}
+
+void select_methods(struct profile *profile, const bool *kept)
+{
+    clear_methods(profile, kept);
     profile->frames.count = 0;
     profile->flags &= ~(uint32_t)PROFILE_STACKS;
+}
+
+/* ---- Units ---- */
+
+static int compare_units(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool units_gather(unit_list *units, const struct profile *profile)
+{
+    uint32_t kept = 0;
+
+    array_each (shape, &profile->shapes) {
+        const char *unit = profile_text(profile, unit_of_shape(profile, shape));
+        bool repeats = units->count && units->at[units->count - 1] == unit;
+
+        if (!repeats && unit_includes(profile, shape->method) && !array_push(units, unit))
+            return false;
+    }
+    array_sort(units, compare_units);
+    array_each (unit, units)
+        if (!kept || strcmp(units->at[kept - 1], *unit) != 0)
+            units->at[kept++] = *unit;
+    units->count = kept;
+    return true;
+}
+
+bool select_unit(struct profile *part, const struct profile *whole, const char *unit, struct error *error)
+{
+    if (!profile_merge(part, whole, error))
+        return false;
+    part->unit = profile_intern(part, unit);
+    part->one_unit = true;
+
+    bool *kept = part->out_of_memory ? NULL : calloc(part->methods.count + 1UL, sizeof *kept);
+
+    if (!kept)
+        return fail_memory(error);
+    for (uint32_t i = 0; i < part->methods.count; i++) {
+        struct profile_method *method = &part->methods.at[i];
+
+        if (method->kind == METHOD_GENERATED && !method->unit &&
+            part->unit) /* Or it would take the new one. */
+            method->unit = profile_intern(part, "(another unit)");
+        kept[i] = method->kind == METHOD_GENERATED && method->unit == part->unit;
+    }
+    clear_methods(part, kept);
+    array_each (frame, &part->frames)
+        if (!kept[frame->method])
+            frame->instructions = 0;
+    free(kept);
+    return !part->out_of_memory || fail_memory(error);
 }
