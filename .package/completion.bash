@@ -10,6 +10,7 @@ _iprof() {
         # Choices are listed as a|b, or as "a, b or c" after the option or in a line "ARGUMENT is ...".
         choices=$("$1" "$command" --help 2>/dev/null | awk -v option="$previous" '
             function list(text) { if (match(text, /^[a-z]+(, [a-z]+)+ or [a-z]+/)) print substr(text, 1, RLENGTH) }
+            /,$/ { getline rest; $0 = $0 " " rest }
             { $0 = /^ / ? substr($0, 7) : $0 }
             $1 == option { name = $2; if (name ~ /[|]/) print name; $1 = $2 = ""; list(substr($0, 3)) }
             $1 == name && $2 == "is" { list(substr($0, length(name) + 5)) }' | sed 's/[,|]\| or / /g')
