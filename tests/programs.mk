@@ -103,3 +103,7 @@ $(BUILD)/tests/unicorn/stops_test: TEST_LIBS += -lunicorn
 
 $(BUILD)/bin/tracer_host: $(UNICORN_LIBRARY)
 $(BUILD)/bin/tracer_host: private TEST_LIBS += -Wl,--no-as-needed -liprof-unicorn -lunicorn
+
+# stress
+
+$(BUILD)/tests/stress/everything_test: $(call objects,tests/stress/lane.c)

@@ -132,7 +132,7 @@ bool publish_dump(struct store *store, const char *label, char path[PATH_MAX], s
 
 static bool is_empty(const struct profile *profile)
 {
-    bool empty = !profile->calls.count;
+    bool empty = !profile->calls.count && !array_any(stat, &profile->stats, stat->count);
 
     array_each (thread, &profile->threads)
         empty &= !thread->block_runs && !thread->helper_calls && !thread->counts.count && !thread->pooled;

@@ -19,6 +19,9 @@ uint32_t build_method(struct profile_builder *builder, uint32_t index)
         method.module = intern(builder, named->module);
         method.name = intern(builder, named->name);
         method.tier = intern(builder, named->tier);
+        method.unit = intern(builder, named->unit);
+        if (method.unit == builder->profile->unit)
+            method.unit = 0;
         method.source = intern(builder, named->source);
         method.tags = intern(builder, named->tags);
         if (named->file_address)
@@ -51,13 +54,40 @@ text_id build_opcode(struct profile_builder *builder, uint32_t id)
     return *text;
 }
 
+/* ---- Statistics ---- */
+
+static void add_to_stat(struct profile_builder *builder, log_place name, uint32_t thread, uint64_t count)
+{
+    uint32_t row =
+        profile_find_stat(builder->profile, &(struct profile_stat){thread, intern(builder, name), 0});
+
+    if (row != NONE)
+        profile_count_add(&builder->profile->stats.at[row].count, count);
+}
+
+static void add_stats(struct profile_builder *builder, const struct thread_counts *counts, uint32_t thread)
+{
+    const struct catalog *catalog = builder->catalog;
+    struct span plain = catalog->stats.count ? keyed_of_kind(counts, PLAIN_COUNTER) : (struct span){0};
+
+    span_each (i, plain) {
+        const struct catalog_item *item =
+            &catalog->items.at[catalog_item(catalog, tag_counter(counts->entries.at[i].tag))];
+
+        if (item->kind == ITEM_STAT)
+            add_to_stat(builder, item->record, thread, counts->entries.at[i].value);
+    }
+}
+
+/* ---- Code ---- */
+
 static bool is_in_scope(const struct profile_builder *builder, uint32_t index)
 {
     const struct named *named = &builder->catalog->named.at[index];
-    bool inherited = catalog_record(builder->catalog, named->name)->a < builder->options.first_generation;
+    bool left_out = named->generation < builder->options.first_generation || named->flags & METHOD_ABANDONED;
 
     return builder->derived.marks[index] & MARK_TOUCHED ||
-           (!inherited && (builder->options.scope == SCOPE_ALL || !(named->id & ID_ARCHIVED)));
+           (!left_out && (builder->options.scope == SCOPE_ALL || !(named->id & ID_ARCHIVED)));
 }
 
 static bool add_code(struct profile_builder *builder)
@@ -69,6 +99,8 @@ static bool add_code(struct profile_builder *builder)
             ok = ok && build_shape(builder, *method);
         return ok;
     }
+    array_each (stat, &builder->catalog->stats)
+        add_to_stat(builder, *stat, NONE, 0);
     for (uint32_t index = 1; ok && index < builder->catalog->named.count; index++) {
         uint32_t id = builder->catalog->named.at[index].id;
 
@@ -119,8 +151,10 @@ static bool add_thread(struct profile_builder *builder, const struct thread_coun
     struct profile *profile = builder->profile;
     uint64_t totals[THREAD_TOTALS];
 
-    if (counts->serial == SERIAL_POOL)
+    if (counts->serial == SERIAL_POOL) {
+        add_stats(builder, counts, NONE);
         return keyed_build(builder, counts, NONE);
+    }
     if (!has_counted(counts) && !derived->counts.count)
         return true;
 
@@ -139,6 +173,7 @@ static bool add_thread(struct profile_builder *builder, const struct thread_coun
                               (struct profile_thread_count){kind, row - 1, count->count}))
             return false;
     }
+    add_stats(builder, counts, index);
     return keyed_build(builder, counts, index);
 }
 
@@ -161,7 +196,22 @@ static bool add_threads(struct profile_builder *builder, const struct raw_counts
 
 /* ---- The whole ---- */
 
-static bool list_counts_by_id(const struct profile_builder *builder, struct thread_counts *counts)
+static bool list_stats_by_id(const struct catalog *catalog, const struct raw_counts *raw,
+                             struct thread_counts *counts)
+{
+    array_each (stat, &catalog->stats) {
+        struct raw_count count = {.tag = catalog_record(catalog, *stat)->id};
+
+        array_each (thread, &raw->threads)
+            count.value += thread_counts_get(thread, count.tag, 0);
+        if (count.value && !array_push(&counts->entries, count))
+            return false;
+    }
+    return true;
+}
+
+static bool list_counts_by_id(const struct profile_builder *builder, const struct raw_counts *raw,
+                              struct thread_counts *counts)
 {
     const struct catalog *catalog = builder->catalog;
 
@@ -177,7 +227,7 @@ static bool list_counts_by_id(const struct profile_builder *builder, struct thre
                 return false;
         }
     }
-    return thread_counts_sort(counts);
+    return list_stats_by_id(catalog, raw, counts) && thread_counts_sort(counts);
 }
 
 static bool build(struct profile_builder *builder, const struct raw_counts *raw)
@@ -186,7 +236,7 @@ static bool build(struct profile_builder *builder, const struct raw_counts *raw)
         return false;
     if (!builder->row_of_item || !builder->row_of_named || !add_code(builder))
         return false;
-    if (builder->options.counts_by_id && !list_counts_by_id(builder, builder->options.counts_by_id))
+    if (builder->options.counts_by_id && !list_counts_by_id(builder, raw, builder->options.counts_by_id))
         return false;
     return add_threads(builder, raw) && !builder->profile->out_of_memory;
 }
@@ -205,6 +255,8 @@ bool build_profile(struct profile *profile, struct catalog *catalog, const struc
 
     bool ok = build(&builder, raw);
 
+    array_free(&builder.inlines);
+    array_free(&builder.exits);
     free(builder.row_of_named);
     free(builder.row_of_item);
     derived_free(&builder.derived);

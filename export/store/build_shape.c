@@ -1,8 +1,6 @@
 /* Adds one compilation to a profile: its blocks, exits, sites, edges and machine code. */
 #include "export/store/build.h"
 
-#include "export/base/search.h"
-
 static int compare_offsets_as_places(const void *a, const void *b)
 {
     return COMPARE(((const struct profile_code *)a)->offset, ((const struct profile_code *)b)->offset);
@@ -59,7 +57,7 @@ static bool add_block(struct profile_builder *builder, uint32_t index, uint64_t 
     uint32_t first_code = profile->codes.count;
     bool ok = true;
 
-    block_each_note (note, catalog, index) {
+    item_each_note (note, catalog, index) {
         const struct log_record *record = catalog_record(catalog, note->record);
 
         if (record->type == LOG_SOURCE && !block.source)
@@ -70,55 +68,8 @@ static bool add_block(struct profile_builder *builder, uint32_t index, uint64_t 
             ok = ok && array_push(&profile->codes, (struct profile_code){.block = profile->blocks.count,
                                                                          .offset = note->record});
     }
-    return ok && fill_codes(builder, first_code, origin) && array_push(&profile->blocks, block);
-}
-
-/* The pieces of a block of the shape that is being built. */
-static struct span pieces_of(const struct profile *profile, const struct profile_shape *shape, uint32_t block)
-{
-    const struct profile_code *codes = profile->codes.at + shape->codes.first;
-    uint32_t count = profile->codes.count - shape->codes.first;
-    uint32_t first = search_first(i, count, codes[i].block >= block);
-
-    return (struct span){shape->codes.first + first, search_first(i, count, codes[i].block > block) - first};
-}
-
-/* Counts the pieces up to the last that holds the address or, if that was cut out, those below it. */
-static uint32_t code_before(const struct profile *profile, struct span pieces, uint64_t origin,
-                            uint64_t address)
-{
-    uint32_t below = 0, passed = 0, up_to = NONE;
-
-    span_each (i, pieces) {
-        uint64_t start = origin + (uint64_t)profile->codes.at[i].offset;
-        uint32_t size = profile->codes.at[i].bytes.count;
-
-        below += start < address ? size : 0;
-        up_to = address - start < size ? passed + (uint32_t)(address - start) : up_to;
-        passed += size;
-    }
-    return up_to == NONE && pieces.count ? below : up_to;
-}
-
-static bool add_exit(struct profile_builder *builder, uint32_t index, const struct profile_shape *shape,
-                     uint64_t origin)
-{
-    const struct catalog *catalog = builder->catalog;
-    const struct catalog_item *item = &catalog->items.at[index];
-    struct profile *profile = builder->profile;
-    struct profile_exit exit = {shape->blocks.first + catalog->items.at[item->exit.block].ordinal,
-                                catalog_record(catalog, item->record)->b, NONE,
-                                .taken = builder->derived.totals[index]};
-
-    if (item->exit.address) {
-        struct span pieces = pieces_of(profile, shape, exit.block);
-        uint64_t address = log_record_wide(catalog_record(catalog, item->exit.address));
-
-        if (catalog_method_of(catalog, index)->id & ID_ARCHIVED && pieces.count)
-            address += origin + (uint64_t)profile->codes.at[pieces.first].offset;
-        exit.code_bytes = code_before(profile, pieces, origin, address);
-    }
-    return array_push(&profile->exits, exit);
+    ok = ok && fill_codes(builder, first_code, origin) && array_push(&profile->blocks, block);
+    return ok && (!item->notes || build_locations(builder, index, profile->blocks.count - 1));
 }
 
 static bool add_item(struct profile_builder *builder, uint32_t index, const struct profile_shape *shape,
@@ -134,9 +85,9 @@ static bool add_item(struct profile_builder *builder, uint32_t index, const stru
     case ITEM_BLOCK:
         return add_block(builder, index, origin);
     case ITEM_EXIT:
-        return add_exit(builder, index, shape, origin);
+        return build_exit(builder, index, shape, origin);
     case ITEM_SITE:
-        callee = build_callee(builder, record->b ? record->b : log_payload_word(record));
+        callee = build_callee(builder, log_callee(record));
         return callee != NONE &&
                array_push(&profile->sites,
                           (struct profile_site){entry + items[item->site.block].ordinal, callee,
@@ -153,12 +104,17 @@ static bool add_item(struct profile_builder *builder, uint32_t index, const stru
 /* The address that code offsets count from. A fragment's count from the start of its method. */
 static uint64_t code_origin(const struct catalog *catalog, const struct named *method)
 {
-    uint32_t offset = catalog->items.at[method->first_item].block.offset;
+    uint32_t entry = method->first_item;
 
     if (!method->first_code)
         return 0;
+    while (catalog->items.at[entry].kind != ITEM_BLOCK)
+        entry = catalog->items.at[entry].next;
+
+    uint32_t offset = catalog->items.at[entry].block.offset;
+
     return log_payload_word(catalog_record(catalog, method->first_code)) -
-           (method->fragment && offset != NONE ? offset : 0);
+           (method->flags & METHOD_FRAGMENT && offset != NONE ? offset : 0);
 }
 
 static uint32_t flags_of(const struct profile_builder *builder, uint32_t index)
@@ -171,7 +127,31 @@ static uint32_t flags_of(const struct profile_builder *builder, uint32_t index)
     return (doubtful && method->derives_blocks ? SHAPE_ESTIMATE : 0) |
            (doubtful && method->derives_edges ? SHAPE_EDGES_ESTIMATE : 0) |
            (method->repeats & ARCHIVED_CODE_VARIES ? SHAPE_CODE_VARIES : 0) |
-           (method->fragment ? SHAPE_FRAGMENT : 0);
+           (method->flags & METHOD_FRAGMENT ? SHAPE_FRAGMENT : 0);
+}
+
+/* Notes the row of each of a compilation's items, in the shape that holds it; exits and links get theirs only
+ * now. */
+static void place_items(struct profile_builder *builder, const struct named *method,
+                        struct profile_shape shape)
+{
+    const struct catalog_item *items = builder->catalog->items.at;
+    const uint32_t firsts[] = {
+        [ITEM_BLOCK] = shape.blocks.first, [ITEM_SITE] = shape.sites.first, [ITEM_EDGE] = shape.edges.first};
+
+    for (uint32_t item = method->first_item; item; item = items[item].next) {
+        enum item_kind kind = items[item].kind;
+
+        if (kind == ITEM_HIDDEN)
+            continue;
+
+        uint32_t row =
+            kind == ITEM_EXIT ? build_place_exit(builder, item, &shape) : firsts[kind] + items[item].ordinal;
+
+        builder->row_of_item[item] = row + 1;
+        if (kind == ITEM_BLOCK && method->has_targets)
+            build_link(builder, item, row);
+    }
 }
 
 bool build_shape(struct profile_builder *builder, uint32_t index)
@@ -186,6 +166,10 @@ bool build_shape(struct profile_builder *builder, uint32_t index)
         return fail_memory(builder->error);
     if (!method->item_counts[ITEM_BLOCK]) /* It was registered only to be called. */
         return true;
+    builder->exits.count = 0;
+    if (!build_inlines(builder, method))
+        return fail_memory(builder->error);
+    shape.source = profile_intern(profile, catalog_text(builder->catalog, method->source));
     shape.bytecode_size = method->bytecode_size;
     shape.flags = flags_of(builder, index);
     shape.compilations += method->repeats & ~ARCHIVED_CODE_VARIES;
@@ -195,14 +179,7 @@ bool build_shape(struct profile_builder *builder, uint32_t index)
 
     uint32_t held = profile_shape_end(profile, &shape, builder->error);
 
-    if (held == NONE)
-        return false;
-    shape = profile->shapes.at[held];
-
-    const uint32_t firsts[] = {shape.blocks.first, shape.exits.first, shape.sites.first, shape.edges.first};
-
-    for (uint32_t item = method->first_item; item; item = items[item].next)
-        if (items[item].kind != ITEM_HIDDEN)
-            builder->row_of_item[item] = firsts[items[item].kind] + items[item].ordinal + 1;
-    return true;
+    if (held != NONE)
+        place_items(builder, method, profile->shapes.at[held]);
+    return held != NONE;
 }

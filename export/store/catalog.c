@@ -1,6 +1,7 @@
 #include "export/store/catalog.h"
 
 #include <errno.h>
+#include <iprof/iprof.h>
 
 /* The functions here that return int give 0, ENOMEM, or EINVAL for a record that the runtime would not have
  * written. */
@@ -23,6 +24,8 @@ static bool has_callee(const struct catalog *catalog, const struct log_record *r
 {
     if (!record->b)
         return record->size == sizeof(uint64_t);
+    if (record->b == IPROF_INTERPRETER)
+        return record->type >= LOG_BLOCK_TARGET;
     return ID_CLASS(record->b) != ID_OPCODE && catalog_named(catalog, record->b);
 }
 
@@ -60,11 +63,11 @@ static int add_item(struct catalog *catalog, struct catalog_item item, uint32_t 
     return assign_counter(catalog, counter, index);
 }
 
-static int add_note(struct catalog *catalog, uint32_t block, log_place record, uint32_t item)
+static int add_note(struct catalog *catalog, uint32_t about, log_place record, uint32_t item)
 {
-    if (!array_push(&catalog->notes, (struct block_note){record, item, catalog->items.at[block].block.notes}))
+    if (!array_push(&catalog->notes, (struct item_note){record, item, catalog->items.at[about].notes}))
         return ENOMEM;
-    catalog->items.at[block].block.notes = catalog->notes.count - 1;
+    catalog->items.at[about].notes = catalog->notes.count - 1;
     return 0;
 }
 
@@ -82,9 +85,10 @@ static int read_flow(struct catalog *catalog, uint32_t method, const struct log_
     /* A block is two nodes, with its runs flowing from the first to the second. */
     uint32_t leaving = from ? 2U * items[from].ordinal + 2 : 0,
              entering = to ? 2U * items[to].ordinal + 1 : 0;
-    struct flow_arc arc =
-        through ? (struct flow_arc){entering, leaving, from, flow->counter != 0}
-                : (struct flow_arc){leaving, entering, catalog->items.count, flow->counter != 0};
+    bool exits = flow->through == FLOW_EXITS, counted = flow->counter || exits;
+    struct flow_arc arc = through
+                              ? (struct flow_arc){entering, leaving, from, counted, false}
+                              : (struct flow_arc){leaving, entering, catalog->items.count, counted, exits};
     struct catalog_item edge = {place, method, .kind = reported ? ITEM_EDGE : ITEM_HIDDEN,
                                 .edge = {from, to}};
 
@@ -109,18 +113,28 @@ static int read_plan(struct catalog *catalog, const struct log_record *record, l
 
 static int add_alias(struct catalog *catalog, const struct named *named)
 {
-    struct method_alias alias = {(uint32_t)(named - catalog->named.at), named->module, named->tier, 0};
+    struct method_alias alias = {
+        (uint32_t)(named - catalog->named.at), named->name, named->module, named->tier, named->unit, 0};
 
     return ID_CLASS(named->id) != ID_METHOD || array_push(&catalog->aliases, alias) ? 0 : ENOMEM;
 }
 
 static int read_name(struct catalog *catalog, const struct log_record *record, log_place place)
 {
+    struct named *known = catalog_named(catalog, record->id);
     uint32_t index = catalog->named.count;
 
-    if (ID_CLASS(record->id) == ID_COUNTER || catalog_named(catalog, record->id))
+    if (ID_CLASS(record->id) == ID_COUNTER)
+        return array_push(&catalog->stats, place)
+                   ? add_item(catalog, (struct catalog_item){place, .kind = ITEM_STAT}, record->id)
+                   : ENOMEM;
+    if (!known != !record->b)
         return EINVAL;
-    if (!array_push(&catalog->named, (struct named){record->id, .name = place}))
+    if (known) {
+        known->name = place;
+        return add_alias(catalog, known);
+    }
+    if (!array_push(&catalog->named, (struct named){record->id, .name = place, .generation = record->a}))
         return ENOMEM;
 
     int problem = assign_id(catalog, record->id, index);
@@ -141,26 +155,42 @@ static int read_about_named(struct catalog *catalog, const struct log_record *re
     case LOG_TIER:
         named->tier = place;
         return add_alias(catalog, named);
+    case LOG_UNIT:
+        named->unit = place;
+        return add_alias(catalog, named);
     case LOG_SOURCE:
         named->source = place;
         return 0;
     case LOG_TAGS:
         named->tags = place;
         return 0;
-    case LOG_BYTECODE_SIZE:
+    case LOG_SIZE:
         named->bytecode_size = record->a;
         return 0;
     case LOG_FILE_ADDRESS:
         named->file_address = place;
         return 0;
-    case LOG_FRAGMENT:
-        named->fragment = true;
+    case LOG_FLAGS:
+        named->flags |= (uint8_t)record->a;
         return 0;
+    case LOG_INLINE:
+        named->has_inlines = true;
+        return add_item(catalog,
+                        (struct catalog_item){place, catalog_index(catalog, record->id), .kind = ITEM_HIDDEN},
+                        0);
     case LOG_PLAN:
         return read_plan(catalog, record, place);
     default:
         return EINVAL;
     }
+}
+
+static bool has_exit_or_call(const struct catalog *catalog, uint32_t block)
+{
+    item_each_note (note, catalog, block)
+        if (note->item)
+            return true;
+    return false;
 }
 
 static int read_about_block(struct catalog *catalog, const struct log_record *record, log_place place)
@@ -177,6 +207,18 @@ static int read_about_block(struct catalog *catalog, const struct log_record *re
     case LOG_LINE:
         item->block.line = record->a;
         return 0;
+    case LOG_SIZE: /* Everything else looks for a block's size in its first record, of which this is our own
+                      copy. */
+        if (has_exit_or_call(catalog, block))
+            return EINVAL;
+        ((struct log_record *)catalog_record(catalog, item->record))->b = record->a;
+        return 0;
+    case LOG_ENTERED_BY:
+        catalog_method_of(catalog, block)->is_entered_by_exit = true;
+        return add_note(catalog, block, place, 0);
+    case LOG_BLOCK_TARGET:
+        catalog_method_of(catalog, block)->has_targets = true;
+        return has_callee(catalog, record) ? add_note(catalog, block, place, 0) : EINVAL;
     case LOG_CODE:
         if (record->size < sizeof(uint64_t))
             return EINVAL;
@@ -184,6 +226,7 @@ static int read_about_block(struct catalog *catalog, const struct log_record *re
             catalog_method_of(catalog, block)->first_code = place;
         return add_note(catalog, block, place, 0);
     case LOG_SOURCE:
+    case LOG_POSITION:
     case LOG_OPCODES:
         return add_note(catalog, block, place, 0);
     case LOG_ALWAYS_CALLS:
@@ -224,10 +267,34 @@ static int read_within_block(struct catalog *catalog, const struct log_record *r
     return add_item(catalog, item, record->id);
 }
 
+/* It stands on the record of the exit that it copies, which says how far its block had got. */
+static int read_exit_link(struct catalog *catalog, const struct log_record *record)
+{
+    uint32_t exit = item_of_kind(catalog, record->a, ITEM_EXIT);
+    struct catalog_item item = catalog->items.at[exit];
+
+    item.next = item.notes = 0;
+    item.exit.copies = exit;
+    if (!exit)
+        return EINVAL;
+    return add_note(catalog, item.exit.block, item.record, catalog->items.count)
+               ? ENOMEM
+               : add_item(catalog, item, record->id);
+}
+
+static int read_about_exit(struct catalog *catalog, const struct log_record *record, log_place place)
+{
+    uint32_t exit = item_of_kind(catalog, record->id, ITEM_EXIT);
+
+    return !exit || (record->type == LOG_EXIT_TARGET && !has_callee(catalog, record))
+               ? EINVAL
+               : add_note(catalog, exit, place, 0);
+}
+
 static int read_record(struct catalog *catalog, const struct log_record *record, log_place place)
 {
-    bool has_text = record->type <= LOG_TAGS || record->type == LOG_NOTE;
-    uint32_t exit;
+    bool has_text = record->type <= LOG_TAGS || record->type == LOG_NOTE || record->type == LOG_INLINE ||
+                    record->type == LOG_EXIT_REASON;
 
     if (has_text && (!record->size || catalog_text(catalog, place)[record->size - 1]))
         return EINVAL;
@@ -245,10 +312,8 @@ static int read_record(struct catalog *catalog, const struct log_record *record,
     case LOG_EXIT:
     case LOG_EDGE:
         return read_within_block(catalog, record, place);
-    case LOG_EXIT_ADDRESS:
-        exit = item_of_kind(catalog, record->id, ITEM_EXIT);
-        catalog->items.at[exit].exit.address = place;
-        return exit ? 0 : EINVAL;
+    case LOG_EXIT_LINK:
+        return read_exit_link(catalog, record);
     case LOG_NOTE:
         return array_push(&catalog->remarks, place) ? 0 : ENOMEM;
     case LOG_MOVED:
@@ -258,6 +323,8 @@ static int read_record(struct catalog *catalog, const struct log_record *record,
             return EINVAL;
         return array_push(&catalog->threads, place) ? 0 : ENOMEM;
     default:
+        if (log_is_about_exit(record))
+            return read_about_exit(catalog, record, place);
         return ID_CLASS(record->id) == ID_COUNTER ? read_about_block(catalog, record, place)
                                                   : read_about_named(catalog, record, place);
     }
@@ -306,6 +373,7 @@ void catalog_free(struct catalog *catalog)
     array_free(&catalog->remarks);
     array_free(&catalog->moves);
     array_free(&catalog->threads);
+    array_free(&catalog->stats);
     array_free(&catalog->aliases);
     lookup_free(&catalog->alias_lookup);
     *catalog = (struct catalog){0};
@@ -315,7 +383,7 @@ void catalog_free(struct catalog *catalog)
 
 static uint64_t identity_of(const struct catalog *catalog, const struct method_alias *alias)
 {
-    const log_place parts[] = {catalog->named.at[alias->named].name, alias->module, alias->tier};
+    const log_place parts[] = {alias->name, alias->module, alias->tier, alias->unit};
     uint64_t sum = 0;
 
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -336,7 +404,8 @@ static bool is_current(const struct catalog *catalog, const struct method_alias 
 {
     const struct named *method = &catalog->named.at[alias->named];
 
-    return alias->module == method->module && alias->tier == method->tier;
+    return alias->name == method->name && alias->module == method->module && alias->tier == method->tier &&
+           alias->unit == method->unit;
 }
 
 /* A method that has the identity now is preferred to one that had it once. */

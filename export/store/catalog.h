@@ -16,7 +16,8 @@ enum item_kind {
     ITEM_EXIT,
     ITEM_SITE,
     ITEM_EDGE,
-    ITEM_HIDDEN
+    ITEM_HIDDEN, /* A part of a plan that is not reported, or an inlined function. */
+    ITEM_STAT
 };
 
 /* Something with a count: from its own counter, or derived. Item 0 is a dummy that stands for none. */
@@ -26,14 +27,14 @@ struct catalog_item {
     uint32_t next;    /* The method's next item. */
     uint32_t kind : 3;
     uint32_t ordinal : 29; /* Among the method's items of this kind. */
+    uint32_t notes;        /* The latest of its struct item_note, or 0. */
     union {
         struct {
             uint32_t offset, line;
-            uint32_t notes; /* The latest of its struct block_note, or 0. */
         } block;
         struct {
             uint32_t block;
-            log_place address;
+            uint32_t copies; /* For a linked exit, the item of the exit that it was made from. */
         } exit;
         struct {
             uint32_t block;
@@ -44,8 +45,9 @@ struct catalog_item {
     };
 };
 
-/* A later record about a block: its source, opcodes or code, or an exit or unconditional call. */
-struct block_note {
+/* A later record about a block or an exit. A block's exits and unconditional calls are among them, and have
+ * items. */
+struct item_note {
     log_place record;
     uint32_t item;
     uint32_t earlier;
@@ -54,21 +56,23 @@ struct block_note {
 /* A compilation of a method, a helper or an opcode. */
 struct named {
     uint32_t id;
-    log_place name, module, tier, source, tags, file_address;
+    log_place name, module, tier, unit, source, tags, file_address;
     log_place first_code;
     uint32_t bytecode_size;
-    uint32_t first_item, last_item, item_counts[ITEM_HIDDEN + 1];
-    struct span arcs; /* Its plan. */
-    bool fragment;
+    uint32_t first_item, last_item, item_counts[ITEM_STAT + 1];
+    struct span arcs;    /* Its plan. */
+    uint32_t generation; /* In which it was registered. */
+    uint8_t flags;       /* Of enum method_flag. */
+    bool has_inlines, has_targets, is_entered_by_exit;
     bool derives_blocks, derives_edges; /* Its plan leaves some of those without a counter. */
     uint64_t
         repeats; /* In the archive: how many more compilations were the same, and ARCHIVED_CODE_VARIES. */
 };
 
-/* A module and tier that a method has or had. Keyed counters may name it by any of them. */
+/* A name, module, tier and unit that a method has or had. Keyed counters may name it by any of them. */
 struct method_alias {
     uint32_t named;
-    log_place module, tier;
+    log_place name, module, tier, unit;
     uint64_t identity; /* Worked out on first use. */
 };
 
@@ -79,9 +83,9 @@ struct catalog {
     ARRAY(struct named) named; /* The first is a dummy. */
     ARRAY(struct catalog_item) items;
     ARRAY(uint32_t) index_of_id[ID_CLASSES][2]; /* In `items` or `named`; [1] is for ID_ARCHIVED. */
-    ARRAY(struct block_note) notes;
+    ARRAY(struct item_note) notes;
     ARRAY(struct flow_arc) arcs; /* Their values are indexed by item. */
-    ARRAY(log_place) remarks, moves, threads;
+    ARRAY(log_place) remarks, moves, threads, stats;
     ARRAY(struct method_alias) aliases;
     struct lookup alias_lookup; /* By identity, over the first `aliases_entered`. */
     uint32_t aliases_entered;
@@ -128,8 +132,8 @@ struct named *catalog_named(const struct catalog *catalog, uint32_t id);
 uint32_t catalog_find_identity(struct catalog *catalog, uint64_t identity);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `note` is a name being declared.
-#define block_each_note(note, catalog, item)                                                          \
-    for (const struct block_note *note = (catalog)->notes.at + (catalog)->items.at[item].block.notes; \
+#define item_each_note(note, catalog, item)                                                    \
+    for (const struct item_note *note = (catalog)->notes.at + (catalog)->items.at[item].notes; \
          note != (catalog)->notes.at; note = (catalog)->notes.at + note->earlier)
 // NOLINTEND(bugprone-macro-parentheses)
 

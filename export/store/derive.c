@@ -90,12 +90,36 @@ static void spread(struct derivation *work, uint32_t item, uint64_t value)
     use(work, item);
 }
 
+/* A side trace's entry also counts the exit that leads to it. */
+static void spread_to_linked_exit(struct derivation *work, uint32_t block, uint64_t value)
+{
+    item_each_note (note, work->catalog, block) {
+        const struct log_record *record = catalog_record(work->catalog, note->record);
+        uint32_t exit = record->type == LOG_ENTERED_BY ? catalog_item(work->catalog, record->a) : 0;
+
+        if (is_a(work, exit, ITEM_EXIT))
+            spread(work, exit, value);
+    }
+}
+
+static void sum_exits(struct derivation *work, uint32_t sum)
+{
+    item_each_note (note, work->catalog, work->catalog->items.at[sum].edge.from)
+        if (is_a(work, note->item, ITEM_EXIT))
+            work->values[sum] += work->values[note->item];
+    if (work->values[sum])
+        use(work, sum);
+}
+
 static void solve(struct derivation *work, uint32_t index, enum derive_mode mode)
 {
     const struct named *method = &work->catalog->named.at[index];
     const struct flow_arc *arcs = work->catalog->arcs.at;
 
     work->derived->marks[index] &= (uint8_t)~MARK_UNSOLVED;
+    span_each (i, method->arcs)
+        if (arcs[i].sums_exits)
+            sum_exits(work, arcs[i].value);
     work->failed |= !flow_solve(arcs + method->arcs.first, method->arcs.count,
                                 2 * method->item_counts[ITEM_BLOCK] + 1, work->values);
     span_each (i, method->arcs) {
@@ -121,8 +145,11 @@ static void solve_thread(struct derivation *work, const struct thread_counts *co
     span_each (i, plain) {
         uint32_t item = catalog_item(work->catalog, tag_counter(counts->entries.at[i].tag));
 
-        if (item)
-            spread(work, item, counts->entries.at[i].value);
+        if (!item || is_a(work, item, ITEM_STAT))
+            continue;
+        spread(work, item, counts->entries.at[i].value);
+        if (catalog_method_of(work->catalog, item)->is_entered_by_exit)
+            spread_to_linked_exit(work, item, counts->entries.at[i].value);
     }
     array_each (method, &work->unsolved)
         solve(work, *method, mode);
@@ -178,7 +205,7 @@ static void restore_runs(struct derivation *work, uint32_t exit)
 /* The block's value is the runs that have no exit yet. */
 static void adopt_stray_exits(struct derivation *work, uint32_t block)
 {
-    block_each_note (note, work->catalog, block) {
+    item_each_note (note, work->catalog, block) {
         uint64_t adopted =
             is_a(work, note->item, ITEM_EXIT) ? MIN(work->surplus[note->item], work->values[block]) : 0;
 
@@ -210,7 +237,7 @@ static int compare_departures(const void *a, const void *b)
 static void list_departures(struct derivation *work, uint32_t block)
 {
     work->departures.count = 0;
-    block_each_note (note, work->catalog, block) {
+    item_each_note (note, work->catalog, block) {
         struct block_departure departure = {catalog_record(work->catalog, note->record)->b,
                                             work->values[note->item]};
 
@@ -234,7 +261,7 @@ static void derive_calls(struct derivation *work, uint32_t block)
 {
     bool listed = false;
 
-    block_each_note (note, work->catalog, block) {
+    item_each_note (note, work->catalog, block) {
         if (!is_a(work, note->item, ITEM_SITE))
             continue;
         if (!listed)

@@ -8,6 +8,7 @@ struct flow_arc {
     uint32_t from, to; /* Nodes. Node 0 is the outside, where any imbalance ends up. */
     uint32_t value;    /* Where the arc's count is in `values`. */
     bool counted;
+    bool sums_exits; /* For the caller: its value is to be worked out from a block's exits. */
 };
 
 /*

@@ -15,7 +15,7 @@ void log_renumber(struct log_record *record, uint32_t (*map)(uint32_t id, const 
 
     record->id = map(record->id, context);
     if (record->type == LOG_BLOCK || record->type == LOG_SITE || record->type == LOG_EXIT ||
-        record->type == LOG_EDGE)
+        record->type == LOG_EXIT_LINK || record->type == LOG_EDGE)
         record->a = map(record->a, context);
     if (record->type == LOG_EDGE)
         record->b = map(record->b, context);

@@ -27,8 +27,8 @@ enum id_class {
 #define ID_ARCHIVED (1U << 29)
 
 /*
- * A method's identity is a hash of its module, name and tier, so it outlasts any one compilation. It is a sum
- * of a part for each, and is too large to be mistaken for an id.
+ * A method's identity is a hash of its module, name, tier and unit, so it outlasts any one compilation. It is
+ * a sum of a part for each, and is too large to be mistaken for an id.
  */
 #define IDENTITY_BIT ((uint64_t)1 << 59)
 
@@ -46,31 +46,54 @@ static inline uint64_t identity_of_sum(uint64_t sum)
 
 /* What each record's `id`, `a`, `b` and payload hold. Texts include their NUL. */
 enum log_type {
-    LOG_NAME = 1,      /* method, helper or opcode; a: the generation that it was registered in; the name */
-    LOG_MODULE,        /* method; a, b: its part of the identity; text */
-    LOG_TIER,          /* likewise */
-    LOG_SOURCE,        /* method or block; text */
-    LOG_TAGS,          /* method or helper; text */
-    LOG_BYTECODE_SIZE, /* method; a: bytes */
-    LOG_FILE_ADDRESS,  /* method; a, b: the low and high halves */
-    LOG_FRAGMENT,      /* method */
-    LOG_PLAN,          /* method; struct log_flow[] */
-    LOG_BLOCK,         /* new counter; a: method, b: instructions */
-    LOG_OFFSET,        /* block; a */
-    LOG_LINE,          /* block; a */
-    LOG_OPCODES,       /* block; uint32_t[] */
-    LOG_CODE,          /* block; a: instruction set; a uint64_t address, then the bytes */
-    LOG_ALWAYS_CALLS,  /* block; a: instruction, b: callee. In the archive, a method is b 0 and its identity.
-                        */
-    LOG_SITE,          /* new counter; a: block, b: callee, likewise */
-    LOG_EXIT,          /* new counter; a: block, b: instructions executed */
+    /* Registers a method, helper, opcode or statistic. a: the generation; text. With b 1, renames a method.
+     */
+    LOG_NAME = 1,
+    LOG_MODULE,       /* method; a, b: its part of the identity; text */
+    LOG_TIER,         /* likewise */
+    LOG_UNIT,         /* likewise */
+    LOG_SOURCE,       /* method or block; text */
+    LOG_TAGS,         /* method or helper; text */
+    LOG_SIZE,         /* method or block; a: its bytes of bytecode, or its instructions */
+    LOG_FILE_ADDRESS, /* method; a, b: the low and high halves */
+    LOG_FLAGS,        /* method; a: more of enum method_flag */
+    LOG_PLAN,         /* method; struct log_flow[] */
+    LOG_INLINE, /* method; a: the caller's inline id, b: its line; two texts, the function and its file */
+    LOG_NOTE,   /* text: why counts are inexact */
+
+    LOG_BLOCK,      /* new counter; a: method, b: instructions */
+    LOG_OFFSET,     /* block; a */
+    LOG_LINE,       /* block; a */
+    LOG_POSITION,   /* block; a: first instruction, b: line; an inline id, unless that is 0 */
+    LOG_OPCODES,    /* block; uint32_t[] */
+    LOG_CODE,       /* block; a: instruction set; a uint64_t address, then the bytes */
+    LOG_ENTERED_BY, /* block; a: a LOG_EXIT_LINK of another compilation, which is taken whenever the block
+                       runs */
+    LOG_EDGE,       /* new counter; a, b: blocks */
+
+    /* In these, b is a callee or target. In the archive, a method is given by a b of 0, and its identity. */
+    LOG_ALWAYS_CALLS, /* block; a: instruction */
+    LOG_SITE,         /* new counter; a: block */
+    LOG_BLOCK_TARGET, /* block */
+    LOG_EXIT_TARGET,  /* exit */
+
+    LOG_EXIT,      /* new counter; a: block, b: instructions executed */
+    LOG_EXIT_LINK, /* new counter; a: the exit that it copies, b: the block that counts it; 0 in the archive
+                    */
     LOG_EXIT_ADDRESS,  /* exit; a, b: the low and high halves. In the archive, from the block's first byte. */
-    LOG_EDGE,          /* new counter; a, b: blocks */
-    LOG_NOTE,          /* text: why counts are inexact */
+    LOG_EXIT_REASON,   /* exit; text */
+    LOG_EXIT_POSITION, /* exit; a: inline id, b: line */
 
     /* Compaction writes these. The first says where a retired method's counters went. */
     LOG_MOVED,  /* a: the first generation that had the ids, b: the first that did not; struct log_move[] */
     LOG_THREAD, /* Only in the archive. a, b: an ended thread's serial; struct log_thread, then its name */
+};
+
+_Static_assert(LOG_THREAD < 32, "a record's type has five bits");
+
+enum method_flag {
+    METHOD_FRAGMENT = 1,
+    METHOD_ABANDONED = 2
 };
 
 /* Where a record is in a log, in 4-byte words, plus 1; 0 for none. */
@@ -105,10 +128,26 @@ static inline uint64_t log_payload_word(const struct log_record *record)
     return word;
 }
 
+static inline bool log_names_callee(const struct log_record *record)
+{
+    return record->type >= LOG_ALWAYS_CALLS && record->type <= LOG_EXIT_TARGET;
+}
+
+static inline uint64_t log_callee(const struct log_record *record)
+{
+    return record->b ? record->b : log_payload_word(record);
+}
+
+static inline bool log_is_about_exit(const struct log_record *record)
+{
+    return record->type >= LOG_EXIT_TARGET && record->type <= LOG_EXIT_POSITION;
+}
+
 enum flow_kind {
     FLOW_EDGE,   /* From the bottom of `from` to the top of `to`. */
     FLOW_BLOCK,  /* The runs of `from`, which is also `to`. Each block has one. */
     FLOW_HIDDEN, /* Like an edge, but only an aid to solving, and not reported. */
+    FLOW_EXITS,  /* From the bottom of `from` to the outside. It is the sum of that block's exits. */
 };
 
 /*

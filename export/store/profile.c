@@ -58,7 +58,7 @@ static void describe_run(struct profile *profile, const struct store_snapshot *s
     char text[sizeof header->program];
 
     profile->program = profile_intern(profile, store_text(text, header->program));
-    profile->unit = profile_intern(profile, store_text(text, header->unit));
+
     profile->runs = 1;
     profile->launch = header->launch | 1;
     profile->whole = hash_bytes(&snapshot->adjustments.zeroings, sizeof(uint64_t), header->run) | 1;
@@ -72,7 +72,11 @@ bool snapshot_counts_profile(struct profile *profile, struct store_snapshot *sna
                              const struct raw_counts *counts, struct build_options options,
                              struct error *error)
 {
-    options.first_generation = snapshot->store->header->first_generation;
+    const struct store_header *header = snapshot->store->header;
+    char unit[sizeof header->unit];
+
+    profile->unit = profile_intern(profile, store_text(unit, header->unit));
+    options.first_generation = header->first_generation;
 
     bool ok = build_profile(profile, &snapshot->catalog, counts, &options, error);
 

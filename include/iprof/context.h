@@ -31,6 +31,9 @@ IPROF_API iprof_context *iprof_context_switch(iprof_context *context);
  */
 IPROF_API uint64_t *iprof_context_base(iprof_context *context);
 
+/** A base that is safe for any thread, for one that has none yet. Counting through it marks the profile. */
+IPROF_API uint64_t *iprof_spare_base(void);
+
 #ifdef IPROF_DISABLE
 #pragma GCC system_header
 // clang-format off
@@ -38,6 +41,7 @@ IPROF_API iprof_context *iprof_context_new(const char *name) { return NULL; }
 IPROF_API void iprof_context_free(iprof_context *context) {}
 IPROF_API iprof_context *iprof_context_switch(iprof_context *context) { return NULL; }
 IPROF_API uint64_t *iprof_context_base(iprof_context *context) { return NULL; }
+IPROF_API uint64_t *iprof_spare_base(void) { return NULL; }
 // clang-format on
 #endif
 

@@ -1,8 +1,9 @@
 /**
- * Steer a profile and read it from inside the process. `iprof ctl` does the steering from outside.
+ * Control a profile and read it from inside the process. `iprof ctl` does the same from outside.
  *
  * None of this stops a counting thread: each counter is read whole, but totals describe a single instant
- * only if the other threads are still. These calls allocate and lock, so keep them out of signal handlers.
+ * only if the other threads are still. Most of these calls allocate and lock, so keep them out of signal
+ * handlers.
  */
 #ifndef IPROF_CONTROL_H
 #define IPROF_CONTROL_H
@@ -23,6 +24,17 @@ IPROF_API iprof_status iprof_zero(void);
 /** Write a run's folder with the counts since the last dump or zero. The final profile is still whole. */
 IPROF_API iprof_status iprof_dump(const char *label);
 
+/**
+ * One counter now, summed over all threads and contexts since the process began, whatever has been paused or
+ * zeroed. It is quick enough for a tier-up decision, never waits, and is safe in a signal handler. A block
+ * that a plan left without a counter reads 0.
+ */
+IPROF_API uint64_t iprof_counter_read(uint32_t id);
+
+/** Likewise, the instructions that one live compilation has run, planned or not. It waits as registration
+ * does. */
+IPROF_API uint64_t iprof_method_read(iprof_method_id method);
+
 /** An immutable copy of counts. */
 typedef struct iprof_snapshot iprof_snapshot;
 
@@ -31,7 +43,7 @@ typedef struct iprof_counts {
     uint64_t block_runs;
     uint64_t instructions;
     uint64_t helper_calls;
-    bool estimate; /**< Planned counters moved while they were read, or counts were lost. */
+    bool estimate; /**< Planned code may have been unfinished, or counts were lost. */
 } iprof_counts;
 
 /** A method or a thread. The strings belong to the snapshot, and are "" where they do not apply. */
@@ -55,7 +67,7 @@ IPROF_API bool iprof_snapshot_method(const iprof_snapshot *snapshot, size_t inde
 /** The same for threads and contexts. */
 IPROF_API bool iprof_snapshot_thread(const iprof_snapshot *snapshot, size_t index, iprof_row *row);
 
-/** The count of one block (planned or not), site, exit or edge, over all threads. */
+/** The count of one block (planned or not), site, exit, edge or statistic, over all threads. */
 IPROF_API uint64_t iprof_snapshot_count(const iprof_snapshot *snapshot, uint32_t id);
 
 /** One stretch of work in one context, such as a request. Regions may nest and overlap. */
@@ -76,6 +88,8 @@ IPROF_API iprof_status iprof_region_end(iprof_region *region, iprof_snapshot **o
 IPROF_API iprof_status iprof_pause(void) { return IPROF_OFF; }
 IPROF_API iprof_status iprof_resume(void) { return IPROF_OFF; }
 IPROF_API iprof_status iprof_zero(void) { return IPROF_OFF; }
+IPROF_API uint64_t iprof_counter_read(uint32_t id) { return 0; }
+IPROF_API uint64_t iprof_method_read(iprof_method_id method) { return 0; }
 IPROF_API iprof_status iprof_dump(const char *label) { return IPROF_OFF; }
 IPROF_API iprof_status iprof_snapshot_take(iprof_snapshot **out) { *out = NULL; return IPROF_OFF; }
 IPROF_API void iprof_snapshot_free(iprof_snapshot *snapshot) {}

@@ -15,16 +15,22 @@ IPROF_API void iprof_counter_add(uint32_t id, uint64_t amount);
 #pragma GCC system_header
 // clang-format off
 IPROF_API void iprof_counter_add(uint32_t id, uint64_t amount) {}
+static inline void iprof_stat_add_inline(iprof_stat_id stat, uint64_t amount) {}
 static inline void iprof_count_inline(uint32_t id) {}
 static inline void iprof_block_enter_inline(iprof_block_id block) {}
 // clang-format on
 #else
+static inline void iprof_stat_add_inline(iprof_stat_id stat, uint64_t amount)
+{
+    if (__builtin_expect(stat - 1 < iprof_this_thread.limit, 1)) /* Id 0 wraps around. */
+        iprof_plain_add(&iprof_this_thread.counters[stat], amount);
+    else if (stat)
+        iprof_counter_add(stat, amount);
+}
+
 static inline void iprof_count_inline(uint32_t id)
 {
-    if (__builtin_expect(id - 1 < iprof_this_thread.limit, 1)) /* Id 0 wraps around. */
-        iprof_plain_add(&iprof_this_thread.counters[id], 1);
-    else if (id)
-        iprof_counter_add(id, 1);
+    iprof_stat_add_inline(id, 1);
 }
 
 static inline void iprof_block_enter_inline(iprof_block_id block)

@@ -31,6 +31,11 @@ enum iprof_plan_block_flag {
     IPROF_MAY_LEAVE = 1,
     /** Control may arrive by no edge: a handler, or on-stack replacement. Implied for the first block. */
     IPROF_MAY_ENTER = 2,
+    /**
+     * In place of IPROF_MAY_LEAVE, and cheaper: whenever control does not go on to a successor, one of the
+     * block's exits is counted. Those may be registered late.
+     */
+    IPROF_LEAVES_BY_EXITS = 4,
 };
 
 enum iprof_plan_edge_flag {
@@ -76,7 +81,8 @@ IPROF_API iprof_status iprof_plan_make(iprof_method_id method, iprof_plan *plan)
  * a snapshot or region, and at exit if other threads are still alive.
  *
  * With `true`, the VM promises that until it says `false`, every open activation on every thread stands in an
- * IPROF_MAY_LEAVE block: at a safepoint, say, or between requests. Counts that are read meanwhile are exact.
+ * IPROF_MAY_LEAVE block or has had an exit counted: at a safepoint, say, or between requests. Counts that are
+ * read meanwhile are exact.
  */
 IPROF_API void iprof_plan_set_at_rest(bool at_rest);
 

@@ -113,10 +113,14 @@ static int emit(void *code, size_t room, enum counter_kind kind, uint32_t id,
     struct counter_info counter = ids_counter(id);
 
     status = counter.kind == kind ? build(&sequence, &request, counter) : IPROF_INVALID;
+    if (counter.kind != kind)
+        host_reject("an emitter");
     if (status != IPROF_OK)
         return status;
     if (code && sequence.size <= room) {
         memcpy(code, sequence.bytes, sequence.size);
+        if (request.layout.clock && kind == COUNTER_BLOCK)
+            ids_flag_counter(id, COUNTER_SIZE_IS_EMITTED);
         if (id == THREAD_CHECK)
             census_note_thread_check();
         else if (request.options.addressing == IPROF_GS)

@@ -61,3 +61,8 @@ HOOK void iprof_edge_take(iprof_edge_id edge)
 {
     add(edge, 1, __func__);
 }
+
+HOOK void iprof_stat_add(iprof_stat_id stat, uint64_t amount)
+{
+    add(stat, amount, __func__);
+}

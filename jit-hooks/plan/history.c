@@ -2,6 +2,7 @@
 #include "export/base/file.h"
 #include "export/base/search.h"
 #include "export/profile/native/native.h"
+#include "runtime/host/guard.h"
 
 #include <iprof/plan.h>
 
@@ -103,7 +104,7 @@ iprof_status iprof_history_open(const char *path, iprof_history **out)
     if (!iprof_enabled())
         return IPROF_OFF;
 
-    int saved_errno = errno;
+    GUARD(guard, 0);
     iprof_history *history = calloc(1, sizeof *history);
     iprof_status status = history ? read_profile(&history->profile, path) : IPROF_NO_MEMORY;
 
@@ -113,7 +114,7 @@ iprof_status iprof_history_open(const char *path, iprof_history **out)
         *out = history;
     else
         iprof_history_free(history);
-    errno = saved_errno;
+
     return status;
 }
 

@@ -1,8 +1,8 @@
 /* Checks a JIT's graph, has its counters chosen, and records the plan for export to solve. */
 #include "jit-hooks/plan/tree.h"
+#include "runtime/host/guard.h"
 #include "runtime/registry/registry.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -46,7 +46,7 @@ static iprof_status check_blocks(iprof_method_id method, iprof_plan *plan)
 
         if (counter.kind != COUNTER_BLOCK || counter.method != method)
             return refuse(plan, "block %u has id %u, which is not a block of this method", b, block->id);
-        if (block->flags & ~(uint32_t)(IPROF_MAY_LEAVE | IPROF_MAY_ENTER))
+        if (block->flags & ~(uint32_t)(IPROF_MAY_LEAVE | IPROF_MAY_ENTER | IPROF_LEAVES_BY_EXITS))
             return refuse(plan, "block %u has unknown flags %#x", b, block->flags);
         ascending &= b == 0 || block->id > block[-1].id;
     }
@@ -115,7 +115,7 @@ static void return_counters(iprof_plan *plan, const arc_list *arcs, const struct
 
 static iprof_status record(iprof_method_id method, iprof_plan *plan, const arc_list *arcs)
 {
-    struct log_flow *flows = calloc(arcs->count, sizeof *flows);
+    struct log_flow *flows = calloc((size_t)arcs->count + plan->block_count, sizeof *flows);
     uint32_t count = 0;
 
     if (!flows)
@@ -123,13 +123,16 @@ static iprof_status record(iprof_method_id method, iprof_plan *plan, const arc_l
     for (uint32_t a = 0; a < arcs->count; a++)
         if (arcs->at[a].role != ARC_DROPPED)
             flows[count++] = flow_of(plan, arcs, a);
+    for (uint32_t b = 0; b < plan->block_count; b++)
+        if ((plan->blocks[b].flags & (IPROF_LEAVES_BY_EXITS | IPROF_MAY_LEAVE)) == IPROF_LEAVES_BY_EXITS)
+            flows[count++] = (struct log_flow){plan->blocks[b].id, .through = FLOW_EXITS};
 
     iprof_status status = registry_add_plan(method, flows, count);
 
     if (status == IPROF_OK)
         return_counters(plan, arcs, flows);
     else if (status == IPROF_INVALID)
-        status = refuse(plan, "the method has a plan already");
+        status = refuse(plan, "the method has a plan already, or is entered by a linked exit");
     free(flows);
     return status;
 }
@@ -162,11 +165,11 @@ iprof_status iprof_plan_make(iprof_method_id method, iprof_plan *plan)
     plan->problem[0] = '\0';
     count_every_block(plan);
 
-    int saved_errno = errno;
+    GUARD(guard, 0);
     iprof_status status = make(method, plan);
 
     if (status && !plan->problem[0])
         snprintf(plan->problem, sizeof plan->problem, "%s", iprof_status_text(status));
-    errno = saved_errno;
+
     return status;
 }

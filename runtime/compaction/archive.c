@@ -29,8 +29,16 @@ static bool reserve(size_t record_bytes, uint32_t part_count, uint32_t counter_c
            digests_reserve(&archive.parts, part_count + 1);
 }
 
+/* A method that the record names may be gone before the archive is read, so its identity takes its place. */
 static void pack(struct log_record record, const void *payload)
 {
+    uint64_t identity = log_names_callee(&record) && ids_method(record.b) ? ids_callee(record.b) : 0;
+
+    if (identity) {
+        record = (struct log_record){record.type, sizeof identity, record.id, .a = record.a};
+        payload = &identity;
+    }
+
     uint8_t *start = (uint8_t *)archive.packed.bytes;
     uint8_t *end = log_pack_header(start + archive.packed.size, &record);
 
@@ -62,11 +70,6 @@ static struct digest packed_digest(void)
 
 /* ---- A compilation's main part ---- */
 
-static bool is_about_exit(const struct log_record *record)
-{
-    return record->type == LOG_EXIT || record->type == LOG_EXIT_ADDRESS;
-}
-
 static uint32_t ordinal_of(uint32_t id, const void *unused)
 {
     (void)unused;
@@ -78,10 +81,12 @@ static void make_portable(struct log_record *record)
 {
     uint32_t first_generation = host.store->header->first_generation;
 
-    if (record->type == LOG_NAME)
+    if (record->type == LOG_NAME && !record->b)
         record->a = record->a < first_generation ? 0 : first_generation;
-    if (record->type == LOG_MODULE || record->type == LOG_TIER)
+    if (record->type >= LOG_MODULE && record->type <= LOG_UNIT)
         record->a = record->b = 0;
+    if (record->type == LOG_ENTERED_BY)
+        record->a = counter_notes(record->a)->archive_id;
     log_renumber(record, ordinal_of, NULL);
 }
 
@@ -89,17 +94,10 @@ static void make_portable(struct log_record *record)
 static void pack_main_part(const struct compilation *compilation, bool with_code)
 {
     archive.packed.size = 0;
-    compilation_each(record, compilation)
-    {
-        bool calls_method =
-            (record->type == LOG_SITE || record->type == LOG_ALWAYS_CALLS) && ids_method(record->b);
-        uint64_t identity = calls_method ? ids_callee(record->b) : 0;
-
-        if (calls_method)
-            pack((struct log_record){record->type, sizeof identity, record->id, .a = record->a}, &identity);
-        else if (record->type == LOG_CODE && !with_code)
+    compilation_each (record, compilation) {
+        if (record->type == LOG_CODE && !with_code)
             pack((struct log_record){LOG_CODE, 0, record->id, record->a, .b = record->size}, "");
-        else if (!is_about_exit(record))
+        else if (!log_is_about_exit(record))
             pack(*record, record + 1);
     }
 }
@@ -109,8 +107,7 @@ static bool add_code_to_digest(struct digest *digest, const struct compilation *
 {
     bool has_code = false;
 
-    compilation_each(record, compilation)
-    {
+    compilation_each (record, compilation) {
         if (record->type == LOG_CODE) {
             digest->low = hash_bytes((char *)(record + 1) + sizeof(uint64_t), record->size - sizeof(uint64_t),
                                      digest->low);
@@ -172,9 +169,8 @@ static log_place place_of(const struct compilation *compilation, const struct lo
 
 static void link_exit_records(const struct compilation *compilation)
 {
-    compilation_each(record, compilation)
-    {
-        if (!is_about_exit(record))
+    compilation_each (record, compilation) {
+        if (!log_is_about_exit(record))
             continue;
 
         struct counter_notes *exit = counter_notes(record->id);
@@ -190,12 +186,10 @@ static void link_exit_records(const struct compilation *compilation)
  * piece. */
 static void rebase_exit_addresses(const struct compilation *compilation)
 {
-    compilation_each(record,
-                     compilation) if (record->type == LOG_CODE && !counter_notes(record->id)->archive_id)
-        counter_notes(record->id)
-            ->archive_id = place_of(compilation, record);
-    compilation_each(exit, compilation)
-    {
+    compilation_each (record, compilation)
+        if (record->type == LOG_CODE && !counter_notes(record->id)->archive_id)
+            counter_notes(record->id)->archive_id = place_of(compilation, record);
+    compilation_each (exit, compilation) {
         const struct log_record *code =
             exit->type == LOG_EXIT ? record_at(compilation, counter_notes(exit->a)->archive_id) : NULL;
 
@@ -215,6 +209,7 @@ static void store_exit(const struct compilation *compilation, struct log_record 
 {
     archive.packed.size = 0;
     exit->a = counter_notes(exit->a)->archive_id;
+    exit->b = exit->type == LOG_EXIT_LINK ? 0 : exit->b;
     for (const struct log_record *record = exit; record; record = record_at(compilation, record->previous))
         pack((struct log_record){record->type, record->size, 1, record->a, record->b, 0}, record + 1);
 
@@ -238,7 +233,9 @@ bool archive_compilation(struct compilation *compilation, const struct log_move 
         link_exit_records(compilation);
         rebase_exit_addresses(compilation);
     }
-    compilation_each(record, compilation) if (!is_about_exit(record)) make_portable(record);
+    compilation_each (record, compilation)
+        if (!log_is_about_exit(record))
+            make_portable(record);
 
     uint32_t first = store_main_part(compilation);
 
@@ -246,7 +243,9 @@ bool archive_compilation(struct compilation *compilation, const struct log_move 
         return false;
     for (uint32_t i = 0; i < compilation->counter_count + compilation->exit_count; i++)
         counter_notes(moves[i].from)->archive_id = first + counter_notes(moves[i].from)->ordinal - 1;
-    compilation_each(record, compilation) if (record->type == LOG_EXIT) store_exit(compilation, record);
+    compilation_each (record, compilation)
+        if (record->type == LOG_EXIT || record->type == LOG_EXIT_LINK)
+            store_exit(compilation, record);
     return true;
 }
 

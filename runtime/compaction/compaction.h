@@ -13,6 +13,12 @@
 bool compaction_retire(iprof_method_id method, enum method_state from);
 void compaction_end_context(struct iprof_context *context);
 
+/*
+ * Has two methods archived together, the parent first. False if the child is tied to another already, or
+ * memory ran out. The caller holds LOCK_REGISTRY.
+ */
+bool compaction_tie(iprof_method_id parent, iprof_method_id child);
+
 /* Says that a hook has added a keyed counter. Takes no lock. */
 void compaction_note_keyed_entry(void);
 

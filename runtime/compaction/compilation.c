@@ -27,7 +27,7 @@ void record_each_new_counter(struct log_record *record, void (*visit)(uint32_t i
     const struct log_flow *flows = (const struct log_flow *)(record + 1);
 
     if (record->type == LOG_BLOCK || record->type == LOG_SITE || record->type == LOG_EXIT ||
-        record->type == LOG_EDGE)
+        record->type == LOG_EXIT_LINK || record->type == LOG_EDGE)
         visit(record->id, context);
     for (size_t i = 0; record->type == LOG_PLAN && i < record->size / sizeof *flows; i++)
         if (flows[i].counter && flows[i].through != FLOW_BLOCK)
@@ -56,11 +56,12 @@ static void start_notes(uint32_t id, void *context)
 
 static void weigh_directly(struct compilation *compilation)
 {
-    compilation_each(record, compilation)
-    {
+    compilation_each (record, compilation) {
         record_each_new_counter(record, start_notes, compilation);
         if (is_helper_call(record) || (record->type == LOG_SITE && ID_CLASS(record->b) == ID_HELPER))
             weights_of(record->id)[TOTAL_HELPER_CALLS]++;
+        if (record->type == LOG_ENTERED_BY)
+            counter_notes(record->id)->linked_exit = record->a;
     }
 }
 
@@ -86,11 +87,11 @@ static bool weigh_exits(const struct compilation *compilation)
 
     if (!calls)
         return false;
-    compilation_each(record, compilation) if (is_helper_call(record)) calls[count++] =
-        (uint64_t)record->id << 32 | record->a;
+    compilation_each (record, compilation)
+        if (is_helper_call(record))
+            calls[count++] = (uint64_t)record->id << 32 | record->a;
     sort_words(calls, count);
-    compilation_each(record, compilation)
-    {
+    compilation_each (record, compilation) {
         if (record->type != LOG_EXIT)
             continue;
 
@@ -158,16 +159,24 @@ static void weigh_arc(struct potential *nodes, const struct log_flow *flow)
 static bool weigh_plan(const struct compilation *compilation, const struct log_record *plan)
 {
     const struct log_flow *flows = (const struct log_flow *)(plan + 1);
+    size_t count = plan->size / sizeof *flows;
     size_t size = (2UL * compilation->counter_count + 1) * sizeof(struct potential);
     struct potential *nodes = buffer_reset(&scratch, size);
 
     if (!nodes)
         return false;
     memset(nodes, 0, size);
-    for (int counted = 0; counted < 2; counted++)
-        for (size_t i = 0; i < plan->size / sizeof *flows; i++)
-            if ((flows[i].counter != 0) == counted)
-                weigh_arc(nodes, &flows[i]);
+    for (size_t i = 0; i < count; i++)
+        if (flows[i].through == FLOW_EXITS)
+            counter_notes(flows[i].from)->leaves_by_exits = true;
+        else if (!flows[i].counter)
+            weigh_arc(nodes, &flows[i]);
+    for (size_t i = 0; i < count; i++)
+        if (flows[i].counter)
+            weigh_arc(nodes, &flows[i]);
+    compilation_each (record, compilation)
+        if (record->type == LOG_EXIT && counter_notes(record->a)->leaves_by_exits)
+            weigh_arc(nodes, &(struct log_flow){record->a, 0, FLOW_EDGE, record->id});
     return true;
 }
 
@@ -210,12 +219,16 @@ bool compilation_load(struct compilation *compilation, iprof_method_id method)
     weigh_directly(compilation);
     if (compilation->exit_count && !weigh_exits(compilation))
         return false;
-    compilation_each(record, compilation) if (record->type == LOG_PLAN) return weigh_plan(compilation,
-                                                                                          record);
+    compilation_each (record, compilation)
+        if (record->type == LOG_PLAN && !weigh_plan(compilation, record))
+            return false;
+    compilation_each (record, compilation)
+        if (record->type == LOG_EXIT_LINK)
+            memcpy(weights_of(record->id), weights_of(record->a), THREAD_TOTALS * sizeof(uint64_t));
     return true;
 }
 
-bool compilation_weigh(iprof_method_id method)
+static bool weigh_if_changed(iprof_method_id method)
 {
     uint64_t *weighed = area_item(&tables.weighed, uint64_t, ID_INDEX(method));
     struct compilation compilation;
@@ -226,10 +239,19 @@ bool compilation_weigh(iprof_method_id method)
     return true;
 }
 
+bool counter_weigh(uint32_t id)
+{
+    if (!weigh_if_changed(ids_counter(id).method))
+        return false;
+    return !counter_notes(id)->linked_exit ||
+           weigh_if_changed(ids_counter(counter_notes(id)->linked_exit).method);
+}
+
 void context_add_counter(struct iprof_context *context, uint32_t id, uint64_t value)
 {
-    for (int i = 0; i < THREAD_TOTALS; i++)
-        context->archived.totals[i] += value * weights_of(id)[i];
+    for (; id; id = counter_notes(id)->linked_exit)
+        for (int i = 0; i < THREAD_TOTALS; i++)
+            context->archived.totals[i] += value * weights_of(id)[i];
     context->archived.counted = true;
 }
 

@@ -9,10 +9,12 @@
 
 /* What compaction knows about a counter whose compilation it has loaded. */
 struct counter_notes {
-    uint64_t
+    _Alignas(64) uint64_t
         weights[THREAD_TOTALS]; /* What one count adds to each total. They wrap, and so may be negative. */
     uint32_t ordinal;           /* From 1 among its compilation's counters, leaving out exits. */
     uint32_t archive_id;        /* Once it has one. */
+    uint32_t linked_exit;       /* Of another compilation, which this block counts too; or 0. */
+    bool leaves_by_exits;       /* A block with a FLOW_EXITS arc. */
 };
 
 /* A copy of a compilation's records, oldest first, which the caller may change. It lasts until the next load.
@@ -33,8 +35,8 @@ struct compilation {
 /* Also fills in the notes of its counters. False if memory ran out. */
 bool compilation_load(struct compilation *compilation, iprof_method_id method);
 
-/* Loads it only if its counters' notes are out of date. */
-bool compilation_weigh(iprof_method_id method);
+/* Brings a counter's notes up to date, and its linked exit's. False if memory ran out. */
+bool counter_weigh(uint32_t id);
 
 /* Calls `visit` for each counter that a record brings into being. */
 void record_each_new_counter(struct log_record *record, void (*visit)(uint32_t id, void *context),

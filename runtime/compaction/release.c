@@ -1,9 +1,9 @@
 /* A round that archives the counts of ended threads and contexts, and frees their shards. */
+#include "runtime/calls/stack.h"
 #include "runtime/compaction/archive.h"
 #include "runtime/compaction/buckets.h"
+#include "runtime/control/counters.h"
 #include "runtime/threads/threads.h"
-
-#include "runtime/calls/stack.h"
 
 #include <sys/mman.h>
 
@@ -112,14 +112,14 @@ static uint32_t final_owner(struct iprof_context *context)
 
 static bool archive_counter(struct iprof_context *context, uint32_t id, uint64_t *counter)
 {
-    struct counter_info info = ids_counter(id);
+    enum counter_kind kind = ids_counter(id).kind;
+    bool has_weight = is_pooled(context) && kind != COUNTER_STAT;
 
-    if (info.kind == COUNTER_UNUSED)
+    if (kind == COUNTER_UNUSED)
         return true;
-    if ((is_pooled(context) && !compilation_weigh(info.method)) ||
-        !buckets_add_counter(final_owner(context), id, *counter))
+    if ((has_weight && !counter_weigh(id)) || !buckets_add_counter(final_owner(context), id, *counter))
         return false;
-    if (is_pooled(context))
+    if (has_weight)
         context_add_counter(context, id, *counter);
     context->archived.counted = true;
     return true;
@@ -200,7 +200,7 @@ static enum progress archive_contexts(void)
 
 static enum progress zero_counters(struct iprof_context *context)
 {
-    return walk_shard(context, &(const struct shard_visitor){false, walk_zero_counter, NULL});
+    return walk_shard(context, &(const struct shard_visitor){false, counters_collect, NULL});
 }
 
 /* This only saves memory: it fails on locked pages, and under qemu-user it does nothing. */

@@ -1,6 +1,7 @@
 /* A round that archives retired methods, rewrites the log without them, and frees their ids. */
 #include "runtime/compaction/archive.h"
 #include "runtime/compaction/buckets.h"
+#include "runtime/control/counters.h"
 #include "runtime/host/buffer.h"
 #include "runtime/registry/inherit.h"
 #include "runtime/sampler/code_map.h"
@@ -25,7 +26,8 @@ static _Atomic uint64_t keyed_added;
 static _Atomic uint32_t regions_generation;
 
 static struct {
-    iprof_method_id methods; /* Those that this round retires. */
+    iprof_method_id candidates; /* Taken from `waiting`, and yet to be checked. */
+    iprof_method_id methods;    /* Those that this round retires. */
     struct log *next_log;
     struct buffer moves;
 } retirement;
@@ -82,8 +84,20 @@ bool retire_begin(void)
     }
     garbage_bytes = 0;
     keyed_added = round_now.keyed_kept = 0;
-    retirement.methods = atomic_exchange(&waiting, 0);
+    retirement.candidates = atomic_exchange(&waiting, 0);
+    retirement.methods = 0;
     return true;
+}
+
+static enum progress choose_methods(void)
+{
+    for (int i = 0; i < ITEMS_AT_ONCE && retirement.candidates; i++) {
+        iprof_method_id id = retirement.candidates;
+
+        retirement.candidates = ids_method(id)->next;
+        trees_add_ready(id, &retirement.methods);
+    }
+    return retirement.candidates ? PROGRESS_MORE : PROGRESS_DONE;
 }
 
 /* Calls `visit` for the next of the round's methods. */
@@ -136,7 +150,8 @@ static bool archive_method(iprof_method_id id)
     if (!moves || !retiring_reserve() ||
         !area_reserve(log_area(next_log), next_log->size + log_record_bytes(count * sizeof *moves)))
         return false;
-    compilation_each(record, &compilation) record_each_new_counter(record, list_counter, &next_move);
+    compilation_each (record, &compilation)
+        record_each_new_counter(record, list_counter, &next_move);
     if (!archive_compilation(&compilation, moves))
         return false;
     ids_method(id)->archived_in = next_log->generation;
@@ -146,8 +161,9 @@ static bool archive_method(iprof_method_id id)
         move->to = counter_notes(move->from)->archive_id;
         retiring_add(move->from);
     }
-    compilation_each(record, &compilation) if (record->type == LOG_SITE || record->type == LOG_ALWAYS_CALLS)
-        release_callee(record->b);
+    compilation_each (record, &compilation)
+        if (log_names_callee(record))
+            release_callee(record->b);
     if (count)
         log_append(next_log, (struct log_record){LOG_MOVED, .a = born, .b = next_log->generation},
                    (struct payload){moves, .first_size = count * sizeof *moves}, NULL);
@@ -256,7 +272,7 @@ static bool copy_record(const struct log_record *record, log_place place)
 
     log_place *last = &method->last[next_log->generation % 2];
 
-    if (record->type == LOG_NAME)
+    if (record->type == LOG_NAME && !record->b)
         *last = 0;
     return log_copy(next_log, place, last);
 }
@@ -286,6 +302,13 @@ static enum progress rewrite_log(void)
 
 /* ---- After the commit ---- */
 
+static bool clear_counter(struct iprof_context *context, uint32_t id, uint64_t *counter)
+{
+    (void)context, (void)id;
+    __atomic_store_n(counter, 0, __ATOMIC_RELAXED);
+    return true;
+}
+
 static bool clear_keyed(struct iprof_context *context, enum keyed_writer writer, struct keyed_entry *entry)
 {
     entry->tag = 0;
@@ -295,7 +318,7 @@ static bool clear_keyed(struct iprof_context *context, enum keyed_writer writer,
 
 static enum progress clear_shards(void)
 {
-    return each_shard(&(const struct shard_visitor){true, walk_zero_counter, clear_keyed});
+    return each_shard(&(const struct shard_visitor){true, clear_counter, clear_keyed});
 }
 
 static enum progress free_counters(void)
@@ -305,6 +328,7 @@ static enum progress free_counters(void)
 
         if (!id)
             return PROGRESS_DONE;
+        counters_forget(id);
         ids_free_counter(id);
     }
     return PROGRESS_MORE;
@@ -334,17 +358,10 @@ static enum progress discard_logs(void)
     return log_discard_some() ? PROGRESS_MORE : PROGRESS_DONE;
 }
 
-compaction_phase *const retire_phases[] = {archive_methods,
-                                           archive_shards,
-                                           archive_ended_threads,
-                                           rewrite_log,
-                                           round_await_readers,
-                                           buckets_apply_journal,
-                                           clear_shards,
-                                           free_counters,
-                                           free_methods,
-                                           discard_logs,
-                                           NULL};
+compaction_phase *const retire_phases[] = {choose_methods,        archive_methods, archive_shards,
+                                           archive_ended_threads, rewrite_log,     round_await_readers,
+                                           buckets_apply_journal, clear_shards,    free_counters,
+                                           free_methods,          discard_logs,    NULL};
 
 void retire_forget(void)
 {

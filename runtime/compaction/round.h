@@ -53,6 +53,10 @@ uint32_t release_backlog(void);
 void retire_forget(void);
 void release_forget(void);
 
+/* Puts a retired method at the front of a list; or, if it is tied to others, all of them once all are
+ * retired. */
+void trees_add_ready(iprof_method_id retired, iprof_method_id *list);
+
 /* Phases that both kinds have. */
 enum progress round_commit(void);
 enum progress round_await_readers(void);
@@ -77,8 +81,5 @@ struct shard_visitor {
 
 /* Visits about a page more of the shard. When it is done, the cursor is ready for another. */
 enum progress walk_shard(struct iprof_context *context, const struct shard_visitor *visitor);
-
-/* A visitor's function that zeroes the counter. */
-bool walk_zero_counter(struct iprof_context *context, uint32_t id, uint64_t *counter);
 
 #endif

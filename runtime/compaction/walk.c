@@ -122,10 +122,3 @@ enum progress walk_shard(struct iprof_context *context, const struct shard_visit
     cursor->part = (cursor->part + 1) % (1 + KEYED_WRITERS);
     return cursor->part ? PROGRESS_MORE : PROGRESS_DONE;
 }
-
-bool walk_zero_counter(struct iprof_context *context, uint32_t id, uint64_t *counter)
-{
-    (void)context, (void)id;
-    __atomic_store_n(counter, 0, __ATOMIC_RELAXED);
-    return true;
-}

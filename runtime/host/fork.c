@@ -6,6 +6,7 @@
 #include "runtime/host/host.h"
 
 #include "runtime/compaction/compaction.h"
+#include "runtime/control/counters.h"
 #include "runtime/control/regions.h"
 #include "runtime/host/guard.h"
 #include "runtime/host/memfd.h"
@@ -79,6 +80,7 @@ static bool make_own_store(struct error *error)
     host.store = store;
     compaction_after_fork();
     regions_after_fork();
+    counters_after_fork();
     if (!shards_after_fork(this_thread.own))
         host_lose(LOSS_MEMORY);
     keeper_after_fork();

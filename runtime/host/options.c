@@ -3,6 +3,7 @@
 
 #include "runtime/host/guard.h"
 #include "runtime/host/messages.h"
+#include "runtime/registry/log.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -19,6 +20,10 @@ static struct settings copies[2];
 static _Atomic unsigned state;
 static char program[sizeof host.store->header->program],
     unit[sizeof host.store->header->unit] = "instruction";
+
+/* Once code has been registered under a declared unit, a new one applies only to later code. */
+static _Atomic bool unit_is_declared;
+static char later_unit[sizeof unit];
 
 /* Callers that change something take turns. The holder is named by PID, so a forked child finds the turn
  * free. */
@@ -125,9 +130,24 @@ static void set_text(char *field, size_t size, const char *text)
     changer = 0;
 }
 
+const char *options_later_unit(void)
+{
+    return *later_unit && strcmp(later_unit, unit) != 0 ? later_unit : NULL;
+}
+
 void iprof_set_unit(const char *name)
 {
-    set_text(unit, sizeof unit, name);
+    if (!name || !*name)
+        return;
+    if (!atomic_exchange(&unit_is_declared, true) || host.stage != HOST_RUNNING || !log_current()->size) {
+        set_text(unit, sizeof unit, name);
+        return;
+    }
+
+    GUARD(guard, LOCK_REGISTRY);
+
+    if (guard.status == IPROF_OK)
+        snprintf(later_unit, sizeof later_unit, "%s", name);
 }
 
 void iprof_set_program(const char *name)

@@ -13,6 +13,10 @@ const struct settings *options_freeze(void);
 /* Whether profiling is on or is set to start. */
 bool options_enabled(void);
 
+/* The unit of a method that is registered now, or NULL if that is the header's. The caller holds
+ * LOCK_REGISTRY. */
+const char *options_later_unit(void);
+
 /* Copies the program's name and the unit into a header. */
 void options_describe(struct store_header *header);
 

@@ -1,24 +1,9 @@
-/* Registers and describes blocks, and what lies within and between them: exits, calls, edges and plans. */
-#include "runtime/compaction/compaction.h"
+/* Registers and describes blocks, and what lies within and between them: calls, edges and plans. */
 #include "runtime/host/options.h"
 #include "runtime/registry/records.h"
 
 #include <iprof/code.h>
 #include <iprof/plan.h>
-
-/* The start of a call that registers something within `parent`. Returns the live method that is to own it, or
- * 0. */
-static iprof_method_id begin(const struct guard *guard, const char *call, uint32_t parent,
-                             enum counter_kind kind)
-{
-    if (guard->status != IPROF_OK || !parent)
-        return 0;
-    compaction_tick();
-
-    iprof_method_id method = record_owner(parent, kind);
-
-    return method ? method : record_reject(call);
-}
 
 /* ---- Blocks ---- */
 
@@ -26,10 +11,46 @@ iprof_block_id iprof_block_register(iprof_method_id method, uint32_t instruction
 {
     GUARD(guard, LOCK_REGISTRY);
 
-    if (!begin(&guard, __func__, method, OF_METHOD))
+    if (!record_begin(&guard, __func__, method, OF_METHOD))
         return 0;
     return record_new_counter(method, COUNTER_BLOCK, instructions,
                               (struct log_record){LOG_BLOCK, .a = method, .b = instructions});
+}
+
+/* Returns the block's flags, or 0 if the size was not set. */
+static unsigned set_size(const char *call, iprof_block_id block, uint32_t instructions)
+{
+    GUARD_FOR(guard, LOCK_REGISTRY, call);
+    iprof_method_id method = record_begin(&guard, call, block, COUNTER_BLOCK);
+    unsigned flags = method ? ids_flag_counter(block, 0) : 0;
+
+    if (!method || ids_counter(block).instructions == instructions)
+        return 0;
+    if (flags & COUNTER_SIZE_IS_FINAL)
+        return record_reject(call);
+    if (record_append(method, (struct log_record){LOG_SIZE, .id = block, .a = instructions},
+                      (struct payload){0}))
+        ids_set_instructions(block, instructions);
+    return flags;
+}
+
+void iprof_block_set_size(iprof_block_id block, uint32_t instructions)
+{
+    if (set_size(__func__, block, instructions) & COUNTER_SIZE_IS_EMITTED)
+        iprof_mark_inexact(
+            "a block's size was set after its hook was emitted, so call stacks lack its instructions");
+}
+
+void iprof_block_set_position(iprof_block_id block, uint32_t first, iprof_inline_id inlined, uint32_t line)
+{
+    GUARD(guard, LOCK_REGISTRY);
+    iprof_method_id method = record_begin(&guard, __func__, block, COUNTER_BLOCK);
+
+    if (method && inlined > ids_method(method)->inline_count)
+        record_reject(__func__);
+    else if (method)
+        record_append(method, (struct log_record){LOG_POSITION, .id = block, .a = first, .b = line},
+                      (struct payload){&inlined, .first_size = inlined ? sizeof inlined : 0});
 }
 
 void iprof_block_set_offset(iprof_block_id block, uint32_t offset)
@@ -61,31 +82,12 @@ void registry_add_code(iprof_block_id block, uint32_t isa, uint64_t address, con
                      (struct payload){&address, sizeof address, bytes, MIN(size, LOG_PAYLOAD_LIMIT)});
 }
 
-/* ---- Exits and edges ---- */
-
-iprof_exit_id iprof_exit_register(iprof_block_id from, uint32_t executed)
-{
-    GUARD(guard, LOCK_REGISTRY);
-    iprof_method_id method = begin(&guard, __func__, from, COUNTER_BLOCK);
-    int64_t skipped = ids_counter(from).instructions - executed;
-
-    if (!method)
-        return 0;
-    if (skipped < 0)
-        return record_reject(__func__);
-    return record_new_counter(method, COUNTER_EXIT, (uint32_t)skipped,
-                              (struct log_record){LOG_EXIT, .a = from, .b = executed});
-}
-
-void iprof_exit_set_address(iprof_exit_id exit, uint64_t address)
-{
-    record_number(__func__, exit, COUNTER_EXIT, LOG_EXIT_ADDRESS, address);
-}
+/* ---- Edges ---- */
 
 iprof_edge_id iprof_edge_register(iprof_block_id from, iprof_block_id to)
 {
     GUARD(guard, LOCK_REGISTRY);
-    iprof_method_id method = begin(&guard, __func__, from, COUNTER_BLOCK);
+    iprof_method_id method = record_begin(&guard, __func__, from, COUNTER_BLOCK);
 
     if (!method || !to)
         return 0;
@@ -96,24 +98,12 @@ iprof_edge_id iprof_edge_register(iprof_block_id from, iprof_block_id to)
 
 /* ---- Calls ---- */
 
-/* Checks a callee. A method's id then stays in the log for as long as its caller does. */
-static bool hold_callee(const char *call, uint32_t callee)
-{
-    struct method_record *method = ids_method(callee);
-
-    if (method && method->state != METHOD_FREE && method->state != METHOD_ARCHIVING) {
-        method->callers++;
-        return true;
-    }
-    return registry_is_helper(callee) || (callee && record_reject(call));
-}
-
 iprof_site_id iprof_site_register(iprof_block_id from, iprof_helper_id callee)
 {
     GUARD(guard, LOCK_REGISTRY);
-    iprof_method_id method = begin(&guard, __func__, from, COUNTER_BLOCK);
+    iprof_method_id method = record_begin(&guard, __func__, from, COUNTER_BLOCK);
 
-    if (!method || !hold_callee(__func__, callee))
+    if (!method || !record_hold_callee(__func__, callee))
         return 0;
     return record_new_counter(method, COUNTER_SITE, 0, (struct log_record){LOG_SITE, .a = from, .b = callee});
 }
@@ -121,14 +111,14 @@ iprof_site_id iprof_site_register(iprof_block_id from, iprof_helper_id callee)
 void iprof_block_always_calls(iprof_block_id from, uint32_t at, iprof_helper_id callee)
 {
     GUARD(guard, LOCK_REGISTRY);
-    iprof_method_id method = begin(&guard, __func__, from, COUNTER_BLOCK);
+    iprof_method_id method = record_begin(&guard, __func__, from, COUNTER_BLOCK);
     uint32_t size = (uint32_t)ids_counter(from).instructions;
 
-    if (method &&
-        hold_callee(__func__, callee)) /* A call past the end is taken to be the last instruction. */
-        record_append(method,
-                      (struct log_record){LOG_ALWAYS_CALLS, 0, from, MIN(at, MAX(size, 1) - 1), callee, 0},
-                      (struct payload){0});
+    if (!method || !record_hold_callee(__func__, callee))
+        return;
+    ids_flag_counter(from, COUNTER_SIZE_IS_FINAL);
+    at = MIN(at, MAX(size, 1) - 1); /* A call past the end is taken to be the last instruction. */
+    record_append(method, (struct log_record){LOG_ALWAYS_CALLS, 0, from, at, callee, 0}, (struct payload){0});
 }
 
 /* ---- Plans ---- */

@@ -98,7 +98,7 @@ void ids_free_method(iprof_method_id id)
     atomic_store_explicit(&method->log_words, 0, memory_order_relaxed);
     method->planned = false;
     method->texts_set = 0;
-    method->last[0] = method->last[1] = method->next_counter = 0;
+    method->last[0] = method->last[1] = method->next_counter = method->inline_count = 0;
     method->next = ids.free_method;
     ids_set_identity(id, 0);
     atomic_signal_fence(memory_order_release); /* A fork must not find it listed before it is linked. */
@@ -149,6 +149,21 @@ uint32_t ids_new_counter(iprof_method_id method, enum counter_kind kind, uint32_
     set_counter(id, (uint64_t)kind << COUNTER_KIND_SHIFT |
                         (uint64_t)ID_INDEX(method) << COUNTER_METHOD_SHIFT | instructions);
     return id;
+}
+
+unsigned ids_flag_counter(uint32_t id, unsigned flags)
+{
+    unsigned old =
+        id_tables.counters[id] >> COUNTER_FLAG_SHIFT & (COUNTER_SIZE_IS_FINAL | COUNTER_SIZE_IS_EMITTED);
+
+    if (flags & ~old)
+        id_tables.counters[id] |= (uint64_t)flags << COUNTER_FLAG_SHIFT;
+    return old;
+}
+
+void ids_set_instructions(uint32_t id, uint32_t instructions)
+{
+    id_tables.counters[id] ^= (uint32_t)id_tables.counters[id] ^ instructions;
 }
 
 void ids_free_counter(uint32_t id)

@@ -13,7 +13,14 @@ enum counter_kind {
     COUNTER_BLOCK,
     COUNTER_SITE,
     COUNTER_EXIT,
-    COUNTER_EDGE /* A plan's counters too. */
+    COUNTER_EDGE, /* A plan's counters too. */
+    COUNTER_STAT
+};
+
+/* These are kept with a block's kind. */
+enum counter_flag {
+    COUNTER_SIZE_IS_FINAL = 1,  /* Its exits or calls depend on its size. */
+    COUNTER_SIZE_IS_EMITTED = 2 /* With IPROF_CALLS=1, generated code adds its size to the clock. */
 };
 
 struct counter_info {
@@ -33,13 +40,16 @@ enum method_state {
 struct method_record {
     _Alignas(32) _Atomic uint8_t state; /* An enum method_state. */
     bool planned;
-    uint8_t texts_set;          /* A bit for each of LOG_MODULE and LOG_TIER. */
+    uint8_t texts_set;          /* A bit for each of LOG_MODULE, LOG_TIER and LOG_UNIT. */
     iprof_method_id next;       /* In the list of retired, archiving or free methods. */
     log_place last[2];          /* Its latest record, in the log of an even and of an odd generation. */
     _Atomic uint32_t log_words; /* The size of its records. */
-    uint32_t next_counter;      /* In atomic mode, the next in a cache line that is this method's; or 0. */
     uint32_t callers;           /* How many records of other live code name it. */
-    uint32_t archived_in;       /* While it is archiving: the generation that is to do without it. */
+    uint32_t inline_count;
+    union {
+        uint32_t next_counter; /* In atomic mode, the next in a cache line that is this method's; or 0. */
+        uint32_t archived_in;  /* Once it is archiving: the generation that is to do without it. */
+    };
 };
 
 /* Each table is reserved whole, so it never moves under a hook. Entries that were never written read as 0. */
@@ -53,6 +63,7 @@ extern struct id_tables id_tables;
 
 enum {
     COUNTER_KIND_SHIFT = 61,
+    COUNTER_FLAG_SHIFT = 59,
     COUNTER_METHOD_SHIFT = 32
 };
 
@@ -67,7 +78,8 @@ static inline struct counter_info ids_counter(uint32_t id)
     int64_t instructions = (uint32_t)word;
 
     return (struct counter_info){kind,
-                                 ID_MAKE(ID_METHOD, (uint32_t)(word >> COUNTER_METHOD_SHIFT) % ID_ARCHIVED),
+                                 ID_MAKE(ID_METHOD, (uint32_t)(word >> COUNTER_METHOD_SHIFT) %
+                                                        (1U << (COUNTER_FLAG_SHIFT - COUNTER_METHOD_SHIFT))),
                                  kind == COUNTER_EXIT ? -instructions : instructions};
 }
 
@@ -98,6 +110,10 @@ bool ids_open(void);
 /* Each returns 0 on failure, with the profile marked incomplete. */
 iprof_method_id ids_new_method(void);
 uint32_t ids_new_counter(iprof_method_id method, enum counter_kind kind, uint32_t instructions);
+
+/* Adds flags to a counter, and returns those that it had. This takes no lock. */
+unsigned ids_flag_counter(uint32_t id, unsigned flags);
+void ids_set_instructions(uint32_t id, uint32_t instructions);
 
 void ids_set_identity(iprof_method_id method, uint64_t identity);
 

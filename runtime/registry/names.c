@@ -1,19 +1,33 @@
-/* Registers the things that are known by name alone, and logged once each: helpers, opcodes and notes. */
+/* Registers the things that are known by name alone, and logged once each: helpers, opcodes, statistics and
+ * notes. */
 #include "runtime/host/messages.h"
 #include "runtime/registry/digests.h"
 #include "runtime/registry/records.h"
 
-/* By enum id_class. Notes are class 0. */
+#define NOTES ID_METHOD /* No method is registered here. */
+
+/* By enum id_class. Statistics are counters. */
 static struct name_table {
     struct digest_map ids;
     _Atomic uint32_t count;
 } tables[ID_CLASSES] = {[ID_COUNTER].ids = {.nodes.inherited = true, .root_bits = 8},
+                        [NOTES].ids = {.nodes.inherited = true, .root_bits = 8},
                         [ID_HELPER].ids = {.nodes.inherited = true, .root_bits = 8},
                         [ID_OPCODE].ids = {.nodes.inherited = true, .root_bits = 8}};
 
 bool registry_is_helper(uint32_t id)
 {
     return ID_CLASS(id) == ID_HELPER && ID_INDEX(id) < tables[ID_HELPER].count;
+}
+
+/* Statistics belong to a method of their own, which is never described or retired. */
+static uint32_t new_stat_counter(void)
+{
+    static iprof_method_id owner;
+
+    if (!owner)
+        owner = ids_new_method();
+    return owner ? ids_new_counter(owner, COUNTER_STAT, 0) : 0;
 }
 
 static uint32_t add_name(enum id_class class, enum log_type type, const char *name, struct digest digest)
@@ -25,11 +39,13 @@ static uint32_t add_name(enum id_class class, enum log_type type, const char *na
         return 0;
     }
 
-    uint32_t id = ID_MAKE(class, table->count++); /* First, so that a forked child cannot issue it again. */
+    /* The id is used up first, so that a forked child cannot issue it again. */
+    uint32_t id = class == ID_COUNTER ? new_stat_counter() : ID_MAKE(class, table->count++);
 
-    if (!record_append(0, (struct log_record){type, .id = id, .a = log_generation()}, text_payload(name)))
+    if (!id ||
+        !record_append(0, (struct log_record){type, .id = id, .a = log_generation()}, text_payload(name)))
         return 0;
-    digests_put(&table->ids, digest, id + 1);
+    digests_put(&table->ids, digest, id);
     return id;
 }
 
@@ -45,7 +61,7 @@ static uint32_t register_name(const char *call, enum id_class class, enum log_ty
     struct digest digest = hash_digest(name, strlen(name));
     uint32_t known = digests_get(&tables[class].ids, digest);
 
-    return known ? known - 1 : add_name(class, type, name, digest);
+    return known ? known : add_name(class, type, name, digest);
 }
 
 iprof_opcode_id iprof_opcode_register(const char *name)
@@ -56,6 +72,11 @@ iprof_opcode_id iprof_opcode_register(const char *name)
 iprof_helper_id iprof_helper_register(const char *name)
 {
     return register_name(__func__, ID_HELPER, LOG_NAME, name);
+}
+
+iprof_stat_id iprof_stat_register(const char *name)
+{
+    return register_name(__func__, ID_COUNTER, LOG_NAME, name);
 }
 
 void iprof_helper_set_tags(iprof_helper_id helper, const char *tags)
@@ -73,6 +94,5 @@ void iprof_helper_set_tags(iprof_helper_id helper, const char *tags)
 
 void iprof_mark_inexact(const char *reason)
 {
-    register_name(__func__, ID_COUNTER, LOG_NOTE,
-                  reason && *reason ? reason : "the VM could not count exactly");
+    register_name(__func__, NOTES, LOG_NOTE, reason && *reason ? reason : "the VM could not count exactly");
 }

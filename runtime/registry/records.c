@@ -1,5 +1,6 @@
 #include "runtime/registry/records.h"
 
+#include "runtime/compaction/compaction.h"
 #include "runtime/host/messages.h"
 
 enum {
@@ -37,6 +38,28 @@ iprof_method_id record_owner(uint32_t id, enum counter_kind kind)
     return counter.kind == kind && ids_is_live(counter.method) ? counter.method : 0;
 }
 
+iprof_method_id record_begin(const struct guard *guard, const char *call, uint32_t id, enum counter_kind kind)
+{
+    if (guard->status != IPROF_OK || !id)
+        return 0;
+    compaction_tick();
+
+    iprof_method_id method = record_owner(id, kind);
+
+    return method ? method : record_reject(call);
+}
+
+bool record_hold_callee(const char *call, uint32_t callee)
+{
+    struct method_record *method = ids_method(callee);
+
+    if (method && method->state != METHOD_FREE && method->state != METHOD_ARCHIVING) {
+        method->callers++;
+        return true;
+    }
+    return registry_is_helper(callee) || (callee && record_reject(call));
+}
+
 uint32_t record_reject(const char *call)
 {
     host_reject(call);
@@ -57,15 +80,9 @@ void record_about(const char *call, uint32_t id, enum counter_kind kind, struct 
         return;
 
     GUARD_FOR(guard, LOCK_REGISTRY, call);
-
-    if (guard.status != IPROF_OK)
-        return;
-
-    iprof_method_id method = record_owner(id, kind);
+    iprof_method_id method = record_begin(&guard, call, id, kind);
 
     record.id = id;
     if (method)
         record_append(method, record, payload);
-    else
-        record_reject(call);
 }

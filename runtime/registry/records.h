@@ -19,6 +19,14 @@ bool record_append(iprof_method_id method, struct log_record record, struct payl
 /* The live method that `id` is or belongs to, if `id` is of that kind; otherwise 0. */
 iprof_method_id record_owner(uint32_t id, enum counter_kind kind);
 
+/* The start of a call about `id`, given its guard. Returns record_owner(), and reports the call if that is 0.
+ */
+iprof_method_id record_begin(const struct guard *guard, const char *call, uint32_t id,
+                             enum counter_kind kind);
+
+/* Checks a callee or target. A method's id then stays in the log for as long as the code that names it. */
+bool record_hold_callee(const char *call, uint32_t callee);
+
 /* Reports a call whose arguments are wrong, and returns 0. */
 uint32_t record_reject(const char *call);
 

@@ -232,6 +232,11 @@ uint64_t *iprof_context_base(iprof_context *context)
     return counters_of(context ? context : this_thread.own);
 }
 
+uint64_t *iprof_spare_base(void)
+{
+    return options_enabled() && host_start() ? host.spare : NULL;
+}
+
 /* ---- Addressing ---- */
 
 iprof_status iprof_use_gs(void)
