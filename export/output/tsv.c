@@ -135,28 +135,36 @@ static char *put_number(char *to, enum column_type type, uint64_t number, enum m
     return put_digits(put_digits(to, number / 10 % 10), number % 10);
 }
 
-static void write_row(struct tsv_writer *writer, uint32_t row)
+/* `to` has room for the rest of the row's numbers. So has the result, unless it is NULL. */
+static char *put_text(struct tsv_writer *writer, char *to, const struct tsv_field *field, uint32_t row)
 {
     struct sink *out = writer->out;
 
-    array_each (field, &writer->fields) {
-        enum column_type type = field->column->type;
+    out->size = (size_t)(to - out->bytes);
+    if (field->ends)
+        sink_bytes(out, field->cells[row].text, field->sizes[row]);
+    else
+        tsv_write_text(out, field->cells[row].text);
+    return sink_reserve(out, (size_t)writer->fields.count * NUMBER_BYTES);
+}
 
-        if (field->ends)
-            sink_bytes(out, field->cells[row].text, field->sizes[row]);
-        else if (type == COLUMN_TEXT && field->cells[row].text)
-            tsv_write_text(out, field->cells[row].text);
+static void write_row(struct tsv_writer *writer, uint32_t row)
+{
+    struct sink *out = writer->out;
+    char *to = sink_reserve(out, (size_t)writer->fields.count * NUMBER_BYTES);
+    const struct tsv_field *field = writer->fields.at, *end = field + writer->fields.count;
 
-        char *to = sink_reserve(out, NUMBER_BYTES);
-
-        if (!to)
+    for (; to && field < end; field++) {
+        if (field->column->type != COLUMN_TEXT)
+            to = put_number(to, field->column->type, field->cells[row].magnitude, field->marks[row]);
+        else if (field->cells[row].text && !(to = put_text(writer, to, field, row)))
             return;
-        if (type != COLUMN_TEXT)
-            to = put_number(to, type, field->cells[row].magnitude, field->marks[row]);
         *to++ = '\t';
+    }
+    if (to) {
+        to[-1] = '\n';
         out->size = (size_t)(to - out->bytes);
     }
-    out->bytes[out->size - 1] = '\n';
 }
 
 static void write_header(struct tsv_writer *writer)

@@ -4,10 +4,9 @@
 
 #include "export/profile/select.h"
 
-#define UNIT_OPTION                                                                     \
-    {                                                                                   \
-        "unit", 0, "UNIT", "count only the methods whose instructions are of this unit" \
-    }
+// clang-format off
+#define UNIT_OPTION {"unit", 0, "UNIT", "count only the methods whose instructions are of this unit"}
+// clang-format on
 
 /* The one of `units` that --unit names. */
 const char *units_choose(const unit_list *units, const char *word);

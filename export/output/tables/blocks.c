@@ -51,7 +51,7 @@ static struct column *add_offsets(const struct profile *profile, struct table *t
 
 static void add_lines(const struct profile *profile, struct table *table)
 {
-    struct column *source = table_add_column(table, "source", COLUMN_TEXT, COLUMN_QUALIFIER | COLUMN_PATH);
+    struct column *source = view_add_texts(profile, table, "source", COLUMN_QUALIFIER | COLUMN_PATH);
     struct column *line = table_add_column(table, "line", COLUMN_NUMBER, COLUMN_QUALIFIER);
 
     column_enclose(source, " in ", NULL);
@@ -59,7 +59,7 @@ static void add_lines(const struct profile *profile, struct table *table)
     for (uint32_t i = 0; i < profile->blocks.count; i++) {
         struct source_position start = position_in_block(profile, i, 0);
 
-        column_set_text(source, i, profile_text(profile, start.source));
+        view_set_text(profile, source, i, start.source);
         column_set_line(line, i, start.line);
     }
 }

@@ -92,6 +92,21 @@ static inline bool view_includes(const struct view *view, uint32_t method)
     return (!view->chosen || view->chosen[method]) && unit_includes(view->profile, method);
 }
 
+/* A column of the profile's texts with one cell for each, so that one that many rows share is handled once.
+ */
+struct column *view_add_texts(const struct profile *profile, struct table *table, const char *name,
+                              unsigned flags);
+
+static inline void view_set_text(const struct profile *profile, struct column *texts, uint32_t row,
+                                 text_id text)
+{
+    if (!texts)
+        return;
+    ((text_id *)texts->group_of)[row] = text;
+    if (text && !texts->cells[text].text)
+        column_set_text(texts, text, profile_text(profile, text));
+}
+
 /* Sets a new cell, or makes it blank for line 0. */
 static inline void column_set_line(struct column *column, uint32_t row, uint32_t line)
 {

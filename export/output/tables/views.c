@@ -214,6 +214,14 @@ struct column *view_add_method(const struct view *view, struct table *table, con
     return name;
 }
 
+struct column *view_add_texts(const struct profile *profile, struct table *table, const char *name,
+                              unsigned flags)
+{
+    text_id *text_of = table_allocate(table, table->row_count, sizeof *text_of);
+
+    return table_add_grouped(table, name, COLUMN_TEXT, flags, text_of, profile_text_count(profile));
+}
+
 void view_add_unit(const struct view *view, struct table *table)
 {
     if (view->profile->one_unit && !table_column(table, "unit"))

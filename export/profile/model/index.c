@@ -117,6 +117,11 @@ const char *profile_text(const struct profile *profile, text_id text)
     return text ? profile->index->texts.at[text].bytes : "";
 }
 
+uint32_t profile_text_count(const struct profile *profile)
+{
+    return index_text_count(profile);
+}
+
 static bool rank_texts(struct profile_index *index)
 {
     uint32_t count = index->texts.count, *order = malloc(count * sizeof *order);

@@ -314,6 +314,9 @@ void profile_free(struct profile *profile);
 /* Valid until the profile is freed. */
 const char *profile_text(const struct profile *profile, text_id text);
 
+/* Every text_id is below this. */
+uint32_t profile_text_count(const struct profile *profile);
+
 /*
  * Each text's place in byte order; NULL if memory ran out. The profile keeps the answer until it gains a
  * text, so two threads must not ask at once.

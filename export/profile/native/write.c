@@ -209,6 +209,10 @@ static bool thread_counts_are_complete(struct native_writer *writer, enum count_
 {
     const struct profile *profile = writer->profile;
     uint32_t count = schema_rows(profile, count_table(kind))->count;
+
+    if (!count)
+        return true;
+
     uint64_t *sums = calloc(count + 1UL, sizeof *sums);
     bool complete = sums;
 

@@ -122,24 +122,29 @@ static struct growth growth_of(const struct table tables[SIDES], const char *nam
     return growth;
 }
 
-/* Whatever the rows are, the total is of instructions, unless --column names something else. */
-static struct growth measure_growth(struct comparison *comparison)
+static struct growth growth_of_methods(struct comparison *comparison)
 {
-    const struct profile *old = &comparison->subjects[SIDE_OLD].profile;
-    const char *name = profile_measure(old, 0).name;
     struct table methods[SIDES];
 
-    if (cli_value(comparison->query->arguments, "column"))
-        return growth_of(comparison->tables, comparison->tables[SIDE_OLD].main->name);
-    if (comparison->query->by == BY_METHOD || comparison->query->by == BY_THREAD)
-        return growth_of(comparison->tables, name);
     make_sides(comparison, BY_METHOD, methods);
 
-    struct growth growth = growth_of(methods, name);
+    struct growth growth =
+        growth_of(methods, profile_measure(&comparison->subjects[SIDE_OLD].profile, 0).name);
 
     table_free(&methods[SIDE_OLD]);
     table_free(&methods[SIDE_NEW]);
     return growth;
+}
+
+/* Whatever the rows are, the total is of instructions, unless --column names something else. */
+static struct growth measure_growth(struct comparison *comparison)
+{
+    if (cli_value(comparison->query->arguments, "column"))
+        return growth_of(comparison->tables, comparison->tables[SIDE_OLD].main->name);
+    if (comparison->query->by == BY_METHOD || comparison->query->by == BY_THREAD)
+        return growth_of(comparison->tables,
+                         profile_measure(&comparison->subjects[SIDE_OLD].profile, 0).name);
+    return growth_of_methods(comparison);
 }
 
 static void describe_growth(struct sink *out, const struct growth *growth, const struct profile *profile)
@@ -166,10 +171,10 @@ static bool passes_limit(const struct growth *growth, const char *limit)
 }
 
 /* Says how a total changed, unless `terminal` is NULL. If it passed the limit, adds that to `failures`. */
-static void check_growth(struct comparison *comparison, struct terminal *terminal, struct sink *failures)
+static void check_growth(const struct comparison *comparison, struct growth growth, struct terminal *terminal,
+                         struct sink *failures)
 {
     const char *limit = percent_option(comparison->query->arguments, "fail-above");
-    struct growth growth = measure_growth(comparison);
     bool failed = limit && passes_limit(&growth, limit);
     struct sink summary = SINK_IN_MEMORY;
 
@@ -268,18 +273,20 @@ static void print_comparison(struct comparison *comparison, struct subjects *sub
 {
     const struct query *query = comparison->query;
     bool spans_units = subjects->units > 1 && comparison->subjects == subjects->whole;
+    bool by_unit = spans_units && !cli_value(query->arguments, "column");
     struct terminal *titles = query->tsv ? NULL : terminal;
 
     if (titles) {
         sink_text(&terminal->out, first ? "" : "\n");
         print_titles(comparison, terminal);
     }
-    if (!spans_units || cli_value(query->arguments, "column"))
-        check_growth(comparison, titles, failures);
-    else
-        for (size_t i = 0; i < subjects->units; i++)
-            check_growth(&(struct comparison){query, .subjects = &subjects->parts[i * SIDES]}, titles,
-                         failures);
+    if (!by_unit)
+        check_growth(comparison, measure_growth(comparison), titles, failures);
+    for (size_t i = 0; by_unit && i < subjects->units; i++) {
+        struct comparison unit = {query, .subjects = &subjects->parts[i * SIDES]};
+
+        check_growth(&unit, growth_of_methods(&unit), titles, failures);
+    }
     query_print(query, &comparison->diff, first, terminal);
 }
 
