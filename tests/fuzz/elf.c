@@ -31,6 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     array_each (range, &image->ranges)
         if (!image_find(image, range->start).function->name)
             abort();
+    if (image->ranges.count)
+        image_note_call(image, image->ranges.at[0].end);
     image_free(image);
     peek_at_segments(path, size);
     close(fd);

@@ -323,6 +323,7 @@ static char *plugin_option(const struct cli_arguments *arguments, const struct l
     add_escaped(&out, ",follow=", own_file());
     sink_text(&out, ",follow=emulate");
     add_setting(&out, arguments, "--arcs", on_or_off);
+    add_setting(&out, arguments, "--lines", on_or_off);
     add_setting(&out, arguments, "--faults", (const char *const[]){"auto", "on", "off", NULL});
     add_followed(&out, "emulator", launch->emulator);
     add_followed(&out, "sysroot", launch->sysroot);

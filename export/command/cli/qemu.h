@@ -12,6 +12,7 @@
     {"emulator", 0, "PROGRAM", "with --qemu: use this emulator (default: qemu-ARCH on PATH)"},        \
     {"sysroot", 0, "FOLDER", "with --qemu: where the guest's shared libraries are"},                  \
     {"arcs", 0, "on|off", "with --qemu: count who calls whom (default: on)"},                         \
+    {"lines", 0, "on|off", "with --qemu: read source lines from DWARF (default: on)"},                \
     {"faults", 0, "auto|on|off", "with --qemu: count up to a faulting instruction (default: auto)"}
 // clang-format on
 

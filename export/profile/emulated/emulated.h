@@ -19,6 +19,12 @@ static inline bool method_is_emulated(const struct profile *profile, uint32_t me
     return strcmp(profile_text(profile, profile->methods.at[method].tags), "emulated") == 0;
 }
 
+static inline bool profile_is_emulated(const struct profile *profile)
+{
+    return profile->shapes.count &&
+           !array_any(shape, &profile->shapes, !method_is_emulated(profile, shape->method));
+}
+
 /*
  * Cuts them into basic blocks, in order of offset, so that each instruction is in one. A method's shapes
  * become one for each bytecode size, which tells a JIT's versions apart. The empty block

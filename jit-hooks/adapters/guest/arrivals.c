@@ -3,18 +3,43 @@
 
 #include <iprof/calls.h>
 
-/* Gives a direct branch a counter of its own. Its target may be translated again, in another length. */
-static void link_site(struct guest *guest, struct block *from, struct block *to)
+enum {
+    MOST_SITES = 4 /* For one block. Its other callees are counted in iprof's table, which is slower. */
+};
+
+/* One callee may have several first blocks, of different lengths. They share a counter. */
+static struct call_site *add_site(struct guest *guest, struct block *from, const struct block *to)
 {
+    struct call_site *site = guest_allocate(guest, sizeof *site);
+
+    if (!site)
+        return NULL;
+    *site = (struct call_site){to, from->sites, 0};
+    for (const struct call_site *known = site->earlier; known; known = known->earlier)
+        if (known->callee->function == to->function)
+            site->id = known->id;
+    if (!site->id && guest->arcs)
+        site->id = iprof_site_register(from->id, to->function->compilation);
+    atomic_store_explicit(&from->sites, site, memory_order_release); /* Pairs with guest_count_entry(). */
+    return site;
+}
+
+/* NULL if the block has too many. */
+static const struct call_site *find_site(struct guest *guest, struct block *from, const struct block *to)
+{
+    unsigned count = 0;
+
+    for (const struct call_site *site = from->sites; site; site = site->earlier, count++)
+        if (site->callee == to)
+            return site;
+    if (count >= MOST_SITES)
+        return NULL;
     pthread_mutex_lock(&guest->lock);
 
-    const struct block *earlier = from->callee;
+    const struct call_site *site = add_site(guest, from, to);
 
-    if (!earlier && guest->arcs)
-        from->site = iprof_site_register(from->id, to->function->compilation);
-    if (!earlier || earlier->function == to->function)
-        atomic_store_explicit(&from->callee, to, memory_order_release); /* Pairs with guest_count_entry(). */
     pthread_mutex_unlock(&guest->lock);
+    return site;
 }
 
 static bool branches_to(const struct block *from, const struct block *to)
@@ -51,13 +76,11 @@ static struct block *caller_of(struct guest_cpu *cpu, const struct block *entry)
 
 static void count_arc(struct guest_cpu *cpu, struct block *from, struct block *to)
 {
-    if (branches_to(from, to) && from->callee != to)
-        link_site(cpu->guest, from, to);
-    if (!cpu->guest->arcs)
-        return;
-    if (from->callee == to && from->site)
-        cpu->counters[from->site]++;
-    else
+    const struct call_site *site = find_site(cpu->guest, from, to);
+
+    if (site && site->id)
+        cpu->counters[site->id]++;
+    else if (cpu->guest->arcs)
         iprof_call_indirect(from->id, to->function->compilation);
 }
 

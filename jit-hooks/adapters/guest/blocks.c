@@ -2,12 +2,33 @@
 #include "jit-hooks/adapters/guest/blocks.h"
 
 #include "export/base/hash.h"
+#include "jit-hooks/adapters/guest/lines.h"
 
 #include <iprof/code.h>
 
 struct block no_block = {.branch = BRANCH_RETURN};
 
 /* ---- Registration, under the guest's lock ---- */
+
+void *guest_allocate(struct guest *guest, size_t size)
+{
+    enum {
+        CHUNK_BYTES = 256 << 10,
+        ALIGNMENT = 32
+    };
+
+    size = roundup(size, ALIGNMENT);
+    if (size > guest->spare_bytes) {
+        char *chunk = array_reserve(&guest->chunks, 1) ? aligned_alloc(ALIGNMENT, CHUNK_BYTES) : NULL;
+
+        if (!chunk)
+            return NULL;
+        guest->chunks.at[guest->chunks.count++] = chunk;
+        guest->spare_bytes = CHUNK_BYTES;
+    }
+    guest->spare_bytes -= size;
+    return guest->chunks.at[guest->chunks.count - 1] + CHUNK_BYTES - guest->spare_bytes - size;
+}
 
 static iprof_method_id new_compilation(struct guest *guest, const struct guest_function *function)
 {
@@ -29,6 +50,8 @@ static iprof_method_id compilation_for_block(struct guest *guest, struct guest_f
     if (!function->compilation) {
         function->compilation = new_compilation(guest, function);
         function->entries = iprof_block_register(function->compilation, 0);
+        if (!guest->skips_lines)
+            lines_describe_function(function);
     }
     if (!function_is_anonymous(function))
         return function->compilation;
@@ -45,6 +68,9 @@ static void register_block(struct guest *guest, struct block *block)
     iprof_block_set_offset(block->id, block->offset);
     if (block->isa != ISA_OTHER && block->size)
         iprof_block_add_code(block->id, block->isa, block->offset, block->bytes, block->size);
+    if (!guest->skips_lines)
+        lines_describe_block(block->function, block->id, block->offset, block->bytes + block->size,
+                             block->instructions);
 }
 
 static bool is_same_block(const struct block *a, const struct block *b)
@@ -54,15 +80,20 @@ static bool is_same_block(const struct block *a, const struct block *b)
            memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
-static struct block *find_or_add(struct guest *guest, struct block *block)
+static struct block *find_or_add(struct guest *guest, const struct block *model)
 {
-    uint64_t hash = hash_bytes(block->bytes, block->size, block->address);
-    uint32_t index = lookup_find(&guest->index, hash, i, is_same_block(guest->blocks.at[i], block));
+    uint64_t hash = hash_bytes(model->bytes, model->size, model->address);
+    uint32_t index = lookup_find(&guest->index, hash, i, is_same_block(guest->blocks.at[i], model));
 
     if (index != NONE)
         return guest->blocks.at[index];
-    if (!array_reserve(&guest->blocks, 1))
+
+    size_t size = offsetof(struct block, bytes) + model->size + model->instructions;
+    struct block *block = array_reserve(&guest->blocks, 1) ? guest_allocate(guest, size) : NULL;
+
+    if (!block)
         return guest_out_of_memory();
+    memcpy(block, model, size);
     register_block(guest, block);
     if (!block->id)
         return NULL;
@@ -72,12 +103,6 @@ static struct block *find_or_add(struct guest *guest, struct block *block)
 }
 
 /* ---- Making blocks ---- */
-
-void *guest_out_of_memory(void)
-{
-    iprof_mark_inexact("Memory ran out, so some of the guest's code was not counted.");
-    return NULL;
-}
 
 /* Takes a new block, or NULL if memory ran out. Returns the registered one that is like it. */
 static struct block *keep(struct guest *guest, struct block *block)
@@ -89,8 +114,7 @@ static struct block *keep(struct guest *guest, struct block *block)
     struct block *kept = find_or_add(guest, block);
 
     pthread_mutex_unlock(&guest->lock);
-    if (kept != block)
-        free(block);
+    free(block);
     return kept;
 }
 
@@ -205,8 +229,9 @@ void guest_free(struct guest *guest)
 {
     array_each (compilation, &guest->compilations)
         iprof_method_retire(*compilation);
-    array_each (block, &guest->blocks)
-        free(*block);
+    array_each (chunk, &guest->chunks)
+        free(*chunk);
+    array_free(&guest->chunks);
     array_free(&guest->compilations);
     array_free(&guest->blocks);
     lookup_free(&guest->index);

@@ -22,21 +22,31 @@ enum block_role {
     ROLE_STUB,    /* In a PLT stub. A call's arc skips it and goes to the real callee. */
 };
 
+/* A block's calls to one place. It never changes. */
+struct call_site {
+    const struct block *callee;
+    struct call_site *earlier;
+    iprof_site_id id; /* 0 if arcs are off. */
+};
+
 struct block {
+    /* What counting reads comes first, in one cache line. */
     iprof_block_id id;
-    iprof_site_id site;             /* Counts the calls to `callee`, if arcs are on. */
-    _Atomic(struct block *) callee; /* The block that its direct call or jump entered. */
+    uint16_t instructions;
+    uint8_t role, branch;
     struct guest_function *function;
-    uint64_t address, target;
-    _Atomic(struct block *) renamed; /* For generated code: the copy to count in its place, or NULL... */
-    _Atomic uint32_t names_seen;     /* ...as of this edition of the JIT's names. */
-    uint32_t offset;
-    uint16_t size, instructions;
-    uint8_t role, branch, isa;
-    bool links : 1;   /* It ends in a call. */
-    bool stays : 1;   /* It ends in a jump that, taken or not, enters no function. */
-    bool awaits_name; /* It is on the list of anonymous blocks that a JIT may yet name. */
+    _Atomic(struct call_site *) sites; /* The latest first. */
+    _Atomic uint32_t names_seen;       /* The edition of a JIT's names that `renamed` is from. */
     atomic_bool handles_signals;
+    bool links;       /* It ends in a call. */
+    bool stays;       /* It ends in a jump that, taken or not, enters no function. */
+    bool awaits_name; /* It is on the list of anonymous blocks that a JIT may yet name. */
+
+    _Atomic(struct block *) renamed; /* For generated code: the copy to count in its place, or NULL. */
+    uint64_t address, target;
+    uint32_t offset;
+    uint16_t size;
+    uint8_t isa;
     uint8_t bytes[]; /* The code, and then the size of each instruction. */
 };
 
@@ -54,10 +64,13 @@ struct guest_piece {
 struct guest {
     pthread_mutex_t lock;
     bool arcs;
-    bool signals; /* Control is only ever interrupted by a marked handler, and guest_resume() follows. */
+    bool skips_lines; /* DWARF is not read. */
+    bool signals;     /* Control is only ever interrupted by a marked handler, and guest_resume() follows. */
     ARRAY(struct block *) blocks;
     struct lookup index;
     ARRAY(iprof_method_id) compilations;
+    ARRAY(char *) chunks; /* Blocks and call sites are packed in these. */
+    size_t spare_bytes;   /* In the last. */
 };
 
 enum {
@@ -75,8 +88,8 @@ struct guest_cpu {
 /* Stands for no block. Its id is 0, so it must not be counted. */
 extern struct block no_block;
 
-/* Marks the profile, and returns NULL. */
-void *guest_out_of_memory(void);
+/* With the lock held: memory that lasts until guest_free(), or NULL. */
+void *guest_allocate(struct guest *guest, size_t size);
 
 /* Finds the block, or registers it. NULL, with the profile marked, if that fails. */
 struct block *guest_block(struct guest *guest, const struct guest_piece *piece);
@@ -121,14 +134,15 @@ static inline void guest_count_inner(struct guest_cpu *cpu, struct block *block)
 
 static inline void guest_count_entry(struct guest_cpu *cpu, struct block *block)
 {
-    struct block *from = cpu->last;
+    const struct call_site *site =
+        atomic_load_explicit(&cpu->last->sites, memory_order_acquire); /* Pairs with add_site(). */
 
-    if (atomic_load_explicit(&from->callee, memory_order_acquire) != block) { /* Pairs with link_site(). */
+    if (!site || site->callee != block) {
         guest_arrive(cpu, block);
         return;
     }
-    if (from->site)
-        cpu->counters[from->site]++;
+    if (site->id)
+        cpu->counters[site->id]++;
     cpu->counters[block->function->entries]++;
     guest_count_inner(cpu, block);
 }

@@ -2,12 +2,19 @@
 #include "jit-hooks/adapters/guest/image.h"
 
 #include "export/base/search.h"
+#include "jit-hooks/adapters/guest/lines.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 struct image image_anonymous = {.unnamed = {.name = "[anonymous]", .kind = FUNCTION_UNNAMED}};
+
+void *guest_out_of_memory(void)
+{
+    iprof_mark_inexact("Memory ran out, so some of the guest's code was not counted.");
+    return NULL;
+}
 
 void guest_note_unreadable(const char *path, int problem)
 {
@@ -26,31 +33,32 @@ static void close_file(struct elf_file *elf, const char *path)
     elf_close(elf);
 }
 
-/* Reads the functions from the file in which a distribution's debug package keeps the stripped symbols. */
-static bool read_debug_functions(struct image *image, struct elf_file *stripped, const unsigned char *id,
-                                 size_t size)
+static bool has_dwarf(struct elf_file *elf)
 {
-    char path[256];
-    int length = snprintf(path, sizeof path, "/usr/lib/debug/.build-id/%02x/", id[0]);
-    struct elf_file debug;
+    const struct elf_section *section = elf_section_named(elf, ".debug_info");
 
-    for (size_t i = 1; i < size && i < 64; i++)
-        length += sprintf(path + length, "%02x", id[i]);
-    memcpy(path + length, ".debug", sizeof ".debug");
-    elf_open(&debug, path);
-
-    bool ok = symbols_read(image, elf_find_section(&debug, SHT_SYMTAB) ? &debug : stripped);
-
-    close_file(&debug, path);
-    return ok && !debug.out_of_memory;
+    return section && section->type != SHT_NOBITS;
 }
 
+/* Takes the symbols and the DWARF each from the file itself, or else from its debug file. */
 static bool read_functions(struct image *image, struct elf_file *elf)
 {
-    size_t size = 0;
-    const unsigned char *id = elf_find_section(elf, SHT_SYMTAB) ? NULL : elf_build_id(elf, &size);
+    bool has_symbols = elf_find_section(elf, SHT_SYMTAB);
+    char *debug_path = has_symbols && has_dwarf(elf) ? NULL : debug_file_find(elf, image->path);
+    struct elf_file debug = {.fd = -1};
 
-    return id ? read_debug_functions(image, elf, id, size) : symbols_read(image, elf);
+    if (debug_path)
+        elf_open(&debug, debug_path);
+
+    bool ok = symbols_read(image, !has_symbols && elf_find_section(&debug, SHT_SYMTAB) ? &debug : elf);
+
+    if (has_dwarf(elf))
+        image->dwarf_path = strdup(image->path);
+    else if (debug_path && has_dwarf(&debug))
+        image->dwarf_path = strdup(debug_path);
+    close_file(&debug, debug_path);
+    free(debug_path);
+    return ok && !debug.out_of_memory;
 }
 
 static bool read_stubs(struct image *image, struct elf_file *elf)
@@ -149,6 +157,8 @@ void image_free(struct image *image)
     free(image->stubs.name);
     array_free(&image->ranges);
     array_free(&image->segments);
+    lines_free(image->debug_info);
+    free(image->dwarf_path);
     free(image->path);
     free(image);
 }

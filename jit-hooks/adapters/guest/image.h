@@ -28,6 +28,7 @@ struct guest_function {
     /* For blocks.c. Both are 0 until it is first needed. */
     iprof_block_id entries;
     iprof_method_id compilation;
+    const char *source; /* For lines.c: its file, as libdw names it. */
 };
 
 static inline bool function_is_anonymous(const struct guest_function *function)
@@ -49,10 +50,15 @@ struct image {
     uint32_t named_count;
     ARRAY(struct guest_function *) added; /* The others. */
     struct guest_function unnamed, stubs;
+    char *dwarf_path;              /* The file that has its DWARF, or NULL. */
+    struct debug_info *debug_info; /* NULL until lines.c reads that. */
 };
 
 /* Stands for code that comes from no file. */
 extern struct image image_anonymous;
+
+/* Marks the profile, and returns NULL. */
+void *guest_out_of_memory(void);
 
 /* Marks the profile, because code may be charged to the wrong function. `problem` is an errno. */
 void guest_note_unreadable(const char *path, int problem);
@@ -64,6 +70,11 @@ void image_free(struct image *image);
 /* In symbols.c. Gives the image one uniquely named function and one range for each address. False if memory
  * ran out. */
 bool symbols_read(struct image *image, struct elf_file *elf);
+
+/* In debug_file.c. The path of the file with what was stripped from this one, for the caller to free; or
+ * NULL. */
+char *debug_file_find(struct elf_file *elf, const char *path);
+char *debug_file_by_build_id(const unsigned char *id, size_t size);
 
 /* In unwind.c. Adds the functions that only the file's unwind tables show. False if memory ran out. */
 bool unwind_tables_read(struct image *image, struct elf_file *elf);

@@ -61,12 +61,17 @@ static bool apply_option(const char *option)
         plugin.guest.arcs = strcasecmp(option, "arcs=on") == 0;
         return true;
     }
+    if (strcasecmp(option, "lines=on") == 0 || strcasecmp(option, "lines=off") == 0) {
+        plugin.guest.skips_lines = strcasecmp(option, "lines=off") == 0;
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         if (strcasecmp(option, faults[i]) == 0) {
             plugin.faults = (enum faults)i;
             return true;
         }
-    dprintf(STDERR_FILENO, "iprof: the plugin takes arcs=on|off, faults=auto|on|off and elf=FILE, not '%s'\n",
+    dprintf(STDERR_FILENO,
+            "iprof: the plugin takes arcs=on|off, lines=on|off, faults=auto|on|off and elf=FILE, not '%s'\n",
             option);
     return false;
 }

@@ -73,13 +73,13 @@ struct delivered_signal machine_delivered_signal(void);
 /* ---- stacks.c ---- */
 
 struct guest_stack {
-    const struct block *previous; /* The block that ran last, even if it is a stub. */
     ARRAY(struct guest_activation) activations;
-    bool binding; /* The stub on top is on its way to the lazy binder. */
+    unsigned stubs; /* How many PLT stubs have ended in a jump since the last other block. */
 };
 
-/* Call it before counting a block that may be in another activation than `previous`. */
-void stacks_arrive(struct guest_stack *stack, const struct block *to);
+/* Call it before counting a block, other than a stub, that may be in another activation than the one before.
+ */
+void stacks_arrive(struct guest_stack *stack, const struct block *from, const struct block *to);
 void stacks_leave_handler(struct guest_stack *stack);
 
 /* ---- generated.c ---- */

@@ -3,7 +3,8 @@
  *
  * A call pushes an activation. A return, longjmp or exception lands in the nearest activation of that
  * function that the stack pointer shows to be alive. A function that ends in a tail call stays on the stack,
- * since it is the reason that its callee runs.
+ * since it is the reason that its callee runs. A PLT stub is no activation: it is part of the branch that led
+ * to it.
  */
 #include "jit-hooks/adapters/qemu/plugin.h"
 
@@ -18,10 +19,9 @@ enum arrival {
 
 struct guest_activation {
     const struct guest_function *function;
-    uint64_t base;                   /* The stack pointer from before the call. */
-    const struct block *interrupted; /* BY_SIGNAL only. */
+    uint64_t base; /* The stack pointer from before the call. */
     enum arrival arrival;
-    bool forwards; /* A PLT stub or the lazy binder, whose place the real callee takes. */
+    bool binds; /* It is the lazy binder, whose place the real callee takes. */
 };
 
 static struct guest_activation *top_of(const struct guest_stack *stack)
@@ -34,32 +34,37 @@ static uintptr_t frame_at(uint32_t depth)
     return UINTPTR_MAX - 1 - depth;
 }
 
-static void push(struct guest_stack *stack, struct guest_activation activation)
+/* NULL if memory ran out. */
+static inline struct guest_activation *push(struct guest_stack *stack, const struct block *block,
+                                            uint64_t base, enum arrival arrival)
 {
-    if (array_push(&stack->activations, activation))
-        iprof_method_enter_inline(activation.function->compilation, frame_at(stack->activations.count - 1));
-    else
-        guest_out_of_memory();
+    if (!array_reserve(&stack->activations, 1))
+        return guest_out_of_memory();
+
+    uint32_t depth = stack->activations.count++;
+    struct guest_activation *activation = &stack->activations.at[depth];
+
+    activation->function = block->function;
+    activation->base = base;
+    activation->arrival = arrival;
+    activation->binds = false;
+    iprof_method_enter_inline(block->function->compilation, frame_at(depth));
+    return activation;
 }
 
-static void pop_to(struct guest_stack *stack, uint32_t count)
+/* One at a time, since that is what the inline hook is quick at. */
+static inline void pop_to(struct guest_stack *stack, uint32_t count)
 {
-    if (count < stack->activations.count)
-        iprof_method_leave_inline(frame_at(count));
-    stack->activations.count = count;
+    while (count < stack->activations.count)
+        iprof_method_leave_inline(frame_at(--stack->activations.count));
 }
 
 /* The `base` of a function that is being entered. An x86 call has pushed its return address. */
-static uint64_t base_at_entry(void)
+static inline uint64_t base_at_entry(void)
 {
     bool pushed = plugin.isa == IPROF_ISA_X86_64 || plugin.isa == IPROF_ISA_X86;
 
     return machine_stack_pointer() + (pushed ? plugin.word_size : 0);
-}
-
-static struct guest_activation activation_of(const struct block *block, uint64_t base, enum arrival arrival)
-{
-    return (struct guest_activation){block->function, base, NULL, arrival, block->role == ROLE_STUB};
 }
 
 /* The depth of the latest activation that no jump began. */
@@ -72,16 +77,12 @@ static uint32_t latest_called(const struct guest_stack *stack)
     return depth;
 }
 
-/* A stub jumps to its target. If that is not bound yet it jumps to a second stub, and that to the binder. */
-static void forward(struct guest_stack *stack, const struct block *to)
+static void replace_binder(struct guest_stack *stack, const struct block *to)
 {
-    struct guest_activation next = *top_of(stack);
+    struct guest_activation binder = *top_of(stack);
 
-    next.function = to->function;
-    next.forwards = stack->binding;
-    stack->binding = false;
-    stack->activations.count--;
-    push(stack, next);
+    pop_to(stack, stack->activations.count - 1);
+    push(stack, to, binder.arrival == BY_CALL ? base_at_entry() : binder.base, binder.arrival);
 }
 
 /*
@@ -101,8 +102,8 @@ static void jump(struct guest_stack *stack, const struct block *from, const stru
             return;
         }
     if (computed && top->arrival == BY_COMPUTED_JUMP)
-        stack->activations.count--;
-    push(stack, activation_of(to, base, computed ? BY_COMPUTED_JUMP : BY_JUMP));
+        pop_to(stack, stack->activations.count - 1);
+    push(stack, to, base, computed ? BY_COMPUTED_JUMP : BY_JUMP);
 }
 
 static bool pop_to_live(struct guest_stack *stack, const struct guest_function *function, uint64_t pointer)
@@ -144,40 +145,56 @@ static void branch(struct guest_stack *stack, const struct block *from, const st
     bool elsewhere = to->function != top_of(stack)->function;
 
     if (from->links && taken)
-        push(stack, activation_of(to, base_at_entry(), BY_CALL));
+        push(stack, to, base_at_entry(), BY_CALL);
     else if (from->branch == BRANCH_RETURN && (taken || elsewhere))
         land(stack, from, to);
     else if (!elsewhere)
-        stack->binding |= to->role == ROLE_STUB && from->branch != BRANCH_NONE;
-    else if (top_of(stack)->forwards)
-        forward(stack, to);
-    else if (from->branch == BRANCH_INDIRECT && (to->role == ROLE_INNER || to->role == ROLE_UNNAMED))
+        return;
+    else if (top_of(stack)->binds)
+        replace_binder(stack, to);
+    else if (from->branch == BRANCH_INDIRECT && to->role != ROLE_ENTRY && !stack->stubs)
         land(stack, from, to);
     else
         jump(stack, from, to);
 }
 
-void stacks_arrive(struct guest_stack *stack, const struct block *to)
+__attribute__((noinline)) static void arrive_slowly(struct guest_stack *stack, const struct block *from,
+                                                    const struct block *to)
 {
-    const struct block *from = stack->previous;
-
     if (!stack->activations.count) {
-        push(stack, activation_of(to, UINT64_MAX, BY_CALL));
+        push(stack, to, UINT64_MAX, BY_CALL);
     } else if (to->handles_signals && !guest_leads_to(from, to)) {
-        struct guest_activation handler = activation_of(to, base_at_entry(), BY_SIGNAL);
-
-        handler.interrupted = from;
-        push(stack, handler);
+        push(stack, to, base_at_entry(), BY_SIGNAL);
     } else {
         branch(stack, from, to);
+
+        /* A stub whose target is not bound yet jumps to a second stub, and that to the binder. */
+        if (stack->stubs > 1)
+            top_of(stack)->binds = true;
     }
+}
+
+void stacks_arrive(struct guest_stack *stack, const struct block *from, const struct block *to)
+{
+    uint32_t count = stack->activations.count;
+    const struct guest_activation *end = stack->activations.at + count;
+    bool usual =
+        count > 1 && stack->stubs <= 1 && !atomic_load_explicit(&to->handles_signals, memory_order_relaxed);
+
+    if (usual && from->links && to->role == ROLE_ENTRY)
+        push(stack, to, base_at_entry(), BY_CALL);
+    else if (usual && from->branch == BRANCH_RETURN && end[-2].function == to->function &&
+             end[-1].arrival == BY_CALL && end[-1].base == machine_stack_pointer())
+        pop_to(stack, count - 1);
+    else
+        arrive_slowly(stack, from, to);
+    stack->stubs = 0;
 }
 
 void stacks_leave_handler(struct guest_stack *stack)
 {
     for (uint32_t depth = stack->activations.count; depth--;)
         if (stack->activations.at[depth].arrival == BY_SIGNAL) {
-            stack->previous = stack->activations.at[depth].interrupted;
             pop_to(stack, depth);
             return;
         }

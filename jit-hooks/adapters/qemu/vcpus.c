@@ -15,7 +15,7 @@ static THREAD_LOCAL struct {
     iprof_context *context;
     struct guest_cpu cpu;
     struct guest_stack stack; /* In user mode, where a vCPU keeps to one thread. */
-} current = {.index = NONE, .cpu.last = &no_block, .stack.previous = &no_block};
+} current = {.index = NONE, .cpu.last = &no_block};
 
 static ARRAY(struct vcpu) parked; /* By index. */
 
@@ -106,21 +106,35 @@ void vcpu_take_back(uint64_t address)
     guest_count_inner(&current.cpu, part);
     if (plugin.stacks)
         *uncharged_instructions() -= (uint64_t)(whole->instructions - part->instructions);
-    current.stack.previous = part;
 }
 
 /* ---- What to do as a block starts ---- */
 
 static inline void count_with_stack(struct guest_cpu *cpu, struct block *block)
 {
-    const struct block *from = current.stack.previous;
-    bool may_leave = from->links || from->branch == BRANCH_RETURN || from->function != block->function;
-
-    if ((may_leave || block->role != ROLE_INNER) && machine_has_registers)
-        stacks_arrive(&current.stack, block);
-    current.stack.previous = block;
+    if (block->role == ROLE_STUB)
+        current.stack.stubs += block->branch != BRANCH_NONE;
+    else if (machine_has_registers)
+        stacks_arrive(&current.stack, cpu->last, block);
     *uncharged_instructions() += block->instructions;
     guest_count(cpu, block);
+}
+
+__attribute__((noinline)) static void count_arrival(struct guest_cpu *cpu, struct block *block)
+{
+    count_with_stack(cpu, block);
+}
+
+static inline void count_inner_with_stack(struct guest_cpu *cpu, struct block *block)
+{
+    const struct block *from = cpu->last;
+
+    if (from->function != block->function || from->links || from->branch == BRANCH_RETURN) {
+        count_arrival(cpu, block);
+        return;
+    }
+    *uncharged_instructions() += block->instructions;
+    guest_count_inner(cpu, block);
 }
 
 /* For any block. The callbacks below are its common cases. */
@@ -174,7 +188,12 @@ static void count_unnamed(unsigned index, void *block)
     count(index, block, guest_count_unnamed);
 }
 
-__attribute__((aligned(64))) static void count_stacked(unsigned index, void *block)
+__attribute__((aligned(64))) static void count_inner_stacked(unsigned index, void *block)
+{
+    count(index, block, count_inner_with_stack);
+}
+
+static void count_stacked(unsigned index, void *block)
 {
     count(index, block, count_with_stack);
 }
@@ -203,7 +222,7 @@ qemu_on_run *vcpu_callback_for(const struct block *block, bool writable)
     if (writable || block->handles_signals)
         return count_any;
     if (plugin.stacks)
-        return count_stacked;
+        return block->role == ROLE_INNER ? count_inner_stacked : count_stacked;
     if (block->role == ROLE_ENTRY)
         return count_entry;
     return block->role == ROLE_UNNAMED ? count_unnamed : count_inner;

@@ -2,6 +2,7 @@
 #include "export/command/cli/percent.h"
 #include "export/command/cli/query/query.h"
 #include "export/output/tsv.h"
+#include "export/profile/emulated/emulated.h"
 
 /* ---- Making a table ---- */
 
@@ -65,7 +66,9 @@ void query_table(const struct query *query, struct subject *subject, enum rows b
     };
 
     if (by == BY_TIME && !(subject->profile.flags & PROFILE_TIMED))
-        cli_die("this profile has no time samples; launch the VM with IPROF_TIME=1");
+        cli_die("this profile has no time samples; %s", profile_is_emulated(&subject->profile)
+                                                            ? "an emulated program has none"
+                                                            : "launch the VM with IPROF_TIME=1");
     if (rows_are_a_mix(by))
         make_mix(query, subject, by, table);
     else
