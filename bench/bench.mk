@@ -30,7 +30,7 @@ bench-counters: $(BUILD)/bin/bench-counters
 $(BUILD)/bin/bench-counters: $(call objects,bench/counters/counters.c) $(COMMAND_ARCHIVE) $(EXPORT_ARCHIVE)
 	$(LINK) $^ $(COMMAND_LIBS) -o $@
 
-# bench-emulators runs bench-qemu and bench-unicorn. Each of these picks a slice of the first:
+# bench-emulators runs bench-qemu, bench-qemu-programs and bench-unicorn. Each of these picks a slice of the first:
 #   EMULATED="aarch64/png thumb/sprintf"  THREADS="1 2"  REPEATS=3  QEMU=another-emulator
 
 EMULATED ?= $(foreach isa,x86_64 aarch64 thumb,$(addprefix $(isa)/,png sprintf jpeg))
@@ -50,11 +50,13 @@ $(EMULATORS_BUILD)/firmware/%.elf: docs/examples/firmware/firmware.c
 $(BUILD)/bin/boards: $(call objects,bench/emulators/boards.c) $(UNICORN_LIBRARY)
 	$(LINK) $< $(USE_UNICORN) -o $@
 
-.PHONY: bench-emulators-build bench-qemu bench-unicorn
+.PHONY: bench-emulators-build bench-qemu bench-qemu-programs bench-unicorn
 bench-emulators-build: products $(EMULATORS_BUILD)/peer.so $(EMULATED:%=$(EMULATORS_BUILD)/%) $(BUILD)/bin/boards \
     $(EMULATORS_BUILD)/firmware/table.elf $(EMULATORS_BUILD)/firmware/small.elf
 
-bench-emulators: bench-qemu bench-unicorn
+bench-emulators: bench-qemu bench-qemu-programs bench-unicorn
+bench-qemu-programs: products $(EMULATORS_BUILD)/peer.so
+	@BUILD=$(abspath $(BUILD)) PATH=$(abspath $(BUILD))/bin:$$PATH bench/emulators/programs $(GUEST_PROGRAMS)
 bench-qemu: bench-emulators-build
 	@BUILD=$(abspath $(BUILD)) bench/emulators/qemu $(EMULATED)
 bench-unicorn: bench-emulators-build

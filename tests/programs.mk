@@ -99,7 +99,7 @@ $(BUILD)/bin/time-stress: tests/time/stress.cpp tests/time/generated.h $(LIBRARY
 # unicorn
 
 $(BUILD)/tests/unicorn/stops_test: $(call adapter_objects,unicorn) $(GUEST_ARCHIVE)
-$(BUILD)/tests/unicorn/stops_test: TEST_LIBS += -lunicorn
+$(BUILD)/tests/unicorn/stops_test: TEST_LIBS += -lunicorn $(DWARF_LIBS)
 
 $(BUILD)/bin/tracer_host: $(UNICORN_LIBRARY)
 $(BUILD)/bin/tracer_host: private TEST_LIBS += -Wl,--no-as-needed -liprof-unicorn -lunicorn

@@ -18,7 +18,7 @@ demo: $(EXAMPLE_VM) $(COMMAND)
 # `make firmware` builds the board, and the firmware before and after a change that slows it down.
 
 FIRMWARE_CC    ?= arm-linux-gnueabihf-gcc
-FIRMWARE_FLAGS := -O2 -mcpu=cortex-m4 -mthumb -mfloat-abi=soft -ffreestanding -nostdlib -fno-pie -static \
+FIRMWARE_FLAGS := -O2 -g -mcpu=cortex-m4 -mthumb -mfloat-abi=soft -ffreestanding -nostdlib -fno-pie -static \
                   -Wl,--build-id=none -T docs/examples/firmware/firmware.ld
 FIRMWARE       := $(BUILD)/firmware
 

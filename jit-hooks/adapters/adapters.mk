@@ -45,7 +45,8 @@ $(LLI): $(call adapter_objects,llvm/lli) $(BASE_ARCHIVE) $(LLVM_LIBRARY)
 # What the QEMU and Unicorn adapters share
 
 GUEST_OBJECTS := $(call adapter_objects,guest)
-GUEST_LIBS    := $(ADAPTER_LIBS) -z nodelete
+DWARF_LIBS    := -ldw -lelf -lz
+GUEST_LIBS    := $(ADAPTER_LIBS) $(DWARF_LIBS) -z nodelete
 
 # libiprof-qemu.so, a plugin
 
@@ -53,7 +54,7 @@ QEMU_PLUGIN    := $(BUILD)/lib/libiprof-qemu.so
 QEMU_BUILDER   := $(BUILD)/bin/iprof-build-qemu
 QEMU_INTERFACE := $(wildcard jit-hooks/adapters/qemu/qemu_plugin.[ch]) # All that another plugin needs.
 
-ifeq ($(call have,libseccomp),yes)
+ifeq ($(call have,libseccomp libdw zlib),yes)
 ADAPTERS += qemu
 PRODUCTS += $(QEMU_PLUGIN) $(QEMU_BUILDER)
 endif
@@ -69,7 +70,7 @@ $(QEMU_BUILDER): jit-hooks/adapters/qemu/iprof-build-qemu
 UNICORN_LIBRARY := $(BUILD)/lib/libiprof-unicorn.so
 USE_UNICORN      = -liprof-unicorn $(USE_LIBRARY) -lunicorn
 
-ifeq ($(call have,unicorn capstone),yes)
+ifeq ($(call have,unicorn capstone libdw zlib),yes)
 ADAPTERS += unicorn
 PRODUCTS += $(UNICORN_LIBRARY)
 endif

@@ -15,7 +15,7 @@ fuzz-%: seeds-%
 	    $(CORPUS)/$* $(wildcard tests/fuzz/$*/)
 
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(COMMAND_ARCHIVE) $(GUEST_ARCHIVE) $(EXPORT_ARCHIVE)
-	$(LINK) -fsanitize=fuzzer $(OBJECTS_AND_ARCHIVES) $(COMMAND_LIBS) -o $@
+	$(LINK) -fsanitize=fuzzer $(OBJECTS_AND_ARCHIVES) $(COMMAND_LIBS) $(DWARF_LIBS) -o $@
 
 seeds-%: ;
 
