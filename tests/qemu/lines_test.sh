@@ -20,7 +20,7 @@ runs_of_marked_line() {
 check_lines() {
     same "$(runs_of_marked_line 300) $(runs_of_marked_line 10)" "300 10"
     iprof report --by function --tsv >functions.tsv
-    [ "$(total functions.tsv instructions function innermost)" -ge 300 ] || die "innermost was not found"
+    [ "$(total functions.tsv instructions method innermost)" -ge 300 ] || die "innermost was not found"
 }
 
 for isa in x86_64 aarch64 thumb; do

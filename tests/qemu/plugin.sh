@@ -22,9 +22,10 @@ END
 fi
 
 # profile [OPTION...] -- GUEST... runs it with the per-instruction oracle loaded beside our plugin.
+# Reading the C library's DWARF would take most of the time.
 profile() {
     rm -rf iprof-out oracle
-    QEMU_PLUGIN=$GUESTS/oracle.so ORACLE_OUT=$PWD/oracle iprof run -q --qemu "$@"
+    QEMU_PLUGIN=$GUESTS/oracle.so ORACLE_OUT=$PWD/oracle iprof run -q --qemu --lines off "$@"
 }
 
 oracle() {

@@ -17,7 +17,7 @@ void *guest_allocate(struct guest *guest, size_t size)
         ALIGNMENT = 32
     };
 
-    size = roundup(size, ALIGNMENT);
+    size = roundup(size, (size_t)ALIGNMENT);
     if (size > guest->spare_bytes) {
         char *chunk = array_reserve(&guest->chunks, 1) ? aligned_alloc(ALIGNMENT, CHUNK_BYTES) : NULL;
 
