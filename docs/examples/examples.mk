@@ -26,7 +26,7 @@ FIRMWARE       := $(BUILD)/firmware
 firmware: $(BUILD)/bin/board $(FIRMWARE)/before/firmware.elf $(FIRMWARE)/after/firmware.elf
 
 $(FIRMWARE)/after/firmware.elf: FIRMWARE_FLAGS += -DSMALL_CRC
-$(FIRMWARE)/%/firmware.elf: docs/examples/firmware/firmware.c docs/examples/firmware/firmware.ld
+$(FIRMWARE)/%/firmware.elf: docs/examples/firmware/firmware.c docs/examples/firmware/firmware.ld docs/examples/examples.mk
 	$(call step,CC) $(FIRMWARE_CC) $(FIRMWARE_FLAGS) $< -o $@
 
 $(BUILD)/bin/board: $(call objects,docs/examples/firmware/board.c) $(UNICORN_LIBRARY)
