@@ -93,6 +93,9 @@ $(BUILD)/lib/libtime-plugin.so: $(call objects,tests/time/plugin.c)
 $(BUILD)/lib/faults.so $(BUILD)/lib/libtime-plugin.so:
 	$(LINK) -shared $^ -o $@
 
+$(BUILD)/lib/libstatic-plugin.so: $(BUILD)/obj/iprof.o
+	$(LINK) -shared $^ $(LIBRARY_LIBS) -o $@
+
 $(BUILD)/bin/time-stress: tests/time/stress.cpp tests/time/generated.h $(LIBRARY)
 	$(LINK) -I. -Iinclude $(WARNINGS) $< $(USE_LIBRARY) -lstdc++ -o $@
 
