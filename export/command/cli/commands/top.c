@@ -164,7 +164,7 @@ static void print_frame(struct store *store, pid_t pid, const struct sample *old
                 in_place ? "; q quits" : "");
     array_each (panel, &new->panels) {
         int lines = first_only ? terminal.height - 2 - LINES_AROUND_TABLE
-                               : free_lines * panel->kind->weight / weights;
+                               : free_lines * panel->kind->weight / MAX(weights, 1);
         uint32_t fitting = lines > 0 ? (uint32_t)lines : 1;
 
         print_panel(&terminal, panel, old, new, rows ? (uint32_t)rows : in_place ? fitting : DEFAULT_ROWS);

@@ -341,7 +341,8 @@ static void write_inlined_calls(struct callgrind_writer *writer, const struct pr
                    profile->inlines.at[inlined].source ? profile->inlines.at[inlined].source : from.source);
         write_inlined_function(writer, "cfn", inlined);
         end_call(writer, from, from.address, line->runs, writer->inline_costs[inlined]);
-        memset(writer->inline_costs[inlined], 0, sizeof *writer->inline_costs);
+        for (uint32_t measure = 0; measure < BLOCK_MEASURES; measure++)
+            writer->inline_costs[inlined][measure] = 0;
     }
 }
 
