@@ -25,4 +25,5 @@ seeds-elf: $(GUESTS)/thumb/known.so $(GUESTS)/x86_64/known.so
 
 seeds-native: $(BUILD)/bin/sample-profile
 	@mkdir -p $(CORPUS)/native
+	$(QUIET)cp tests/fixtures/*.iprof $(CORPUS)/native/
 	$(QUIET)for seed in 1 2 3 4; do for kind in run callgrind; do $< $(CORPUS)/native/$$kind.$$seed $$seed $$kind; done; done
