@@ -60,6 +60,15 @@ for period in 1 2 7 0; do
     [ "$SANITIZE" ] || (($(said growth) < (period ? 1000 : 20000))) || die "grew by $(said growth) KiB"
 done
 
+# Inline hooks that were compiled for another layout of the stack go through the library.
+cp -r "$ROOT/include" other
+sed -i 's/IPROF_STACK_LAYOUT = 1/IPROF_STACK_LAYOUT = 2/; s/^struct iprof_call_stack {/& long added;/' other/iprof/abi/call_stack.h
+same "$(diff "$ROOT/include/iprof/abi" other/iprof/abi | grep -c '^>' || true)" 2
+mkdir other/bin
+cc ${SANITIZE:+"-fsanitize=$SANITIZE"} -D_GNU_SOURCE -Iother -I"$ROOT" "$ROOT/tests/calls/stacks_host.c" \
+    -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -liprof -o other/bin/stacks_host
+PATH=$PWD/other/bin:$PATH check random 1
+
 # Without IPROF_CALLS the stack hooks do nothing, and indirect calls are still exact.
 IPROF=1 stacks_host fibers 9 >oracle
 same "$(columns iprof-out/latest/calls.tsv caller callee calls)" "$(said call)"

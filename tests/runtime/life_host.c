@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iprof/control.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -41,6 +43,25 @@ static void *register_forever(void *unused)
         usleep(100);
     }
     return unused;
+}
+
+static void *recompile_forever(void *unused)
+{
+    for (;;) {
+        iprof_method_id method = iprof_method_register("again");
+
+        for (int i = 0; i < 10; i++)
+            iprof_block_enter(iprof_block_register(method, 1));
+        iprof_method_retire(method);
+    }
+    return unused;
+}
+
+static bool start_detached(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+
+    return pthread_create(&thread, NULL, run, argument) == 0 && pthread_detach(thread) == 0;
 }
 
 static int entries_in(const char *path)
@@ -91,6 +112,23 @@ static pid_t fork_without_handlers(void)
     return (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
 }
 
+/* Of the system calls outside systemd's @system-service, those that a profiler might be tempted by. */
+static bool enter_sandbox(void)
+{
+    static const unsigned fatal[] = {SYS_mincore, SYS_ptrace, SYS_perf_event_open, SYS_bpf, SYS_pidfd_getfd,
+                                     SYS_pkey_alloc, SYS_pkey_mprotect, SYS_seccomp, SYS_mount, SYS_chroot};
+    struct sock_filter code[2 + 2 * sizeof fatal / sizeof *fatal] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)};
+    unsigned short size = 1;
+
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+        code[size++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fatal[i], 0, 1);
+        code[size++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS);
+    }
+    code[size++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){size, code}) == 0;
+}
+
 static bool play_process_step(const char *step)
 {
     if (strcmp(step, "fork") == 0)
@@ -105,6 +143,12 @@ static bool play_process_step(const char *step)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     else if (strcmp(step, "chdir") == 0)
         return chdir(*next++) == 0;
+        else if (strcmp(step, "chroot") == 0)
+        return chroot(*next++) == 0 && chdir("/") == 0;
+    else if (strcmp(step, "setuid") == 0)
+        return setuid((uid_t)number()) == 0;
+    else if (strcmp(step, "sandbox") == 0)
+        return enter_sandbox();
     else if (strcmp(step, "raise") == 0)
         signal((int)strtol(*next, NULL, 10), SIG_DFL), raise((int)number());
     else if (strcmp(step, "_exit") == 0)
@@ -129,10 +173,15 @@ static bool play(const char *step)
     else if (strcmp(step, "thread") == 0)
         return pthread_create(&thread, NULL, work, (void *)number()) == 0 && pthread_join(thread, NULL) == 0;
     else if (strcmp(step, "churn") == 0)
-        return pthread_create(&thread, NULL, register_forever, NULL) == 0 && pthread_detach(thread) == 0;
+                return start_detached(register_forever, NULL);
+    else if (strcmp(step, "recompile") == 0)
+        return start_detached(recompile_forever, NULL);
     else if (strcmp(step, "spin") == 0)
-        return pthread_create(&thread, NULL, work, (void *)INT64_MAX) == 0 && pthread_detach(thread) == 0;
-    else if (strcmp(step, "configure") == 0)
+        return start_detached(work, (void *)INT64_MAX);
+    else if (strcmp(step, "cold") == 0) /* Registers so many methods, which never run. */
+        for (long left = number(); left > 0; left--)
+            iprof_block_register(iprof_method_register("cold"), 1);
+else if (strcmp(step, "configure") == 0)
         puts(iprof_status_text(iprof_configure(next[0], next[1]))), next += 2;
     else if (strcmp(step, "dump") == 0)
         iprof_dump(*next++);

@@ -1,4 +1,5 @@
 /* Pushes the limits. Each mode prints how many MiB the process and its store grew by. */
+#include <iprof/calls.h>
 #include <iprof/control.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -122,6 +123,23 @@ static void recompile(long index)
     iprof_method_retire(method);
 }
 
+/* A caller and its callee are both compiled anew each time. */
+static void recompile_with_calls(long index)
+{
+    iprof_method_id caller = iprof_method_register("caller"), callee = iprof_method_register("callee");
+    iprof_block_id site = iprof_block_register(caller, 1);
+
+    (void)index;
+    iprof_method_enter(caller, 2);
+    iprof_block_enter(site);
+    iprof_call_indirect(site, callee);
+    iprof_method_enter(callee, 1);
+    iprof_block_enter(iprof_block_register(callee, 1));
+    iprof_method_leave(2);
+    iprof_method_retire(caller);
+    iprof_method_retire(callee);
+}
+
 /* scale_host MODE BLOCKS COUNT */
 int main(int argc, char **argv)
 {
@@ -137,6 +155,8 @@ int main(int argc, char **argv)
         after = peak_over(count, short_thread);
     else if (strcmp(argv[1], "recompile") == 0)
         after = peak_over(count, recompile);
+        else if (strcmp(argv[1], "calls") == 0)
+        after = peak_over(count, recompile_with_calls);
     else if (strcmp(argv[1], "locked") == 0) /* It fails without the privilege, and then locks nothing. */
         after = (touch(NULL), mlockall(MCL_CURRENT | MCL_FUTURE), peak_over(count, short_thread));
     else if (strcmp(argv[1], "last") == 0)

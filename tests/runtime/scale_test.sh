@@ -26,6 +26,11 @@ under 64 1100 locked 1000 10
 under 32 20000000 recompile 1 200000
 same "$(cells iprof-out/latest/methods.tsv compilations method again)" 200000
 
+for calls in 0 1; do
+    IPROF_CALLS=$calls under 8 1000000 calls 1 500000
+    same "$(total iprof-out/latest/calls.tsv calls callee callee)" 500000
+done
+
 export IPROF_KEEPER=0
 same "$(scale_host last 16777216 0)" 16777217
 same "$(scale_host last 16800000 0 2>err)" 0

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# A profile that may have lost counts is marked, and the host is told why in one line.
+# Needs: bin/iprof bin/marks_host
+# shellcheck source=tests/runtime/work.sh
+. "$ROOT/tests/runtime/work.sh"
+export IPROF=1 IPROF_QUIET=1
+
+for call in block_enter site_call exit_take stat_add call_indirect block_register exit_register block_set_line \
+    block_always_calls method_set_source method_retire; do
+    marks_host iprof_$call wrong 2>err
+    same "$(wc -l <err) $(work)" "1 1"
+    contains "$(cat err)" "incomplete: iprof_$call was given"
+    contains "$(iprof report 2>&1)" "iprof_$call was given"
+
+    same "$(marks_host iprof_$call 0 2>&1)$(iprof report 2>&1 >/dev/null)" ""
+done
+
+marks_host gs unattached 2>err
+contains "$(cat err)" "attach every thread"
+contains "$(iprof report 2>&1)" "attach every thread"
+same "$(marks_host gs attached 2>&1)$(work)" 20000000
