@@ -1,6 +1,6 @@
 # `make bench-NAME` runs the benchmark in the folder NAME, which prints ratios against a peer timed in the same run.
 
-BENCHES := callgrind counters emulators export hooks merge programs runtime time
+BENCHES := callgrind counters emulators export hooks merge programs runtime scale time
 
 .PHONY: bench $(BENCHES:%=bench-%)
 bench:
@@ -96,6 +96,14 @@ $(BUILD)/bin/runtime_bench: $(call objects,bench/runtime/runtime.c) $(LIBRARY)
 
 bench-runtime: $(BUILD)/bin/runtime_bench
 	@bench/runtime/run
+
+# bench-scale
+
+$(BUILD)/bin/scale_bench: $(call objects,bench/scale/scale.c) $(LIBRARY)
+	$(LINK) $< $(USE_LIBRARY) -o $@
+
+bench-scale: $(BUILD)/bin/scale_bench
+	@bench/scale/run
 
 # bench-time
 

@@ -41,12 +41,12 @@ static void keep_highest(double *highest, double value)
     *highest = value > *highest ? value : *highest;
 }
 
-#define TIMED(worst, statement)                                \
-    do {                                                       \
-        double started = (worst) ? cpu_seconds() : 0;          \
-        statement;                                             \
-        if (worst)                                             \
-            keep_highest(worst, cpu_seconds() - started);      \
+#define TIMED(worst, statement)                           \
+    do {                                                  \
+        double started = (worst) ? cpu_seconds() : 0;     \
+        statement;                                        \
+        if (worst)                                        \
+            keep_highest(worst, cpu_seconds() - started); \
     } while (0)
 
 static double status_mb(const char *field)
@@ -185,7 +185,8 @@ static void distinct(long count)
 
 static int compare_doubles(const void *left, const void *right)
 {
-    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
 }
 
 /* The median seconds that fork() takes in the parent, and until a child that exits at once has gone. */

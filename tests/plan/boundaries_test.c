@@ -1,4 +1,5 @@
-/* Planned counts where activations are left open: across a pause or zero, or by a fiber that changes threads. */
+/* Planned counts where activations are left open: across a pause or zero, or by a fiber that changes threads.
+ */
 #include "tests/runtime/modes.h"
 
 #include <iprof/plan.h>

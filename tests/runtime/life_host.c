@@ -115,8 +115,9 @@ static pid_t fork_without_handlers(void)
 /* Of the system calls outside systemd's @system-service, those that a profiler might be tempted by. */
 static bool enter_sandbox(void)
 {
-    static const unsigned fatal[] = {SYS_mincore, SYS_ptrace, SYS_perf_event_open, SYS_bpf, SYS_pidfd_getfd,
-                                     SYS_pkey_alloc, SYS_pkey_mprotect, SYS_seccomp, SYS_mount, SYS_chroot};
+    static const unsigned fatal[] = {SYS_mincore,     SYS_ptrace,     SYS_perf_event_open, SYS_bpf,
+                                     SYS_pidfd_getfd, SYS_pkey_alloc, SYS_pkey_mprotect,   SYS_seccomp,
+                                     SYS_mount,       SYS_chroot};
     struct sock_filter code[2 + 2 * sizeof fatal / sizeof *fatal] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)};
     unsigned short size = 1;
 
@@ -143,7 +144,7 @@ static bool play_process_step(const char *step)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     else if (strcmp(step, "chdir") == 0)
         return chdir(*next++) == 0;
-        else if (strcmp(step, "chroot") == 0)
+    else if (strcmp(step, "chroot") == 0)
         return chroot(*next++) == 0 && chdir("/") == 0;
     else if (strcmp(step, "setuid") == 0)
         return setuid((uid_t)number()) == 0;
@@ -173,7 +174,7 @@ static bool play(const char *step)
     else if (strcmp(step, "thread") == 0)
         return pthread_create(&thread, NULL, work, (void *)number()) == 0 && pthread_join(thread, NULL) == 0;
     else if (strcmp(step, "churn") == 0)
-                return start_detached(register_forever, NULL);
+        return start_detached(register_forever, NULL);
     else if (strcmp(step, "recompile") == 0)
         return start_detached(recompile_forever, NULL);
     else if (strcmp(step, "spin") == 0)
@@ -181,7 +182,7 @@ static bool play(const char *step)
     else if (strcmp(step, "cold") == 0) /* Registers so many methods, which never run. */
         for (long left = number(); left > 0; left--)
             iprof_block_register(iprof_method_register("cold"), 1);
-else if (strcmp(step, "configure") == 0)
+    else if (strcmp(step, "configure") == 0)
         puts(iprof_status_text(iprof_configure(next[0], next[1]))), next += 2;
     else if (strcmp(step, "dump") == 0)
         iprof_dump(*next++);

@@ -26,7 +26,8 @@ static void *run_generated(void *attach)
 /* A new thread inherits %gs, and so adds to its creator's counters until it attaches. */
 static int count_through_gs(iprof_block_id block, bool attach)
 {
-    uint8_t *code = mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint8_t *code =
+        mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     iprof_emit_options options = {sizeof options, .addressing = IPROF_GS};
     pthread_t threads[2];
 

@@ -1,6 +1,6 @@
 /*
- * Treats the library as a production VM might, in the way that its argument names. Method "work" has one block.
- * The status is 0 if the library kept its promise. If it hangs, an alarm ends the process.
+ * Treats the library as a production VM might, in the way that its argument names. Method "work" has one
+ * block. The status is 0 if the library kept its promise. If it hangs, an alarm ends the process.
  */
 #include <errno.h>
 #include <iprof/calls_inline.h>
@@ -242,8 +242,9 @@ static void add_fork_handlers_early(int argc, char **argv, char **environment)
         pthread_atfork(lock_compiler, unlock_compiler, unlock_compiler);
 }
 
-__attribute__((used, section(".preinit_array"))) static void (*const early)(int, char **,
-                                                                            char **) = add_fork_handlers_early;
+__attribute__((used,
+               section(".preinit_array"))) static void (*const early)(int, char **,
+                                                                      char **) = add_fork_handlers_early;
 
 static void *fork_on_thread(void *unused)
 {

@@ -155,7 +155,7 @@ int main(int argc, char **argv)
         after = peak_over(count, short_thread);
     else if (strcmp(argv[1], "recompile") == 0)
         after = peak_over(count, recompile);
-        else if (strcmp(argv[1], "calls") == 0)
+    else if (strcmp(argv[1], "calls") == 0)
         after = peak_over(count, recompile_with_calls);
     else if (strcmp(argv[1], "locked") == 0) /* It fails without the privilege, and then locks nothing. */
         after = (touch(NULL), mlockall(MCL_CURRENT | MCL_FUTURE), peak_over(count, short_thread));
