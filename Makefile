@@ -80,7 +80,7 @@ LINT_FLAGS := # include paths that lint needs
 .SECONDARY:
 all:
 
-include runtime/library.mk export/command.mk jit-hooks/adapters/adapters.mk docs/examples/examples.mk
+include runtime/library.mk jit-hooks/embed/embed.mk export/command.mk jit-hooks/adapters/adapters.mk docs/examples/examples.mk
 include tests/tests.mk tests/programs.mk tests/fuzz/fuzz.mk
 include bench/bench.mk bench/programs/programs.mk .package/install.mk .ci/lint.mk
 
@@ -90,7 +90,7 @@ try_adapters = $(MAKE) --no-print-directory --keep-going $(1) || \
                echo "An adapter could not be built, and is left out. The errors above say which." >&2
 
 products: $(PRODUCTS) ; @:
-all: $(filter $(LIBRARY) %/libiprof.a $(COMMAND) no-command $(EXAMPLE_VM),$(PRODUCTS)) | $(filter-out all clean,$(MAKECMDGOALS))
+all: $(filter $(LIBRARY) $(EMBED_HEADER) %/libiprof.a $(COMMAND) no-command $(EXAMPLE_VM),$(PRODUCTS)) | $(filter-out all clean,$(MAKECMDGOALS))
 	+@$(call try_adapters,products)
 
 $(BUILD)/obj/%.o: %.c

@@ -1,6 +1,5 @@
 # make install, make dist and make deb.
 
-ADAPTER_HEADERS := include/iprof/llvm.h include/iprof/unicorn.h # Each adapter installs its own.
 FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@LIBDIR@|$(LIBDIR)|g' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|g' \
               -e 's|@LLVM_INCLUDEDIR@|$(LLVM_INCLUDEDIR)|g'
 
@@ -9,6 +8,7 @@ define install_library
 install -Dm 644 -t '$(DESTDIR)$(LIBDIR)' $(1).$(VERSION)
 cp -P $(1) $(1).$(MAJOR) '$(DESTDIR)$(LIBDIR)'
 install -Dm 644 -t '$(DESTDIR)$(INCLUDEDIR)/iprof' $(2)
+install -Dm 644 -t '$(DESTDIR)$(INCLUDEDIR)/iprof/disabled' $(addprefix include/iprof/disabled/,$(notdir $(2)))
 install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
 $(FILL_IN) $(3) >'$(DESTDIR)$(LIBDIR)/pkgconfig/$(notdir $(3:.in=))'
 endef
@@ -17,9 +17,10 @@ endef
 install: install-library $(if $(filter $(COMMAND),$(PRODUCTS)),install-command) | $(filter-out all install clean,$(MAKECMDGOALS))
 	+@$(if $(ADAPTERS),$(call try_adapters,$(ADAPTERS:%=install-%)))
 
-install-library: $(LIBRARY) $(BUILD)/lib/libiprof.a
-	$(call install_library,$<,$(filter-out $(ADAPTER_HEADERS),$(wildcard include/iprof/*.h)),.package/iprof.pc.in)
+install-library: $(LIBRARY) $(BUILD)/lib/libiprof.a $(EMBED_HEADER)
+	$(call install_library,$<,$(LIBRARY_HEADERS),.package/iprof.pc.in)
 	install -Dm 644 -t '$(DESTDIR)$(INCLUDEDIR)/iprof/abi' $(wildcard include/iprof/abi/*.h)
+	install -m 644 $(EMBED_HEADER) '$(DESTDIR)$(INCLUDEDIR)'
 	install -m 644 $(BUILD)/lib/libiprof.a '$(DESTDIR)$(LIBDIR)'
 	install -d '$(DESTDIR)$(LIBDIR)/cmake/iprof'
 	$(FILL_IN) .package/iprof-config.cmake.in >'$(DESTDIR)$(LIBDIR)/cmake/iprof/iprof-config.cmake'
@@ -49,9 +50,8 @@ $(call objects,$(shell grep -rl --include='*.c' INSTALLED_ runtime export)): $(B
 $(BUILD)/paths: FORCE
 	$(call remember,$(BINDIR) $(LIBDIR))
 
-dist:
-	@mkdir -p $(BUILD)
-	git archive --prefix=iprof-$(VERSION)/ -o $(BUILD)/iprof-$(VERSION).tar.gz HEAD
+dist: $(EMBED_HEADER)
+	git archive --prefix=iprof-$(VERSION)/ --add-file=$< -o $(BUILD)/iprof-$(VERSION).tar.gz HEAD
 
 deb:
 	rm -rf $(BUILD)/deb

@@ -30,14 +30,7 @@ IPROF_API void iprof_method_leave(uintptr_t frame);
 IPROF_API void iprof_method_resume(uintptr_t frame);
 
 #ifdef IPROF_DISABLE
-#pragma GCC system_header
-// clang-format off
-IPROF_API void iprof_call_indirect(iprof_block_id from, iprof_method_id callee) {}
-IPROF_API bool iprof_calls_enabled(void) { return false; }
-IPROF_API void iprof_method_enter(iprof_method_id method, uintptr_t frame) {}
-IPROF_API void iprof_method_leave(uintptr_t frame) {}
-IPROF_API void iprof_method_resume(uintptr_t frame) {}
-// clang-format on
+#include <iprof/disabled/calls.h>
 #endif
 
 #ifdef __cplusplus

@@ -11,23 +11,19 @@ extern "C" {
 #endif
 
 #ifdef IPROF_DISABLE
-#pragma GCC system_header
-// clang-format off
-static inline void iprof_method_enter_inline(iprof_method_id method, uintptr_t frame) {}
-static inline void iprof_method_leave_inline(uintptr_t frame) {}
-// clang-format on
+#include <iprof/disabled/calls_inline.h>
 #else
 
 __attribute__((always_inline)) static inline void iprof_method_enter_inline(iprof_method_id method,
                                                                             uintptr_t frame)
 {
-    if (!iprof_stack_try_enter(method, frame))
+    if (IPROF_LOADED && !iprof_stack_try_enter(method, frame))
         iprof_method_enter(method, frame);
 }
 
 __attribute__((always_inline)) static inline void iprof_method_leave_inline(uintptr_t frame)
 {
-    if (!iprof_stack_try_leave(frame))
+    if (IPROF_LOADED && !iprof_stack_try_leave(frame))
         iprof_method_leave(frame);
 }
 

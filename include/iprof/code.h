@@ -19,12 +19,7 @@ IPROF_API void iprof_block_add_code(iprof_block_id block, iprof_isa isa, uint64_
 IPROF_API void iprof_exit_set_address(iprof_exit_id exit, uint64_t address);
 
 #ifdef IPROF_DISABLE
-#pragma GCC system_header
-// clang-format off
-IPROF_API void iprof_block_add_code(iprof_block_id block, iprof_isa isa, uint64_t address,
-    const void *bytes, size_t size_bytes) {}
-IPROF_API void iprof_exit_set_address(iprof_exit_id exit, uint64_t address) {}
-// clang-format on
+#include <iprof/disabled/code.h>
 #endif
 
 #ifdef __cplusplus

@@ -100,22 +100,7 @@ typedef struct iprof_layout {
 IPROF_API iprof_status iprof_layout_get(iprof_layout *layout);
 
 #ifdef IPROF_DISABLE
-#pragma GCC system_header
-// clang-format off
-IPROF_API int iprof_emit_block_enter(void *code, size_t room, iprof_block_id block,
-    const iprof_emit_options *options) { return 0; }
-IPROF_API int iprof_emit_site_call(void *code, size_t room, iprof_site_id site,
-    const iprof_emit_options *options) { return 0; }
-IPROF_API int iprof_emit_exit_take(void *code, size_t room, iprof_exit_id exit,
-    const iprof_emit_options *options) { return 0; }
-IPROF_API int iprof_emit_edge_take(void *code, size_t room, iprof_edge_id edge,
-    const iprof_emit_options *options) { return 0; }
-IPROF_API int iprof_emit_thread_check(void *code, size_t room, const iprof_emit_options *options)
-    { return 0; }
-IPROF_API iprof_hook *iprof_preserving_hook(void) { return NULL; }
-IPROF_API iprof_status iprof_use_gs(void) { return IPROF_OFF; }
-IPROF_API iprof_status iprof_layout_get(iprof_layout *layout) { return IPROF_OFF; }
-// clang-format on
+#include <iprof/disabled/emit.h>
 #endif
 
 #ifdef __cplusplus

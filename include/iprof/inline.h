@@ -12,18 +12,15 @@ extern "C" {
 IPROF_API void iprof_counter_add(uint32_t id, uint64_t amount);
 
 #ifdef IPROF_DISABLE
-#pragma GCC system_header
-// clang-format off
-IPROF_API void iprof_counter_add(uint32_t id, uint64_t amount) {}
-static inline void iprof_stat_add_inline(iprof_stat_id stat, uint64_t amount) {}
-static inline void iprof_count_inline(uint32_t id) {}
-static inline void iprof_block_enter_inline(iprof_block_id block) {}
-// clang-format on
+#include <iprof/disabled/inline.h>
 #else
+
 static inline void iprof_stat_add_inline(iprof_stat_id stat, uint64_t amount)
 {
-    if (__builtin_expect(stat - 1 < iprof_this_thread.limit, 1)) /* Id 0 wraps around. */
-        iprof_plain_add(&iprof_this_thread.counters[stat], amount);
+    if (!IPROF_LOADED)
+        return;
+    if (__builtin_expect(stat - 1 < iprof_thread_limit(), 1)) /* Id 0 wraps around. */
+        iprof_plain_add(&iprof_thread_counters()[stat], amount);
     else if (stat)
         iprof_counter_add(stat, amount);
 }
@@ -35,10 +32,10 @@ static inline void iprof_count_inline(uint32_t id)
 
 static inline void iprof_block_enter_inline(iprof_block_id block)
 {
-    iprof_this_thread.block = block;
+    if (IPROF_LOADED)
+        iprof_thread_note_block(block);
     iprof_count_inline(block);
 }
-#endif
 
 static inline void iprof_site_call_inline(iprof_site_id site)
 {
@@ -54,6 +51,8 @@ static inline void iprof_edge_take_inline(iprof_edge_id edge)
 {
     iprof_count_inline(edge);
 }
+
+#endif
 
 #ifdef __cplusplus
 }

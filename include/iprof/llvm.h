@@ -61,14 +61,7 @@ IPROF_API void iprof_llvm_unloaded(void *map);
 IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target);
 
 #ifdef IPROF_DISABLE
-#pragma GCC system_header
-// clang-format off
-IPROF_API iprof_status iprof_llvm_instrument(LLVMModuleRef module, const iprof_llvm_options *options)
-    { return IPROF_OFF; }
-IPROF_API void iprof_llvm_loaded(void *map) {}
-IPROF_API void iprof_llvm_unloaded(void *map) {}
-IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target) {}
-// clang-format on
+#include <iprof/disabled/llvm.h>
 #endif
 
 #ifdef __cplusplus

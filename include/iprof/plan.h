@@ -102,22 +102,7 @@ IPROF_API bool iprof_history_weigh(const iprof_history *history, const char *mod
                                    iprof_plan *plan);
 
 #ifdef IPROF_DISABLE
-#pragma GCC system_header
-// clang-format off
-IPROF_API iprof_status iprof_plan_make(iprof_method_id method, iprof_plan *plan)
-{
-    for (uint32_t i = 0; i < plan->block_count; i++) plan->blocks[i].counter = 0;
-    for (uint32_t i = 0; i < plan->edge_count; i++) plan->edges[i].counter = 0;
-    plan->problem[0] = 0;
-    return IPROF_OFF;
-}
-IPROF_API void iprof_plan_set_at_rest(bool at_rest) {}
-IPROF_API iprof_status iprof_history_open(const char *path, iprof_history **out)
-{ *out = NULL; return IPROF_OFF; }
-IPROF_API void iprof_history_free(iprof_history *history) {}
-IPROF_API bool iprof_history_weigh(const iprof_history *history, const char *module, const char *name,
-    iprof_plan *plan) { return false; }
-// clang-format on
+#include <iprof/disabled/plan.h>
 #endif
 
 #ifdef __cplusplus

@@ -33,12 +33,7 @@ IPROF_API iprof_status iprof_unicorn_attach(uc_engine *uc, const char *elf_path)
 IPROF_API iprof_status iprof_unicorn_add_elf(uc_engine *uc, const char *elf_path, uint64_t bias);
 
 #ifdef IPROF_DISABLE
-#pragma GCC system_header
-// clang-format off
-IPROF_API iprof_status iprof_unicorn_attach(uc_engine *uc, const char *elf_path) { return IPROF_OFF; }
-IPROF_API iprof_status iprof_unicorn_add_elf(uc_engine *uc, const char *elf_path, uint64_t bias)
-    { return IPROF_OFF; }
-// clang-format on
+#include <iprof/disabled/unicorn.h>
 #endif
 
 #ifdef __cplusplus

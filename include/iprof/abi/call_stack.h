@@ -50,9 +50,13 @@ struct iprof_call_stack {
 
 #ifndef IPROF_DISABLE
 
+#ifndef IPROF_EMBED_H
 /** By layout: the current context's stack, or NULL until the library has looked it up. */
 IPROF_API extern __thread struct iprof_call_stack *iprof_this_stack[IPROF_STACK_LAYOUTS]
     __attribute__((tls_model("initial-exec")));
+
+#define iprof_thread_stack() (iprof_this_stack[IPROF_STACK_LAYOUT])
+#endif
 
 /** Moves the clock's instructions to one node, and says that the next are another's. */
 static inline void iprof_stack_switch(struct iprof_call_stack *stack, const struct iprof_stack_node *from,
@@ -102,7 +106,7 @@ static inline bool iprof_stack_has_room(const struct iprof_call_stack *stack,
 /** Each handles the usual case, or does nothing and returns false. */
 __attribute__((always_inline)) static inline bool iprof_stack_try_enter(uint32_t method, uintptr_t frame)
 {
-    struct iprof_call_stack *stack = iprof_this_stack[IPROF_STACK_LAYOUT];
+    struct iprof_call_stack *stack = iprof_thread_stack();
 
     if (__builtin_expect(!stack || method - stack->first_method >= stack->method_count, 0))
         return false;
@@ -122,7 +126,7 @@ __attribute__((always_inline)) static inline bool iprof_stack_try_enter(uint32_t
 
 __attribute__((always_inline)) static inline bool iprof_stack_try_leave(uintptr_t frame)
 {
-    struct iprof_call_stack *stack = iprof_this_stack[IPROF_STACK_LAYOUT];
+    struct iprof_call_stack *stack = iprof_thread_stack();
 
     if (__builtin_expect(!stack, 0))
         return false;

@@ -17,8 +17,16 @@ struct iprof_thread_state {
 };
 
 #ifndef IPROF_DISABLE
+
+/* iprof_embed.h has its own way to these words, since it cannot refer to the library's symbols. */
+#ifndef IPROF_EMBED_H
 IPROF_API extern __thread struct iprof_thread_state iprof_this_thread
     __attribute__((tls_model("initial-exec")));
+
+#define IPROF_LOADED 1
+#define iprof_thread_counters() (iprof_this_thread.counters)
+#define iprof_thread_limit() (iprof_this_thread.limit)
+#define iprof_thread_note_block(id) (iprof_this_thread.block = (id))
 #endif
 
 /** Add to a counter that has one writer. A signal handler on the same thread may count as well. */
@@ -31,6 +39,8 @@ static inline void iprof_plain_add(uint64_t *counter, uint64_t amount)
     __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 #endif
 }
+
+#endif
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,7 @@
+/* The functions of <iprof/llvm.h> under IPROF_DISABLE. `make format` writes this file. */
+#pragma GCC system_header
+// clang-format off
+IPROF_API iprof_status iprof_llvm_instrument(LLVMModuleRef module, const iprof_llvm_options *options) { return IPROF_OFF; }
+IPROF_API void iprof_llvm_loaded(void *map) {}
+IPROF_API void iprof_llvm_unloaded(void *map) {}
+IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target) {}
