@@ -56,14 +56,14 @@ static uint64_t fingerprint(const struct profile *profile)
 
     array_each (method, &profile->methods)
         sum += named(profile, method->source, named(profile, method->name, method->file_address));
+    array_each (exit, &profile->exits)
+        sum += named(profile, exit->reason, exit->executed) * 3 * exit->taken;
     array_each (shape, &profile->shapes) {
         uint64_t key = of_method(profile, shape->method, shape->digest.low);
 
         sum += key * (shape->compilations + 8UL * shape->flags);
         span_each (i, shape->blocks)
             sum += key * (i - shape->blocks.first + 1) * profile->blocks.at[i].runs;
-        span_each (i, shape->exits)
-            sum += key * 3 * profile->exits.at[i].taken;
         span_each (i, shape->sites)
             sum += key * 5 * profile->sites.at[i].calls;
         span_each (i, shape->edges)

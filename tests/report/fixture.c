@@ -99,7 +99,6 @@ static void end_shape(void)
 
     if (shape.method == NONE)
         return;
-    shape.exits.first = profile.exits.count;
     require(profile_shape_end(&profile, &shape, &error) == count); /* Or the rows would move. */
 }
 

@@ -69,7 +69,7 @@ refused "already has a column 'entries'" iprof report -c 'entries: mnemonic=add'
 refused "already has a column 'runs'" iprof report -c 'runs: mnemonic=add' -o out shop
 
 # Two exits leave after the same instruction.
-fixture guards 'thread|t' 'method|f' 'block|2|10' 'opcodes|guard|add' 'exit|1|3' 'exit|1|4'
+fixture guards 'thread|t' 'method|f' 'block|2|10' 'opcodes|guard|add' 'exit|1|3' 'reason|null' 'exit|1|4'
 same "$(tsv --by opcode guards | rows opcode instructions)" "guard,10 add,3"
 
 # A spreadsheet would run or convert a name that starts with one of these.

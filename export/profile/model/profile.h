@@ -58,7 +58,6 @@ struct profile_shape {
     text_id source; /* The file that these compilations named; profile_shape_end() makes 0 the method's. */
     uint32_t bytecode_size;
     struct span blocks, sites, edges, codes, locations;
-    struct span exits; /* Only for a builder that pushes exits itself: those of the latest compilation. */
     uint32_t flags;
     uint64_t compilations;
     struct digest digest; /* With `method` and `source`, its identity. Set by profile_shape_end(). */

@@ -188,7 +188,6 @@ struct profile_shape profile_shape_begin(const struct profile *profile, uint32_t
 {
     return (struct profile_shape){.method = method,
                                   .blocks.first = profile->blocks.count,
-                                  .exits.first = profile->exits.count,
                                   .sites.first = profile->sites.count,
                                   .edges.first = profile->edges.count,
                                   .codes.first = profile->codes.count,
@@ -221,21 +220,9 @@ static uint32_t fail_shape(struct profile *profile, struct error *error)
     return index_fail(profile);
 }
 
-/* Moves the exits that a builder pushed itself, which say nothing more than their place, to `held`. */
-static void keep_pushed_exits(struct profile *profile, const struct profile_shape *shape,
-                              struct profile_shape *held)
-{
-    span_each (i, shape->exits) {
-        profile->exits.at[i].block += held->blocks.first - shape->blocks.first;
-        profile->exits.at[i].inlined = profile->exits.at[i].target = NONE;
-    }
-    held->exits = shape->exits;
-}
-
 uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape, struct error *error)
 {
     shape->blocks.count = profile->blocks.count - shape->blocks.first;
-    shape->exits.count = profile->exits.count - shape->exits.first;
     shape->sites.count = profile->sites.count - shape->sites.first;
     shape->edges.count = profile->edges.count - shape->edges.first;
     shape->codes.count = profile->codes.count - shape->codes.first;
@@ -250,7 +237,6 @@ uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape,
     if (known != NONE) {
         bool added = shape_add(profile, &profile->shapes.at[known], profile, shape, error);
 
-        keep_pushed_exits(profile, shape, &profile->shapes.at[known]);
         drop_rows(profile, shape);
         return added ? known : NONE;
     }
@@ -258,6 +244,5 @@ uint32_t profile_shape_end(struct profile *profile, struct profile_shape *shape,
         profile->blocks.at[i].shape = profile->shapes.count;
     if (profile->out_of_memory || !array_push(&profile->shapes, *shape))
         return fail_shape(profile, error);
-    keep_pushed_exits(profile, shape, &profile->shapes.at[profile->shapes.count - 1]);
     return profile->shapes.count - 1;
 }

@@ -185,7 +185,7 @@ const char *native_check(const struct profile *profile, uint64_t *zeros)
 const char *native_check_order(const struct profile *profile, bool split_shapes)
 {
     for (enum table_id table = 0; table < TABLE_COUNT; table++) {
-        bool may_repeat = table == TABLE_EXITS || (split_shapes && table == TABLE_SHAPES);
+        bool may_repeat = split_shapes && (table == TABLE_SHAPES || table == TABLE_EXITS);
 
         if (!may_repeat && !is_ascending(profile, table))
             return "rows are repeated or out of order";

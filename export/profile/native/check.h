@@ -12,7 +12,7 @@ const char *native_link(struct profile *profile, uint64_t *opcode_count, uint64_
 /* Needs a zero in `zeros` for each block. */
 const char *native_check(const struct profile *profile, uint64_t *zeros);
 
-/* The same for the order of rows, once shapes have digests. With `split_shapes`, theirs is not checked. */
+/* The same for the order of rows, once shapes have digests. `split_shapes` exempts shapes and exits. */
 const char *native_check_order(const struct profile *profile, bool split_shapes);
 
 #endif
