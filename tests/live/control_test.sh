@@ -69,7 +69,7 @@ intervals=$(cells $timeline end_ms | uniq | wc -l)
 ((intervals > 1 && intervals <= 513)) || die "$intervals intervals"
 same "$(cells $timeline start_ms | uniq | tail -n +2)" "$(cells $timeline end_ms | uniq | head -n -1)"
 
-# Steering from outside races with the host's own compaction, and neither loses a count.
+# Control from outside races with the host's own compaction, and neither loses a count.
 fresh
 IPROF=1 scale_host recompile 1 60000 >/dev/null &
 while kill -0 $! 2>/dev/null; do iprof ctl $! dump >>dumps 2>/dev/null || true; done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Planned counts of random graphs equal the walker's own tally, in every mode.
+# Planned counts of random graphs equal the walker's own counts, in every mode.
 # Needs: bin/iprof bin/walk_host
 # shellcheck source=tests/support/check.sh
 . "$ROOT/tests/support/check.sh"

@@ -1,4 +1,4 @@
-/* Seeded action, recompiling and thread churn, against counts kept by hand. */
+/* Seeded pausing, zeroing, recompiling and thread churn, against plain counts. */
 #include "tests/runtime/modes.h"
 
 #include "export/profile/native/native.h"
@@ -120,7 +120,7 @@ static void check_latest(const struct expected *expected)
     profile_free(&profile);
 }
 
-static void steer(void)
+static void pause_resume_or_zero(void)
 {
     uint32_t choice = random_below(&seed, 20);
 
@@ -164,7 +164,7 @@ static void counts_survive_anything(void **state)
 
         in_region_context = choice >= 180;
         if (choice < 1) {
-            steer();
+            pause_resume_or_zero();
         } else if (choice < 30) {
             compile(index);
         } else if (choice < 60 && methods[index].block_count < BLOCKS) {

@@ -114,7 +114,7 @@ static int run(const struct cli_arguments *arguments)
 const struct cli_command command_ctl = {
     .name = "ctl",
     .operands = "PID on|off|zero|dump [LABEL]|status",
-    .summary = "Steer a running VM's profile",
+    .summary = "Control a running VM's profile",
     .details = "  on, off   resume or pause collection\n"
                "  zero      forget everything counted so far\n"
                "  dump      write the counts since the last dump or zero, and print the folder\n"
