@@ -36,7 +36,7 @@ typedef struct iprof_llvm_options {
     const char *map_symbol;       /**< A name to export, for iprof_llvm_loaded(). */
 
     bool callers_attach; /**< Whoever calls an exported function has called iprof_thread_attach(). */
-    bool traps;          /**< A signal handler may leave the code by longjmp or an exception. */
+    bool traps;          /**< A signal handler may leave the code by longjmp, an exception or exit. */
 } iprof_llvm_options;
 
 /**
@@ -59,6 +59,12 @@ IPROF_API void iprof_llvm_unloaded(void *map);
 
 /** The hook that instrumented code calls before an indirect call. */
 IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target);
+
+/**
+ * Mark the profile as inexact if a block has begun and not finished, where the module has `traps` or signal
+ * handlers. It runs by itself when the process ends; call it before iprof_shutdown().
+ */
+IPROF_API void iprof_llvm_ending(void);
 
 #ifdef IPROF_DISABLE
 #include <iprof/disabled/llvm.h>

@@ -1,9 +1,7 @@
 /* Reads a function's IR into blocks and edges, registers them with iprof, and plans their counters. */
 #include "jit-hooks/adapters/llvm/body.h"
 
-#include <llvm-c/DebugInfo.h>
-
-#include <stdio.h>
+#include "jit-hooks/adapters/llvm/positions.h"
 
 struct direct_call {
     uint32_t at, callee;
@@ -14,49 +12,9 @@ struct body_reader {
     struct body *body;
     ARRAY(iprof_opcode_id) opcodes; /* Of the piece being read. */
     ARRAY(struct direct_call) direct_calls;
+    struct source_positions positions;
     uint32_t offset;
 };
-
-/* ---- Source positions ---- */
-
-static bool same_file(LLVMValueRef a, LLVMValueRef b)
-{
-    unsigned length;
-
-    return LLVMGetDebugLocFilename(a, &length) ==
-           LLVMGetDebugLocFilename(b, &length); /* LLVM interns them. */
-}
-
-static void set_source(void (*set)(uint32_t, const char *), uint32_t id, LLVMValueRef place)
-{
-    unsigned name_size = 0, folder_size = 0;
-    const char *name = LLVMGetDebugLocFilename(place, &name_size);
-    const char *folder = LLVMGetDebugLocDirectory(place, &folder_size);
-    char *path;
-
-    if (!name_size)
-        return;
-    if (name[0] == '/' || !folder_size)
-        folder = "", folder_size = 0;
-    if (asprintf(&path, "%.*s%s%.*s", (int)folder_size, folder, folder_size ? "/" : "", (int)name_size,
-                 name) < 0)
-        return;
-    set(id, path);
-    free(path);
-}
-
-static void set_position(iprof_block_id block, LLVMValueRef function, const struct piece *piece)
-{
-    LLVMValueRef place = piece->top;
-
-    while (place != piece->last && (LLVMIsADbgInfoIntrinsic(place) || !LLVMGetDebugLocLine(place)))
-        place = LLVMGetNextInstruction(place);
-    if (!LLVMGetDebugLocLine(place))
-        return;
-    iprof_block_set_line(block, LLVMGetDebugLocLine(place));
-    if (!same_file(place, function))
-        set_source(iprof_block_set_source, block, place);
-}
 
 /* ---- Pieces ---- */
 
@@ -76,10 +34,11 @@ static bool end_piece(struct body_reader *reader, struct piece *piece, bool may_
     iprof_block_id id = iprof_block_register(body->callee->id, reader->opcodes.count);
     uint32_t flags = may_leave || reader->job->options.traps ? IPROF_MAY_LEAVE : 0;
 
+    piece->ends_in_call = may_leave;
     piece->instructions = reader->opcodes.count;
     iprof_block_set_offset(id, reader->offset);
     iprof_block_set_opcodes(id, reader->opcodes.at, reader->opcodes.count);
-    set_position(id, body->callee->function, piece);
+    positions_add(&reader->positions, id, piece);
     array_each (call, &reader->direct_calls)
         iprof_block_always_calls(id, call->at, call->callee);
     reader->offset += piece->instructions;
@@ -100,7 +59,7 @@ static bool note_call(struct body_reader *reader, LLVMValueRef call, enum call_k
 
 static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
 {
-    struct piece piece = {.top = ir_block_top(block)};
+    struct piece piece = {.first = LLVMGetFirstInstruction(block), .top = ir_block_top(block)};
 
     ir_instructions(instruction, block)
     {
@@ -115,6 +74,7 @@ static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
             !array_push(&reader->opcodes, opcode_id(reader->job, instruction)))
             return false;
         piece.last = instruction;
+        piece.catches |= LLVMIsALandingPadInst(instruction) != NULL;
         piece.reads_clock |= kind != CALL_RETURNS || (is_call && calls_generated(reader->job, instruction));
         piece.jump = kind == CALL_JUMPS ? instruction : piece.jump;
         if (next && kind != CALL_MAY_LEAVE)
@@ -123,7 +83,7 @@ static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
             return false;
         if (next && LLVMIsAUnreachableInst(ir_next_real(instruction)))
             break;
-        piece = (struct piece){.top = next};
+        piece = (struct piece){.first = next, .top = next};
     }
     return true;
 }
@@ -133,6 +93,7 @@ static bool read_pieces(struct job *job, struct body *body)
     struct body_reader reader = {.job = job, .body = body};
     bool ok = true;
 
+    positions_begin(&reader.positions, job, body->callee);
     ir_blocks(block, body->callee->function)
     {
         ok = ok && array_push(&body->first_pieces, (struct ir_number){block, body->pieces.count});
@@ -141,7 +102,7 @@ static bool read_pieces(struct job *job, struct body *body)
     ir_numbering_sort(&body->first_pieces);
     array_free(&reader.opcodes);
     array_free(&reader.direct_calls);
-    return ok;
+    return positions_end(&reader.positions) && ok;
 }
 
 /* ---- Edges ---- */
@@ -221,11 +182,10 @@ static void plan_counters(const struct job *job, struct body *body)
 bool body_read(struct job *job, struct callee *callee, struct body *body)
 {
     *body = (struct body){.callee = callee};
+    iprof_method_set_unit(callee->id, "llvm-ir");
     iprof_method_set_module(callee->id, job->options.module);
     if (job->options.tier)
         iprof_method_set_tier(callee->id, job->options.tier);
-    if (LLVMGetSubprogram(callee->function))
-        set_source(iprof_method_set_source, callee->id, callee->function);
     if (!read_pieces(job, body) || !body->blocks.at || !read_edges(body))
         return false;
     callee->entry = body->blocks.at[0].id;

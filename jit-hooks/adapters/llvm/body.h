@@ -8,11 +8,13 @@
 #include "jit-hooks/adapters/llvm/callees.h"
 
 struct piece {
-    LLVMValueRef top; /* Code inserted before this runs first. */
-    LLVMValueRef last;
+    LLVMValueRef first, last;
+    LLVMValueRef top;     /* Code inserted before this runs first. It follows any phi or landing pad. */
     LLVMValueRef jump;    /* Its CALL_JUMPS call, or NULL. */
     LLVMValueRef pending; /* Instructions not yet added to counter 0 on arrival; see clock.c. */
     bool reads_clock;     /* It makes a call that may reach a hook of <iprof/calls.h>. */
+    bool catches;         /* It starts with a landing pad. */
+    bool ends_in_call;    /* One that may not return. */
     uint32_t instructions;
     uint32_t ways_in;
     struct span edges; /* Those that leave it: one for each distinct successor. */

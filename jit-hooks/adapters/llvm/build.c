@@ -105,6 +105,21 @@ void build_count(struct job *job, const char *hook, uint32_t id)
         add_to_counter(job, id, LLVMConstInt(job->i64, 1, false));
 }
 
+void build_stat_count(struct job *job, iprof_stat_id stat)
+{
+    LLVMValueRef step = LLVMConstInt(job->i64, 1, false);
+
+    if (job->by_hook)
+        call_hook(job, "iprof_stat_add", (LLVMValueRef[]){LLVMConstInt(job->i32, stat, false), step}, 2);
+    else
+        add_to_counter(job, stat, step);
+}
+
+void build_ending_hook(struct job *job)
+{
+    call_hook(job, "iprof_llvm_ending", NULL, 0);
+}
+
 void build_clock_add(struct job *job, LLVMValueRef instructions)
 {
     if (job->layout.clock && !job->by_hook) /* The hook does it. */

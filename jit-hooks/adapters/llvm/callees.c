@@ -2,6 +2,7 @@
 #include "jit-hooks/adapters/llvm/callees.h"
 
 #include <iprof/calls.h>
+#include <llvm-c/DebugInfo.h>
 
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
 
@@ -193,12 +194,16 @@ static bool is_generated(LLVMValueRef function)
            !ir_has_attribute(function, "naked");
 }
 
-char *callee_name(const struct callee *callee)
+char *symbol_demangle(const char *symbol)
 {
-    const char *symbol = ir_name(callee->function);
     char *plain = strncmp(symbol, "_Z", 2) ? NULL : __cxa_demangle(symbol, NULL, NULL, NULL);
 
     return plain ? plain : strdup(*symbol ? symbol : "[unnamed]");
+}
+
+char *callee_name(const struct callee *callee)
+{
+    return symbol_demangle(ir_name(callee->function));
 }
 
 static bool add_callee(struct job *job, LLVMValueRef function)
@@ -215,6 +220,9 @@ static bool add_callee(struct job *job, LLVMValueRef function)
     if (callee.address_taken &&
         !array_push(&job->targets, (struct ir_number){LLVMGlobalGetValueType(function), job->callees.count}))
         return false;
+    if (callee.generated && LLVMGetSubprogram(function) &&
+        !array_push(&job->subprograms, (struct ir_number){LLVMGetSubprogram(function), job->callees.count}))
+        return false;
     return array_push(&job->callee_numbers, (struct ir_number){function, job->callees.count}) &&
            array_push(&job->callees, callee);
 }
@@ -230,5 +238,6 @@ bool callees_register(struct job *job)
     }
     ir_numbering_sort(&job->callee_numbers);
     ir_numbering_sort(&job->targets);
+    ir_numbering_sort(&job->subprograms);
     return prove(job);
 }

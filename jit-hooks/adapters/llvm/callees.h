@@ -13,7 +13,8 @@ enum call_kind {
 /* Fills job->callees. False if memory ran out. */
 bool callees_register(struct job *job);
 
-/* Demangled. The caller frees it. NULL if memory ran out. */
+/* Each gives a demangled name, which the caller frees. NULL if memory ran out. */
+char *symbol_demangle(const char *symbol);
 char *callee_name(const struct callee *callee);
 
 /* NULL for an indirect call, an intrinsic or inline assembly. */

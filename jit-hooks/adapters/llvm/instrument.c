@@ -14,13 +14,14 @@ static bool uses_any(LLVMModuleRef module, const char *const *names)
     return false;
 }
 
-static bool may_jump_out_of_handler(LLVMModuleRef module)
+static void look_for_handlers(struct job *job)
 {
     static const char *const installers[] = {"signal",     "sigaction", "__sysv_signal",
                                              "bsd_signal", "sigset",    NULL};
     static const char *const jumps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", NULL};
 
-    return uses_any(module, installers) && uses_any(module, jumps);
+    job->installs_handlers = uses_any(job->module, installers);
+    job->options.traps |= job->installs_handlers && uses_any(job->module, jumps);
 }
 
 static bool read_options(struct job *job, const iprof_llvm_options *options)
@@ -34,7 +35,7 @@ static bool read_options(struct job *job, const iprof_llvm_options *options)
     if (!job->options.module)
         job->options.module = LLVMGetSourceFileName(job->module, &length);
     job->all_by_hook = job->options.counting == IPROF_LLVM_BY_CALL || !ON_X86_64;
-    job->options.traps |= may_jump_out_of_handler(job->module);
+    look_for_handlers(job);
     return (unsigned)job->options.counting <= IPROF_LLVM_BY_CALL;
 }
 
@@ -56,9 +57,9 @@ static bool instrument_functions(struct job *job)
 static bool instrument_module(struct job *job)
 {
     LLVMGetOrInsertNamedMetadata(job->module, DONE_MARK, strlen(DONE_MARK));
-    iprof_set_unit("llvm-ir");
     if (!callees_register(job))
         return false;
+    unfinished_prepare(job);
     map_begin(job);
 
     bool ok = instrument_functions(job);
@@ -85,6 +86,7 @@ static iprof_status run(struct job *job)
     array_free(&job->callees);
     array_free(&job->callee_numbers);
     array_free(&job->targets);
+    array_free(&job->subprograms);
     return status;
 }
 

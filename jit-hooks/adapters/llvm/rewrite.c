@@ -56,10 +56,9 @@ static void track_arrivals(struct job *job, const struct body *body)
 {
     insert_before(job, body->pieces.at[0].top);
     build_method_enter(job, body->callee->id);
-    ir_blocks(block, body->callee->function)
-    {
-        if (LLVMIsALandingPadInst(LLVMGetPreviousInstruction(ir_block_top(block)))) {
-            insert_before(job, ir_block_top(block));
+    array_each (piece, &body->pieces) {
+        if (piece->catches) {
+            insert_before(job, piece->top);
             build_frame_hook(job, "iprof_method_resume");
         }
     }
@@ -135,7 +134,10 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
         split_edge(job, body, edge, splits);
         return;
     }
-    if (!edge->counter)
+
+    bool resumes = unfinished_on_edge(job, body, edge);
+
+    if (!edge->counter && !resumes)
         return;
     if (to->ways_in == 1)
         insert_before(job, to->top);
@@ -143,6 +145,8 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
         insert_before(job, from->last);
     else
         split_edge(job, body, edge, splits);
+    if (resumes)
+        build_stat_count(job, job->arrivals);
     build_count(job, "iprof_edge_take", edge->counter);
 }
 
@@ -182,6 +186,7 @@ bool rewrite_body(struct job *job, const struct body *body)
     if (iprof_calls_enabled())
         track_arrivals(job, body);
     job->shift = shared_shift(job, body);
+    unfinished_enter(job, body);
     count_pieces(job, body);
     if (job->layout.clock)
         clock_advance(job, body);
@@ -189,6 +194,7 @@ bool rewrite_body(struct job *job, const struct body *body)
         count_edge(job, body, edge, &splits);
     if (iprof_calls_enabled())
         track_departures(job, body);
+    unfinished_leave(job, body);
     splits_apply(&splits, job->builder, function);
     array_each (piece, &body->pieces)
         if (piece->jump && piece->edges.count)

@@ -19,4 +19,14 @@ void clock_advance(struct job *job, const struct body *body);
  */
 void indirect_count(struct job *job, LLVMValueRef call, iprof_block_id from);
 
+/*
+ * In unfinished.c. The first decides whether the module needs the others, once its callees are known. Call
+ * the second before anything is counted, and the third after. Where unfinished_on_edge() is true, add 1 to
+ * job->arrivals on that edge.
+ */
+void unfinished_prepare(struct job *job);
+void unfinished_enter(struct job *job, const struct body *body);
+void unfinished_leave(struct job *job, const struct body *body);
+bool unfinished_on_edge(const struct job *job, const struct body *body, const iprof_plan_edge *edge);
+
 #endif

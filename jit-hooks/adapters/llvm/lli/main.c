@@ -1,8 +1,12 @@
 /* The iprof-lli command: reads its options, instruments the program, and calls its main function. */
 #include "jit-hooks/adapters/llvm/lli/lli.h"
 
+#include "export/base/clock.h"
+
+#include <iprof/control.h>
 #include <iprof/emit.h>
 #include <iprof/llvm.h>
+#include <iprof/sampling.h>
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -141,14 +145,31 @@ static void instrument(LLVMModuleRef module, const char *path)
         die("--weights: %s is not a profile.iprof or a run's folder", settings.weights);
     name_run(path);
     options.history = history;
-    if (!settings.no_gs)
-        iprof_use_gs(); /* Where there is no %gs, the adds go through the thread pointer. */
 
     iprof_status status = iprof_llvm_instrument(module, &options);
 
     if (status)
         die("cannot instrument %s: %s", path, iprof_status_text(status));
     iprof_history_free(history);
+}
+
+/* From here on the thread's time is sampled, and so can be taken out of the profile again. */
+static void start_profiling(void)
+{
+    if (!settings.no_gs)
+        iprof_use_gs(); /* Where there is no %gs, the adds go through the thread pointer. */
+    iprof_thread_attach();
+}
+
+/* All the time so far is LLVM's. It becomes a statistic, and the profile's times are the program's alone. */
+static void set_compiling_apart(void)
+{
+    if (!iprof_time_enabled())
+        return;
+    iprof_plan_set_at_rest(true);
+    iprof_zero();
+    iprof_plan_set_at_rest(false);
+    iprof_stat_add(iprof_stat_register("LLVM compile time (ns)"), clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 }
 
 static int run(int argc, char **argv)
@@ -159,7 +180,7 @@ static int run(int argc, char **argv)
 
     if (iprof_enabled())
         iprof_llvm_loaded(jit_find(jit, MAP_SYMBOL));
-    iprof_thread_attach(); /* Only now, so that compiling is not sampled as the program's time. */
+    set_compiling_apart();
     for (void (**destructor)(void) = jit_find(jit, DESTRUCTORS_SYMBOL); *destructor; destructor++)
         atexit(*destructor);
     errno = 0;
@@ -171,6 +192,9 @@ static int run(int argc, char **argv)
 int main(int argc, char **argv)
 {
     int file = parse_options(argc, argv);
+
+    start_profiling();
+
     LLVMContextRef context;
     LLVMOrcThreadSafeContextRef owner = orc_context_new(&context);
     LLVMModuleRef module = program_read(context, argv[file]);
