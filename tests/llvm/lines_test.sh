@@ -60,6 +60,6 @@ done
 # Now each `step` is inlined.
 lacks "$(cells $RUN/methods.tsv method)" step
 iprof report --tsv --by function >functions.tsv
-same "$(cells functions.tsv instructions function step | xargs)" '2000 30'
+same "$(cells functions.tsv instructions method step | xargs)" '2000 30'
 iprof export --format folded -o stacks $RUN
 contains "$(<stacks)" 'main;twice;step 2000'

@@ -1,6 +1,6 @@
 /*
  * Reads debug information. An instruction without a line, such as a phi or one that the optimiser merged,
- * goes with the one before it, or at the start of a block with the first that has one.
+ * goes with the one before it, or at the start of a block has the block's own line.
  */
 #include "jit-hooks/adapters/llvm/positions.h"
 
@@ -163,11 +163,12 @@ static bool starts_with_prologue(const struct piece *piece)
 
 /* A block's own line is in its method, even if it starts with inlined code. Returns that line's file. */
 static LLVMMetadataRef set_own_line(struct source_positions *positions, iprof_block_id block,
-                                    LLVMMetadataRef location)
+                                    LLVMMetadataRef location, uint32_t *line)
 {
     while (LLVMDILocationGetInlinedAt(location))
         location = LLVMDILocationGetInlinedAt(location);
-    iprof_block_set_line(block, LLVMDILocationGetLine(location));
+    *line = LLVMDILocationGetLine(location);
+    iprof_block_set_line(block, *line);
     if (!same_file(file_of(location), LLVMDIScopeGetFile(positions->subprogram)))
         set_source(positions, iprof_block_set_source, block, file_of(location));
     return file_of(location);
@@ -192,13 +193,12 @@ void positions_add(struct source_positions *positions, iprof_block_id block, con
         if (!location)
             continue;
         if (!line)
-            own_file = set_own_line(positions, block, location);
+            own_file = set_own_line(positions, block, location, &line);
 
         iprof_inline_id id = inline_id(positions, location, own_file);
-        bool moves = line ? id != inlined || LLVMDILocationGetLine(location) != line : id != 0;
 
-        if (moves)
-            iprof_block_set_position(block, line ? number : 0, id, LLVMDILocationGetLine(location));
+        if (id != inlined || LLVMDILocationGetLine(location) != line)
+            iprof_block_set_position(block, number, id, LLVMDILocationGetLine(location));
         inlined = id;
         line = LLVMDILocationGetLine(location);
     }
