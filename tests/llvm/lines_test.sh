@@ -62,4 +62,4 @@ lacks "$(cells $RUN/methods.tsv method)" step
 iprof report --tsv --by function >functions.tsv
 same "$(cells functions.tsv instructions method step | xargs)" '2000 30'
 iprof export --format folded -o stacks $RUN
-contains "$(<stacks)" 'main;twice;step 2000'
+contains "$(<stacks)" 'main;twice_[i];step_[i] '
