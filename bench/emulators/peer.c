@@ -22,7 +22,7 @@ static struct counter {
     _Atomic uint64_t runs;
     uint64_t instructions;
     struct counter *next;
-} * counters;
+} *counters;
 
 static qemu_on_run *count;
 

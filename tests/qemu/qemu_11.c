@@ -9,6 +9,10 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#ifndef VERSION
+#define VERSION 7
+#endif
+
 #if VERSION == 7
 #define RELEASE "11.1.0"
 #define CALL(event, ...) callbacks.event(__VA_ARGS__, NULL)

@@ -144,7 +144,8 @@ static bool add_cut_shapes(struct rebuilder *rebuilder, index_list *order)
         homes[*shape] = home_of(rebuilder, &rebuilder->old.shapes.at[*shape]);
     if (rebuilder->profile->out_of_memory)
         return false;
-    qsort_r(order->at, order->count, sizeof *order->at, compare_homes, homes);
+    if (order->count)
+        qsort_r(order->at, order->count, sizeof *order->at, compare_homes, homes);
     for (uint32_t first = 0, end; first < order->count; first = end) {
         for (end = first + 1;
              end < order->count && !compare_homes(&order->at[first], &order->at[end], homes);)

@@ -79,7 +79,7 @@ char *debug_file_find(struct elf_file *elf, const char *path)
     const struct elf_section *section = found ? NULL : elf_section_named(elf, ".gnu_debuglink");
     char *link = elf_read_section(elf, section);
 
-    if (link && section->size > 4)
+    if (section && link && section->size > 4)
         found = find_linked(path, link, elf_number(elf, link + section->size - 4, 4));
     free(link);
     return found;

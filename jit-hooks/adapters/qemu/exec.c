@@ -157,12 +157,25 @@ static char *whole_path(int folder, char *path)
     return whole;
 }
 
+static void say_uncounted(const char *program)
+{
+    dprintf(STDERR_FILENO, "iprof: %s runs without being counted, because it cannot be read: %s\n", program,
+            strerror(errno));
+}
+
 void exec_follow(int folder, uint64_t path_address, uint64_t arguments, uint64_t variables)
 {
-    char *path = follower.count ? machine_read_string(path_address) : NULL;
+    if (!follower.count)
+        return;
 
+    char *path = machine_read_string(path_address);
+
+    if (!path && errno != EFAULT)
+        say_uncounted("the guest's next program");
     path = path ? whole_path(folder, path) : NULL;
     if (path && would_run(path))
         follow(path, arguments, variables);
+    else if (path && access(path, X_OK) == 0 && access(path, R_OK) != 0)
+        say_uncounted(path);
     free(path);
 }

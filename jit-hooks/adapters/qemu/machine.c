@@ -73,7 +73,8 @@ char *machine_read_string(uint64_t address)
     }; /* Aligned steps cross no page that the string does not. */
     ARRAY(char) text = {0};
 
-    for (size_t size; size = STEP - address % STEP, array_reserve(&text, size); address += size) {
+    for (size_t size; array_reserve(&text, STEP); address += size) {
+        size = STEP - address % STEP;
         if (!read_host(machine_guest_base + (uintptr_t)address, text.at + text.count, size))
             break;
         if (memchr(text.at + text.count, 0, size))

@@ -143,18 +143,16 @@ static void branch(struct guest_stack *stack, const struct block *from, const st
     /* An Arm call or return may have a condition. */
     bool taken = to->address != from->address + from->size || to->role == ROLE_ENTRY;
     bool elsewhere = to->function != top_of(stack)->function;
+    bool returns = from->branch == BRANCH_RETURN && (taken || elsewhere);
+    bool unwinds = from->branch == BRANCH_INDIRECT && elsewhere && to->role != ROLE_ENTRY && !stack->stubs;
 
     if (from->links && taken)
         push(stack, to, base_at_entry(), BY_CALL);
-    else if (from->branch == BRANCH_RETURN && (taken || elsewhere))
-        land(stack, from, to);
-    else if (!elsewhere)
-        return;
-    else if (top_of(stack)->binds)
+    else if (elsewhere && !returns && top_of(stack)->binds)
         replace_binder(stack, to);
-    else if (from->branch == BRANCH_INDIRECT && to->role != ROLE_ENTRY && !stack->stubs)
+    else if (returns || unwinds)
         land(stack, from, to);
-    else
+    else if (elsewhere)
         jump(stack, from, to);
 }
 

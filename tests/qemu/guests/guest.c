@@ -117,7 +117,7 @@ static char *guarded;
 static void unguard(int signal)
 {
     (void)signal;
-    mprotect(guarded, 4096, PROT_READ);
+    mprotect(guarded, 4096, PROT_READ); // NOLINT(bugprone-signal-handler): safe on Linux.
 }
 
 /* The handler returns, so the load begins again. */

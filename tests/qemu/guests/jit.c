@@ -1,6 +1,7 @@
 /* jit map|dump: a JIT that makes copies of spin(), and describes them as perf asks. */
 #include <fcntl.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -55,7 +56,7 @@ static void describe(char *code, const char *name, char *other_code)
     struct record load = {0, sizeof load, .words = {(uintptr_t)code, (uintptr_t)code, SIZE}};
     char line[64];
 
-    strcpy((char *)&load.words[4], name);
+    memcpy((char *)&load + offsetof(struct record, words[4]), name, strlen(name) + 1);
     snprintf(line, sizeof line, "%lx %x %s\r\n", (unsigned long)code, SIZE, name);
     write_split(dump ? (void *)&load : line, dump ? sizeof load : strlen(line), other_code);
 }
