@@ -13,7 +13,7 @@ install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
 $(FILL_IN) $(3) >'$(DESTDIR)$(LIBDIR)/pkgconfig/$(notdir $(3:.in=))'
 endef
 
-.PHONY: install install-library install-command install-llvm install-qemu install-unicorn dist deb FORCE
+.PHONY: install install-library install-command install-llvm install-qemu install-unicorn install-jvm dist deb FORCE
 install: install-library $(if $(filter $(COMMAND),$(PRODUCTS)),install-command) | $(filter-out all install clean,$(MAKECMDGOALS))
 	+@$(if $(ADAPTERS),$(call try_adapters,$(ADAPTERS:%=install-%)))
 
@@ -40,6 +40,9 @@ install-llvm: $(LLVM_LIBRARY) $(LLI)
 
 install-qemu: $(QEMU_PLUGIN) $(QEMU_BUILDER)
 	install -D -t '$(DESTDIR)$(BINDIR)' $(QEMU_BUILDER)
+	install -Dm 644 -t '$(DESTDIR)$(LIBDIR)' $<
+
+install-jvm: $(JVM_AGENT)
 	install -Dm 644 -t '$(DESTDIR)$(LIBDIR)' $<
 
 install-unicorn: $(UNICORN_LIBRARY)

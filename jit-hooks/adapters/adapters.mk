@@ -80,3 +80,23 @@ $(UNICORN_LIBRARY): $(call adapter_objects,unicorn) $(GUEST_OBJECTS) $(BASE_ARCH
 
 # Unicorn's uc_ctl macros shift into the sign bit.
 $(BUILD)/obj/jit-hooks/adapters/unicorn/%.o $(BUILD)/obj/tests/unicorn/%.o: SANITIZERS += -fno-sanitize=shift-base
+
+# libiprof-jvm.so, a JVMTI agent. It needs a JDK's headers, and runs nothing of the JDK's.
+
+JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
+JVM_AGENT := $(BUILD)/lib/libiprof-jvm.so
+JVM_FLAGS := -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
+
+# What reads and rewrites class files. It knows nothing of the JVM.
+REWRITER_OBJECTS := $(call adapter_objects,jvm/classfile) $(call adapter_objects,jvm/rewrite)
+
+ifneq ($(wildcard $(JAVA_HOME)/include/jvmti.h),)
+ADAPTERS   += jvm
+PRODUCTS   += $(JVM_AGENT)
+LINT_FLAGS += $(JVM_FLAGS)
+endif
+
+$(BUILD)/obj/jit-hooks/adapters/jvm/%.o: SOURCE_FLAGS += $(JVM_FLAGS)
+
+$(JVM_AGENT): $(call adapter_objects,jvm) $(REWRITER_OBJECTS) $(BASE_ARCHIVE) $(LIBRARY)
+	$(LINK) -shared $(if $(SANITIZE),,-z defs) $(filter %.o,$^) $(ADAPTER_LIBS) -z nodelete -o $@

@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 30
 FUZZERS      := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 CORPUS       := $(BUILD)/fuzz/corpus
 
-.PHONY: fuzz seeds-elf seeds-native
+.PHONY: fuzz seeds-classfile seeds-elf seeds-native
 fuzz: $(FUZZERS:%=fuzz-%)
 
 fuzz-%: seeds-%
@@ -17,7 +17,14 @@ fuzz-%: seeds-%
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(COMMAND_ARCHIVE) $(GUEST_ARCHIVE) $(EXPORT_ARCHIVE)
 	$(LINK) -fsanitize=fuzzer $(OBJECTS_AND_ARCHIVES) $(COMMAND_LIBS) $(DWARF_LIBS) -o $@
 
+$(BUILD)/fuzzers/classfile: $(REWRITER_OBJECTS)
+
 seeds-%: ;
+
+seeds-classfile:
+	$(QUIET)javac -g -d $(BUILD)/fuzz/classes tests/jvm/guests/*.java
+	@mkdir -p $(CORPUS)/classfile
+	$(QUIET)cp $(BUILD)/fuzz/classes/guests/*.class $(CORPUS)/classfile
 
 seeds-elf: $(GUESTS)/thumb/known.so $(GUESTS)/x86_64/known.so
 	@mkdir -p $(CORPUS)/elf

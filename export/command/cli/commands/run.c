@@ -3,6 +3,7 @@
 #include "export/base/socket.h"
 #include "export/command/cli/cli.h"
 #include "export/command/cli/files/input.h"
+#include "export/command/cli/jvm.h"
 #include "export/command/cli/qemu.h"
 #include "export/command/cli/terminal/summary.h"
 #include "export/command/keeper/keeper.h"
@@ -134,7 +135,7 @@ static void print_report(const char *command, int result)
 
     if (!folders.count) {
         if (result != EXIT_NOT_FOUND && result != EXIT_CANNOT_RUN)
-            cli_say("%s left no profile; it must link libiprof, or be run with --qemu", command);
+            cli_say("%s left no profile; it must link libiprof, or be run with --qemu or --jvm", command);
         return;
     }
     input_load(&sum, folders.at, (int)folders.count, true);
@@ -154,6 +155,7 @@ static int run(const struct cli_arguments *arguments)
     if (!arguments->operand_count)
         cli_die("run needs a command: iprof run -- COMMAND...");
     set_environment(arguments);
+    jvm_set_environment(arguments);
 
     char **command = qemu_command(arguments);
     int signals = catch_signals(&mask);
@@ -196,6 +198,7 @@ const struct cli_command command_run = {
             {"paused", 0, NULL, "start with collection off, until 'iprof ctl PID on'"},
             {"quiet", 'q', NULL, "print no report"},
             QEMU_OPTIONS,
+            JVM_OPTIONS,
             {0},
         },
     .options_first = true,
