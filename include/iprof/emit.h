@@ -35,6 +35,7 @@ typedef enum iprof_addressing {
     IPROF_THREAD_LOCAL, /**< Through the thread pointer and a scratch register. */
     IPROF_PINNED,       /**< Through a register that holds iprof_context_base(). */
     IPROF_GS,           /**< Through %gs on x86-64, after iprof_use_gs(). */
+    IPROF_INDIRECT,     /**< Through a word that holds iprof_context_base(), in the VM's own state. */
 } iprof_addressing;
 
 /**
@@ -43,12 +44,14 @@ typedef enum iprof_addressing {
  */
 typedef struct iprof_emit_options {
     uint32_t size; /**< sizeof(iprof_emit_options), so that it can grow. */
-    iprof_isa isa; /**< x86-64 or AArch64. One that is not this machine's has only the pinned form. */
+    iprof_isa isa; /**< x86-64 or AArch64. One that is not this machine's needs a base register. */
     iprof_addressing addressing;
-    uint32_t base_register;     /**< For IPROF_PINNED. It is never used as scratch. */
+    uint32_t base_register;     /**< For IPROF_PINNED and IPROF_INDIRECT. It is never used as scratch. */
     uint32_t scratch_registers; /**< Bit n: register n is free. x86-64 takes the lowest, AArch64 two. */
     bool preserve_flags;        /**< AArch64 sequences always do. */
     bool no_signal_handlers;    /**< No signal handler counts, so AArch64 may load, add and store. */
+    int32_t base_offset;        /**< For IPROF_INDIRECT: where the word is, from the base register. */
+    bool save_scratch;          /**< No register is free, so save the scratch registers on the stack. */
 } iprof_emit_options;
 
 IPROF_API int iprof_emit_block_enter(void *code, size_t room, iprof_block_id block,
@@ -59,6 +62,16 @@ IPROF_API int iprof_emit_exit_take(void *code, size_t room, iprof_exit_id exit,
                                    const iprof_emit_options *options);
 IPROF_API int iprof_emit_edge_take(void *code, size_t room, iprof_edge_id edge,
                                    const iprof_emit_options *options);
+
+/** `amount` is below 2^31. */
+IPROF_API int iprof_emit_stat_add(void *code, size_t room, iprof_stat_id stat, uint32_t amount,
+                                  const iprof_emit_options *options);
+
+/**
+ * For an assembler that takes foreign code an instruction at a time. Given the rest of a sequence, returns
+ * the length of its next instruction: at most 15 bytes, and 0 at the end. Put nothing between the pieces.
+ */
+IPROF_API size_t iprof_emit_piece(const void *rest, size_t size_bytes, iprof_isa isa);
 
 /**
  * For a prologue: attach the running thread if it is not attached yet. Argument and vector registers

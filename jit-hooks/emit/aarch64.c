@@ -2,6 +2,7 @@
  * AArch64 sequences. V and A are the two scratch registers, for a value and an address. None sets the flags.
  *
  *   thread-local   mrs A, tpidr_el0; ldr A, [A, shift]; then as pinned, from A
+ *   indirect       ldr A, [base, offset]; then as pinned, from A
  *   pinned         add A, base, offset, in up to five instructions; then one of:
  *
  *   with LSE               mov V, 1; stadd V, [A]
@@ -19,7 +20,8 @@
 
 enum {
     LR = 30,
-    SP = 31
+    SP = 31,
+    ZERO = 31 /* Where an instruction takes no stack pointer. */
 };
 
 #define MRS_TPIDR 0xD53BD040U
@@ -38,6 +40,7 @@ enum {
 #define POP 0xF84107E0U       /* ldr, [sp], 16 */
 #define PUSH_PAIR 0xA9BF03E0U /* stp, [sp, -16]! */
 #define LOAD_PAIR 0xA94003E0U /* ldp, [sp] */
+#define POP_PAIR 0xA8C103E0U  /* ldp, [sp], 16 */
 #define STADD 0xF820001FU
 #define LDXR 0xC85F7C00U
 #define STXR 0xC8007C00U
@@ -110,11 +113,23 @@ static void put_exclusive_add(struct sequence *out, uint32_t value, uint32_t add
     put(out, POP, borrowed, 0, 0);
 }
 
+static uint32_t address_register(const iprof_emit_options *options)
+{
+    return lowest_register(options->scratch_registers & (options->scratch_registers - 1));
+}
+
+/* Pushes or pops V and one more register, if the scratch registers are not free. */
+static void put_saved(struct sequence *out, uint32_t opcode, const iprof_emit_options *options,
+                      uint32_t other)
+{
+    if (options->save_scratch)
+        put(out, opcode, lowest_register(options->scratch_registers), 0, other);
+}
+
 static void put_add(struct sequence *out, const struct request *request, uint32_t id, int64_t amount)
 {
     const iprof_emit_options *options = &request->options;
-    uint32_t value = lowest_register(options->scratch_registers);
-    uint32_t address = lowest_register(options->scratch_registers & ~(1U << value));
+    uint32_t value = lowest_register(options->scratch_registers), address = address_register(options);
     uint32_t base = options->base_register;
     int64_t offset = counter_offset(request, id);
     uint32_t magnitude = (uint32_t)(amount < 0 ? -amount : amount);
@@ -123,6 +138,10 @@ static void put_add(struct sequence *out, const struct request *request, uint32_
 
     if (options->addressing == IPROF_THREAD_LOCAL) {
         put_thread_local_load(out, LDR, address, request->layout.shift_offset);
+        base = address;
+    } else if (options->addressing == IPROF_INDIRECT) {
+        base = put_offset(out, address, base, options->base_offset & ~0x7FFF, value);
+        put(out, LDR, address, base, (options->base_offset & 0x7FFF) / 8);
         base = address;
     }
     address = put_offset(out, address, base, offset - in_load, value);
@@ -144,9 +163,11 @@ static iprof_status count(struct sequence *out, const struct request *request)
         return IPROF_INVALID;
     if (request->options.addressing == IPROF_THREAD_LOCAL && !reaches_thread_locals(&request->layout))
         return IPROF_UNSUPPORTED;
-    put_add(out, request, request->id, 1);
+    put_saved(out, PUSH_PAIR, &request->options, address_register(&request->options));
+    put_add(out, request, request->id, request->amount);
     if (request->instructions)
         put_add(out, request, 0, request->instructions);
+    put_saved(out, POP_PAIR, &request->options, address_register(&request->options));
     return IPROF_OK;
 }
 
@@ -160,6 +181,7 @@ static iprof_status thread_check(struct sequence *out, const struct request *req
     uint32_t scratch = lowest_register(request->options.scratch_registers);
     uint64_t attach = preserving_attach_address();
 
+    put_saved(out, PUSH_PAIR, &request->options, ZERO);
     put_thread_local_load(out, LDR_32, scratch, request->layout.attached_offset);
     put(out, CBNZ_32, scratch, 11, 0); /* Past the ten instructions below. */
     put(out, ADD_IMM, scratch, SP, 0);
@@ -170,18 +192,45 @@ static iprof_status thread_check(struct sequence *out, const struct request *req
     put(out, BLR, 0, scratch, 0);
     put(out, LOAD_PAIR, scratch, 0, LR);
     put(out, ADD_IMM, SP, scratch, 0);
+    put_saved(out, POP_PAIR, &request->options, ZERO);
     return IPROF_OK;
+}
+
+/* ---- Reading sequences back ---- */
+
+static size_t instruction_size(const uint8_t *bytes)
+{
+    (void)bytes;
+    return 4;
 }
 
 static size_t skip(const uint8_t *bytes, size_t at, size_t size)
 {
-    for (; at + 12 <= size; at += 4) {
-        uint32_t top = bytes[at + 3];
+    static const uint8_t firsts[] = {MRS_TPIDR >> 24, ADD_IMM >> 24, MOVZ >> 24,
+                                     MOVN >> 24,      LDR >> 24,     PUSH_PAIR >> 24};
 
-        if (top == MRS_TPIDR >> 24 || top == ADD_IMM >> 24 || top == MOVZ >> 24 || top == LDR >> 24)
+    for (; at + 12 <= size; at += 4)
+        if (memchr(firsts, bytes[at + 3], sizeof firsts))
             return at;
-    }
     return size;
+}
+
+static uint32_t immediate_of(uint32_t word)
+{
+    return word >> 10 & 0xFFF;
+}
+
+/* If `word` is a MOVN, MOVZ or MOVK, does to the low half of a register what it would. */
+static bool follow_constant(uint32_t word, uint32_t *constant)
+{
+    uint32_t opcode = word & 0xFF800000, shift = word >> 17 & 48;
+    uint32_t bits = (uint32_t)((uint64_t)(word >> 5 & 0xFFFF) << shift);
+
+    if (opcode == MOVK)
+        *constant = (*constant & ~(uint32_t)(UINT64_C(0xFFFF) << shift)) | bits;
+    else if (opcode == MOVN || opcode == MOVZ)
+        *constant = opcode == MOVN ? ~bits : bits;
+    return opcode == MOVK || opcode == MOVN || opcode == MOVZ;
 }
 
 /* Follows the arithmetic up to the instruction that touches the counter. */
@@ -191,31 +240,34 @@ static bool guess_add(const uint8_t *at, struct request *request)
     uint32_t offset = 0, constant = 0;
     bool have_base = false;
 
-    for (const uint8_t *end = at + 8 * 4; at < end; at += 4) {
-        uint32_t word = word_at(at), rd = word & 31, immediate = word >> 10 & 0xFFF;
+    for (const uint8_t *end = at + 12 * 4; at < end; at += 4) {
+        uint32_t word = word_at(at), rd = word & 31;
         bool is_load = (word & 0xFFC00000) == LDR;
+        bool is_plain_add = is_load && (word_at(at + 8) & 0xFFC00000) == STR;
 
-        if ((word & 0xDF800000) == MOVZ) { /* Or MOVK. */
-            constant |= (uint32_t)((uint64_t)(word >> 5 & 0xFFFF) << (word >> 17 & 48));
-            continue;
-        }
-        if ((word & ~31U) == PUSH)
+        if (follow_constant(word, &constant) || (word & ~31U) == PUSH)
             continue;
         if (!have_base)
             options->base_register = word >> 5 & 31;
         have_base = true;
-        if ((word & 0xFFE0FC1F) == STADD || (word & 0xFFFFFC00) == LDXR || is_load) {
-            options->scratch_registers |= 1U << (rd == SP ? word >> 16 & 31 : rd);
-            options->no_signal_handlers = is_load;
-            return guess_counter(request, offset + (is_load ? 8 * immediate : 0));
+        offset += is_load ? 8 * immediate_of(word) : 0;
+        options->scratch_registers |= 1U << (rd == ZERO ? word >> 16 & 31 : rd);
+        if ((word & 0xFFE0FC1F) == STADD || (word & 0xFFFFFC00) == LDXR || is_plain_add) {
+            options->no_signal_handlers = is_plain_add;
+            request->amount = is_plain_add ? immediate_of(word_at(at + 4)) : constant;
+            return guess_counter(request, offset);
         }
-        if ((word & 0xFF800000) == ADD_IMM)
-            offset += immediate << (word & SHIFT_12 ? 12 : 0);
-        else if ((word & 0xFFE0FC00) == ADD_REG)
+        if (is_load) {
+            options->addressing = IPROF_INDIRECT;
+            options->base_offset = (int32_t)offset;
+            offset = 0;
+        } else if ((word & 0xFF800000) == ADD_IMM) {
+            offset += immediate_of(word) << (word & SHIFT_12 ? 12 : 0);
+        } else if ((word & 0xFFE0FC00) == ADD_REG) {
             offset += constant;
-        else
+        } else {
             return false;
-        options->scratch_registers |= 1U << rd;
+        }
     }
     return false;
 }
@@ -224,9 +276,14 @@ static bool guess(const uint8_t *at, struct request *request)
 {
     iprof_emit_options *options = &request->options;
 
+    options->save_scratch = (word_at(at) & 0xFFFF83E0) == PUSH_PAIR;
+    if (options->save_scratch) {
+        options->scratch_registers = 1U << (word_at(at) >> 10 & 31) & aarch64_emitter.scratches;
+        at += 4;
+    }
     options->addressing = (word_at(at) & ~31U) == MRS_TPIDR ? IPROF_THREAD_LOCAL : IPROF_PINNED;
     if (options->addressing == IPROF_THREAD_LOCAL) {
-        options->scratch_registers = 1U << (word_at(at) & 31);
+        options->scratch_registers |= 1U << (word_at(at) & 31);
         at += (word_at(at + 4) & 0xFF800000) == ADD_IMM ? 8 : 4;
         if ((word_at(at) & 0xFFC00000) == LDR_32)
             return true;
@@ -248,5 +305,6 @@ const struct emitter aarch64_emitter = {
     .thread_check = thread_check,
     .skip = skip,
     .alignment = 4,
+    .instruction_size = instruction_size,
     .guess = guess,
 };

@@ -17,16 +17,53 @@
  */
 static _Atomic uint64_t used[IPROF_ISA_AARCH64 + 1];
 
+/* Likewise the words that IPROF_INDIRECT has gone through. Once this is full, any word passes for one. */
+static _Atomic uint64_t used_words[16];
+
 static uint64_t uses_of(const iprof_emit_options *options)
 {
     return USED_AT_ALL | (options->no_signal_handlers ? USED_WITHOUT_SIGNALS : 0) |
            (options->addressing == IPROF_PINNED ? UINT64_C(1) << options->base_register : 0);
 }
 
+/* Whether the options' word is among the used ones. With `add`, it takes the first free place. */
+static bool find_word(const iprof_emit_options *options, bool add)
+{
+    uint64_t word =
+        (uint64_t)(uint32_t)options->base_offset << 32 | options->base_register << 8 | options->isa;
+
+    for (size_t i = 0; options->addressing == IPROF_INDIRECT && i < COUNT_OF(used_words); i++) {
+        uint64_t found = used_words[i];
+
+        if (!found && (!add || atomic_compare_exchange_strong(&used_words[i], &found, word)))
+            return add;
+        if (found == word)
+            break;
+    }
+    return true;
+}
+
 /* Relaxed: whoever hands the code over has already synchronised with the thread that wrote it. */
 static bool was_used(const iprof_emit_options *options)
 {
-    return !(uses_of(options) & ~atomic_load_explicit(&used[options->isa], memory_order_relaxed));
+    return !(uses_of(options) & ~atomic_load_explicit(&used[options->isa], memory_order_relaxed)) &&
+           find_word(options, false);
+}
+
+static void note_use(const struct request *request, enum counter_kind kind)
+{
+    const iprof_emit_options *options = &request->options;
+
+    if (request->layout.clock && kind == COUNTER_BLOCK)
+        ids_flag_counter(request->id, COUNTER_SIZE_IS_EMITTED);
+    if (request->id == THREAD_CHECK)
+        census_note_thread_check();
+    else if (options->addressing == IPROF_GS)
+        census_note_gs_code();
+    if (was_used(options))
+        return;
+    atomic_fetch_or_explicit(&used[options->isa], uses_of(options), memory_order_relaxed);
+    find_word(options, true);
 }
 
 static const struct emitter *emitter_for(iprof_isa isa)
@@ -41,15 +78,15 @@ const struct emitter *emitter_in_use(iprof_isa isa)
     return emitter && atomic_load_explicit(&used[isa], memory_order_relaxed) ? emitter : NULL;
 }
 
-/* A newer caller's options are acceptable while the fields that we do not know are zero. */
+/* Fields that the caller does not know stay zero, and those that we do not know must be zero. */
 static bool copy_options(iprof_emit_options *copy, const iprof_emit_options *given)
 {
-    if (given->size < sizeof *copy || given->size > 4096)
+    if (given->size < offsetof(iprof_emit_options, base_offset) || given->size > 4096)
         return false;
     for (size_t at = sizeof *copy; at < given->size; at++)
         if (((const uint8_t *)given)[at])
             return false;
-    *copy = *given;
+    memcpy(copy, given, MIN(given->size, sizeof *copy));
     return true;
 }
 
@@ -59,8 +96,11 @@ static iprof_status resolve_registers(iprof_emit_options *options, const struct 
         options->scratch_registers = emitter->default_scratches;
     if (options->scratch_registers & ~emitter->scratches)
         return IPROF_INVALID;
-    if (options->addressing != IPROF_PINNED)
+    if (!has_base_register(options))
         return IPROF_OK;
+    if (options->addressing == IPROF_INDIRECT && options->isa == IPROF_ISA_AARCH64 &&
+        options->base_offset % 8)
+        return IPROF_INVALID;
     if (options->base_register > 31 || !(emitter->bases >> options->base_register & 1))
         return IPROF_INVALID;
     options->scratch_registers &= ~(1U << options->base_register);
@@ -72,11 +112,11 @@ static iprof_status resolve_options(struct request *request)
 {
     iprof_emit_options *options = &request->options;
 
-    if ((uint32_t)options->isa > IPROF_ISA_AARCH64 || (uint32_t)options->addressing > IPROF_GS)
+    if ((uint32_t)options->isa > IPROF_ISA_AARCH64 || (uint32_t)options->addressing > IPROF_INDIRECT)
         return IPROF_INVALID;
     if (options->isa == IPROF_ISA_HOST)
         options->isa = HOST_ISA;
-    if (!emitter_for(options->isa) || (options->isa != HOST_ISA && options->addressing != IPROF_PINNED))
+    if (!emitter_for(options->isa) || (options->isa != HOST_ISA && !has_base_register(options)))
         return IPROF_UNSUPPORTED;
     if (options->addressing == IPROF_GS && !request->layout.gs)
         return options->isa == IPROF_ISA_X86_64 ? IPROF_INVALID : IPROF_UNSUPPORTED;
@@ -90,15 +130,19 @@ static iprof_status build(struct sequence *out, struct request *request, struct 
     out->size = 0;
     if (request->id == THREAD_CHECK)
         return request->options.isa == HOST_ISA ? emitter->thread_check(out, request) : IPROF_UNSUPPORTED;
+    if (counter.kind != COUNTER_STAT)
+        request->amount = 1;
+    if (request->amount > INT32_MAX)
+        return IPROF_INVALID;
     request->instructions = request->layout.clock ? counter.instructions : 0;
     return emitter->count(out, request);
 }
 
 /* COUNTER_UNUSED asks for the thread check. */
-static int emit(void *code, size_t room, enum counter_kind kind, uint32_t id,
+static int emit(void *code, size_t room, enum counter_kind kind, uint32_t id, uint32_t amount,
                 const iprof_emit_options *options)
 {
-    struct request request = {.layout.size = sizeof request.layout, .id = id};
+    struct request request = {.layout.size = sizeof request.layout, .id = id, .amount = amount};
     struct sequence sequence;
     iprof_status status = iprof_layout_get(&request.layout);
 
@@ -119,15 +163,7 @@ static int emit(void *code, size_t room, enum counter_kind kind, uint32_t id,
         return status;
     if (code && sequence.size <= room) {
         memcpy(code, sequence.bytes, sequence.size);
-        if (request.layout.clock && kind == COUNTER_BLOCK)
-            ids_flag_counter(id, COUNTER_SIZE_IS_EMITTED);
-        if (id == THREAD_CHECK)
-            census_note_thread_check();
-        else if (request.options.addressing == IPROF_GS)
-            census_note_gs_code();
-        if (!was_used(&request.options))
-            atomic_fetch_or_explicit(&used[request.options.isa], uses_of(&request.options),
-                                     memory_order_relaxed);
+        note_use(&request, kind);
     }
     return (int)sequence.size;
 }
@@ -152,25 +188,42 @@ size_t emitter_recognize(iprof_isa isa, const iprof_layout *layout, const uint8_
 
 int iprof_emit_block_enter(void *code, size_t room, iprof_block_id block, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_BLOCK, block, options);
+    return emit(code, room, COUNTER_BLOCK, block, 1, options);
 }
 
 int iprof_emit_site_call(void *code, size_t room, iprof_site_id site, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_SITE, site, options);
+    return emit(code, room, COUNTER_SITE, site, 1, options);
 }
 
 int iprof_emit_exit_take(void *code, size_t room, iprof_exit_id exit, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_EXIT, exit, options);
+    return emit(code, room, COUNTER_EXIT, exit, 1, options);
 }
 
 int iprof_emit_edge_take(void *code, size_t room, iprof_edge_id edge, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_EDGE, edge, options);
+    return emit(code, room, COUNTER_EDGE, edge, 1, options);
+}
+
+int iprof_emit_stat_add(void *code, size_t room, iprof_stat_id stat, uint32_t amount,
+                        const iprof_emit_options *options)
+{
+    return emit(code, room, COUNTER_STAT, stat, amount, options);
 }
 
 int iprof_emit_thread_check(void *code, size_t room, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_UNUSED, THREAD_CHECK, options);
+    return emit(code, room, COUNTER_UNUSED, THREAD_CHECK, 0, options);
+}
+
+size_t iprof_emit_piece(const void *rest, size_t size_bytes, iprof_isa isa)
+{
+    const struct emitter *emitter = emitter_for(isa == IPROF_ISA_HOST ? HOST_ISA : isa);
+    uint8_t padded[MOST_INSTRUCTION_BYTES] = {0};
+
+    if (!emitter || !rest)
+        return 0;
+    memcpy(padded, rest, MIN(size_bytes, sizeof padded));
+    return MIN(emitter->instruction_size(padded), size_bytes);
 }

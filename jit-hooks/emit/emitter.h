@@ -15,6 +15,7 @@
 #endif
 
 #define THREAD_CHECK 0 /* In place of a counter's id. */
+#define MOST_INSTRUCTION_BYTES 15
 
 struct sequence {
     size_t size;
@@ -26,6 +27,7 @@ struct request {
     iprof_emit_options options;
     iprof_layout layout;
     uint32_t id;
+    uint32_t amount;      /* To add to that counter. Only a statistic's is ever more than 1. */
     int64_t instructions; /* To add to counter 0. */
 };
 
@@ -42,9 +44,12 @@ struct emitter {
     size_t (*skip)(const uint8_t *bytes, size_t at, size_t size);
     size_t alignment; /* Of instructions. */
 
+    /* The length of an instruction that this emitter writes. MOST_INSTRUCTION_BYTES are readable. */
+    size_t (*instruction_size)(const uint8_t *bytes);
+
     /*
-     * If a sequence starts at `bytes`, sets the options and id that would give it. It may also say yes to
-     * other code, so the caller builds the sequence and compares. IPROF_EMIT_MAX_BYTES are readable.
+     * If a sequence starts at `bytes`, sets the options, id and amount that would give it. It may also say
+     * yes to other code, so the caller builds the sequence and compares. IPROF_EMIT_MAX_BYTES are readable.
      */
     bool (*guess)(const uint8_t *bytes, struct request *request);
 };
@@ -80,10 +85,15 @@ static inline uint32_t lowest_register(uint32_t registers)
     return (uint32_t)__builtin_ctz(registers);
 }
 
-/* What to add to the pinned register, or to the thread's shift, to reach a counter. */
+static inline bool has_base_register(const iprof_emit_options *options)
+{
+    return options->addressing == IPROF_PINNED || options->addressing == IPROF_INDIRECT;
+}
+
+/* What to add to the context's base, or to the thread's shift, to reach a counter. */
 static inline int64_t counter_offset(const struct request *request, uint32_t id)
 {
-    return (request->options.addressing == IPROF_PINNED ? 0 : request->layout.bias) + 8 * (int64_t)id;
+    return (has_base_register(&request->options) ? 0 : request->layout.bias) + 8 * (int64_t)id;
 }
 
 /* The inverse, for guesses. The low 32 bits of the offset are enough. */

@@ -3,6 +3,7 @@
 
 #include "jit-hooks/emit/emitter.h"
 #include "runtime/host/host.h"
+#include "runtime/host/messages.h"
 
 #include <iprof/inline.h>
 #include <stdatomic.h>
@@ -33,6 +34,17 @@ _Static_assert(offsetof(struct iprof_thread_state, counters) == THREAD_COUNTERS 
 
 /* Whether vector registers may be wider than 128 bits. It is set before anyone has an address to call. */
 atomic_bool preserve_wide_vectors;
+
+/* What preserving_count() leaves to C. The id is not 0. */
+void preserving_count_slowly(uint32_t id);
+
+void preserving_count_slowly(uint32_t id)
+{
+    if (id > host.issued)
+        host_reject("the preserving hook");
+    else
+        iprof_site_call(id);
+}
 
 static void prepare(void)
 {

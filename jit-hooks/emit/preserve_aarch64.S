@@ -135,12 +135,12 @@ function preserving_count
     add x17, x17, :lo12:host+HOST_ISSUED
     ldar w17, [x17] /* From shards_issue(). */
     cmp w0, w17
-    b.hi 4b
+    b.hi 7f
     ldr w17, [x16, THREAD_ATTACHED]
     cbz w17, 7f
     ldr x17, [x16, THREAD_SHIFT]
     cbz x17, 3b
-7:  call_preserving iprof_site_call
+7:  call_preserving preserving_count_slowly
 end_function preserving_count
 
 #endif

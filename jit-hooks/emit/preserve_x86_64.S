@@ -92,8 +92,10 @@ function preserving_count
     ret
 
     .cfi_restore_state
-4:  cmp host+HOST_ISSUED(%rip), %edi
-    jae 3b
+4:  cmp $-1, %edi /* The id was 0. */
+    je 3b
+    cmp host+HOST_ISSUED(%rip), %edi
+    jae 5f
     cmpl $0, %fs:THREAD_ATTACHED(%rax)
     je 5f
     cmpq $0, %fs:THREAD_SHIFT(%rax)
@@ -106,7 +108,7 @@ function preserving_count
     .cfi_adjust_cfa_offset -8
     pop %rax
     .cfi_adjust_cfa_offset -8
-    call_preserving iprof_site_call
+    call_preserving preserving_count_slowly
 end_function preserving_count
 
 #endif

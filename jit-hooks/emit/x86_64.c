@@ -3,6 +3,7 @@
  *
  *   pinned         add qword [base + 8*id], 1                       8   clobbers the flags
  *   %gs            add qword gs:[bias + 8*id], 1                   10   the flags
+ *   indirect       mov S, [base + offset]; add qword [S + 8*id], 1  15   the flags and S
  *   thread-local   mov S, fs:[shift]; add qword [S + ...], 1       17   the flags and S
  *   a far bias     mov S, bias; add S, fs:[shift]; add qword ...   27   the flags and S
  *
@@ -124,7 +125,7 @@ static void put_adds(struct sequence *out, const struct request *request, uint32
         put_memory_op(out, is_far(request) ? ADD_LOAD : MOV_LOAD, base, NO_REGISTER,
                       (uint32_t)request->layout.shift_offset);
     }
-    put_add(out, request, base, request->id, 1);
+    put_add(out, request, base, request->id, request->amount);
     for (int64_t left = request->instructions, part; left; left -= part) {
         part = left > INT32_MAX ? INT32_MAX : left < INT32_MIN ? INT32_MIN : left;
         put_add(out, request, base, 0, part);
@@ -138,45 +139,87 @@ static void put_adds_keeping_flags(struct sequence *out, const struct request *r
     put_text(out, AX_TO_FLAGS);
 }
 
-/* The flags need rax and the address another register, so one of the two is borrowed, through the stack. */
-static void put_thread_local_keeping_flags(struct sequence *out, const struct request *request,
-                                           uint32_t scratch)
+/* Pushes a register, below the red zone. */
+static void put_borrow(struct sequence *out, uint32_t reg)
 {
-    uint32_t borrowed = scratch == RAX ? RCX : RAX;
-
     put_text(out, SKIP_RED_ZONE);
-    put_byte(out, PUSH + borrowed);
-    put_adds_keeping_flags(out, request, scratch == RAX ? RCX : scratch);
-    put_byte(out, POP + borrowed);
+    if (reg & 8)
+        put_byte(out, REX | REX_B);
+    put_byte(out, PUSH + (reg & 7));
+}
+
+static void put_give_back(struct sequence *out, uint32_t reg)
+{
+    if (reg & 8)
+        put_byte(out, REX | REX_B);
+    put_byte(out, POP + (reg & 7));
     put_text(out, REGAIN_RED_ZONE);
+}
+
+/* Has `put` write a sequence that needs the scratch register, which is saved around it if it is not free. */
+static iprof_status with_scratch(struct sequence *out, const struct request *request,
+                                 void (*put)(struct sequence *, const struct request *, uint32_t scratch))
+{
+    if (!request->options.scratch_registers)
+        return IPROF_INVALID;
+
+    uint32_t scratch = lowest_register(request->options.scratch_registers);
+
+    if (request->options.save_scratch)
+        put_borrow(out, scratch);
+    put(out, request, scratch);
+    if (request->options.save_scratch)
+        put_give_back(out, scratch);
+    return IPROF_OK;
+}
+
+/* Whether the form loads the counters' address into a register. */
+static bool loads_address(const iprof_emit_options *options)
+{
+    return options->addressing == IPROF_THREAD_LOCAL || options->addressing == IPROF_INDIRECT;
+}
+
+/* To keep the flags takes rax, and the address another register, so one of the two is then borrowed. */
+static void put_load_and_adds(struct sequence *out, const struct request *request, uint32_t scratch)
+{
+    const iprof_emit_options *options = &request->options;
+    uint32_t borrowed = scratch == RAX ? RCX : RAX;
+    uint32_t address = options->preserve_flags && scratch == RAX ? RCX : scratch;
+
+    if (options->preserve_flags)
+        put_borrow(out, borrowed);
+    if (options->addressing == IPROF_INDIRECT)
+        put_memory_op(out, MOV_LOAD, address, options->base_register, (uint32_t)options->base_offset);
+    (options->preserve_flags ? put_adds_keeping_flags : put_adds)(out, request, address);
+    if (options->preserve_flags)
+        put_give_back(out, borrowed);
+}
+
+static uint32_t direct_base(const iprof_emit_options *options)
+{
+    return options->addressing == IPROF_PINNED ? options->base_register : NO_REGISTER;
+}
+
+static void put_direct_keeping_flags(struct sequence *out, const struct request *request, uint32_t scratch)
+{
+    uint32_t base = direct_base(&request->options);
+
+    put_move(out, MOV_STORE, RAX, scratch);
+    put_adds_keeping_flags(out, request, base == RAX ? scratch : base);
+    put_move(out, MOV_LOAD, RAX, scratch);
 }
 
 static iprof_status count(struct sequence *out, const struct request *request)
 {
     const iprof_emit_options *options = &request->options;
-    bool thread_local = options->addressing == IPROF_THREAD_LOCAL;
-    uint32_t base = options->addressing == IPROF_PINNED ? options->base_register : NO_REGISTER;
 
-    if (!thread_local && is_far(request))
+    if (options->addressing != IPROF_THREAD_LOCAL && is_far(request))
         return IPROF_UNSUPPORTED;
-    if (!thread_local && !options->preserve_flags) {
-        put_adds(out, request, base);
-        return IPROF_OK;
-    }
-    if (!options->scratch_registers)
-        return IPROF_INVALID;
-
-    uint32_t scratch = lowest_register(options->scratch_registers);
-
-    if (!options->preserve_flags) {
-        put_adds(out, request, scratch);
-    } else if (thread_local) {
-        put_thread_local_keeping_flags(out, request, scratch);
-    } else {
-        put_move(out, MOV_STORE, RAX, scratch);
-        put_adds_keeping_flags(out, request, base == RAX ? scratch : base);
-        put_move(out, MOV_LOAD, RAX, scratch);
-    }
+    if (loads_address(options))
+        return with_scratch(out, request, put_load_and_adds);
+    if (options->preserve_flags)
+        return with_scratch(out, request, put_direct_keeping_flags);
+    put_adds(out, request, direct_base(options));
     return IPROF_OK;
 }
 
@@ -194,18 +237,13 @@ static void put_jump_over_attach(struct sequence *out, uint32_t opcode, uint32_t
     out->bytes[from - 1] = (uint8_t)(out->size - from);
 }
 
-static iprof_status thread_check(struct sequence *out, const struct request *request)
+static void put_thread_check(struct sequence *out, const struct request *request, uint32_t scratch)
 {
-    if (!request->options.scratch_registers)
-        return IPROF_INVALID;
-
-    uint32_t scratch = lowest_register(request->options.scratch_registers);
-
     if (!request->options.preserve_flags) {
         put_text(out, COMPARE_TLS);
         sequence_put(out, (uint32_t)request->layout.attached_offset, 5); /* Then the 0 to compare with. */
         put_jump_over_attach(out, 0x75, scratch);                        /* jne */
-        return IPROF_OK;
+        return;
     }
     put_move(out, MOV_STORE, RCX, scratch);
     put_text(out, LOAD_ECX_TLS);
@@ -213,7 +251,52 @@ static iprof_status thread_check(struct sequence *out, const struct request *req
     put_text(out, "\xE3\x02");            /* jrcxz past the jmp: the one test that needs no flags */
     put_jump_over_attach(out, 0xEB, RCX); /* jmp */
     put_move(out, MOV_LOAD, RCX, scratch);
-    return IPROF_OK;
+}
+
+static iprof_status thread_check(struct sequence *out, const struct request *request)
+{
+    return with_scratch(out, request, put_thread_check);
+}
+
+/* ---- Reading sequences back ---- */
+
+/* The length of a ModRM byte and of what follows it to give an address. */
+static size_t operand_size(const uint8_t *at)
+{
+    static const uint8_t displacements[] = {4, 1, 4}; /* By mode. We use mode 0 only for a bare address. */
+
+    return at[0] >= 0xC0 ? 1 : 1U + ((at[0] & 7) == RSP) + displacements[at[0] >> 6];
+}
+
+static size_t instruction_size(const uint8_t *bytes)
+{
+    const uint8_t *at = bytes;
+
+    at += *at == LOCK;
+    at += *at == FS || *at == GS;
+    at += (*at & 0xF0) == REX;
+
+    uint8_t opcode = *at++;
+    size_t size = (size_t)(at - bytes);
+
+    switch (opcode) {
+    case PUSH ... POP + 7:
+    case 0x9E ... 0x9F: /* sahf, lahf */
+        return size;
+    case MOV_IMM64 ... MOV_IMM64 + 7:
+        return size + 8;
+    case 0x0F: /* seto al */
+        return size + 2;
+    case ADD_IMM8:
+        return size + operand_size(at) + 1;
+    case ADD_IMM32:
+        return size + operand_size(at) + 4;
+    case ADD_LOAD:
+    case MOV_STORE ... 0x8D: /* mov, lea */
+        return size + operand_size(at);
+    default: /* A short jump, a call through a register, or add al. */
+        return size + 1;
+    }
 }
 
 /* Whether `at` could be a move from rax or rcx to the scratch register. */
@@ -228,18 +311,40 @@ static bool is_bias_load(const uint8_t *at)
     return (at[0] & ~REX_B) == (REX | REX_W) && (at[1] & ~7) == MOV_IMM64 && at[10] == FS;
 }
 
+/* Whether `at` is one of our adds, after any other prefix. */
+static bool is_add(const uint8_t *at)
+{
+    return (at[0] & ~REX_B) == (REX | REX_W | REX_R) && (at[1] == ADD_IMM8 || at[1] == ADD_IMM32);
+}
+
+/* Whether `at` could be the load of an indirect form. */
+static bool is_word_load(const uint8_t *at)
+{
+    return (at[0] & ~(REX_R | REX_B)) == (REX | REX_W) && at[1] == MOV_LOAD && at[2] >> 6 == 2;
+}
+
+/* Such loads are common in any code, so this looks at the next instruction too. 15 bytes are readable. */
+static bool is_word_load_and_add(const uint8_t *at)
+{
+    const uint8_t *next = at + 2 + operand_size(at + 2);
+
+    return is_word_load(at) && (*next == LOCK || is_add(next));
+}
+
 static size_t skip(const uint8_t *bytes, size_t at, size_t size)
 {
     for (; at + 8 <= size; at++) {
-        uint8_t first = bytes[at], second = bytes[at + 1];
+        uint8_t first = bytes[at];
 
+        if (bytes[at + 1] == MOV_LOAD && at + 15 <= size && is_word_load_and_add(bytes + at))
+            return at;
         if ((first & ~REX_B) == (REX | REX_W)) {
             if (is_save(bytes + at) ||
                 word_at(bytes + at + 1) == word_at((const uint8_t *)SKIP_RED_ZONE + 1) ||
                 (at + 10 < size && is_bias_load(bytes + at)))
                 return at;
         } else if (first == FS || first == GS || first == LOCK || first == (uint8_t)FLAGS_TO_AX[0] ||
-                   ((first & ~REX_B) == (REX | REX_W | REX_R) && second == ADD_IMM8)) {
+                   is_add(bytes + at)) {
             return at;
         }
     }
@@ -260,32 +365,45 @@ static bool guess_add(const uint8_t *at, struct request *request, uint32_t saved
 
     at += far ? 19 : thread_local ? 9 : 0;
     at += at[0] == LOCK;
-    options->addressing = thread_local ? IPROF_THREAD_LOCAL : at[0] == GS ? IPROF_GS : IPROF_PINNED;
+    if (options->addressing != IPROF_INDIRECT)
+        options->addressing = thread_local ? IPROF_THREAD_LOCAL : at[0] == GS ? IPROF_GS : IPROF_PINNED;
     at += at[0] == GS;
-    if ((at[0] & ~REX_B) != (REX | REX_W | REX_R) || at[1] != ADD_IMM8)
+    if (!is_add(at))
         return false;
 
     uint32_t base = operand_register(at);
+    const uint8_t *amount = at + 2 + operand_size(at + 2);
 
-    options->base_register = base == saved_in ? RAX : base;
-    if (!options->scratch_registers)
-        options->scratch_registers = 1U << (thread_local ? base : saved_in == NO_REGISTER ? RAX : saved_in);
-    return guess_counter(request, word_at(at + ((base & 7) == RSP ? 4 : 3)) +
-                                      (far ? (uint32_t)request->layout.bias : 0));
+    if (options->addressing == IPROF_PINNED)
+        options->base_register = base == saved_in ? RAX : base;
+    options->scratch_registers = 1U << (loads_address(options)    ? base
+                                        : saved_in == NO_REGISTER ? RAX
+                                                                  : saved_in);
+    request->amount = at[1] == ADD_IMM8 ? *amount : word_at(amount);
+    return guess_counter(request, word_at(amount - 4) + (far ? (uint32_t)request->layout.bias : 0));
 }
 
-static bool guess(const uint8_t *at, struct request *request)
+/* The register that is named in an opcode's low bits. `at` is the instruction's start. */
+static uint32_t opcode_register(const uint8_t *at)
+{
+    return (at[0] & 0xF0) == REX ? (at[0] & REX_B ? 8 : 0) | (at[1] & 7U) : at[0] & 7U;
+}
+
+/* What comes after any pushes. */
+static bool guess_body(const uint8_t *at, struct request *request)
 {
     iprof_emit_options *options = &request->options;
     uint32_t saved_in = NO_REGISTER;
 
     if (skip_text(&at, COMPARE_TLS)) {
-        at += 7 + LENGTH(SKIP_RED_ZONE);
-        options->scratch_registers = 1U << ((at[0] & REX_B ? 8 : 0) | (at[1] & 7));
+        options->scratch_registers = 1U << opcode_register(at + 7 + LENGTH(SKIP_RED_ZONE));
         return true;
     }
-    if (skip_text(&at, SKIP_RED_ZONE)) {
-        options->scratch_registers = *at++ == PUSH + RCX ? 1U << RAX : 0;
+    if (is_word_load(at)) {
+        options->addressing = IPROF_INDIRECT;
+        options->base_register = operand_register(at);
+        at += instruction_size(at);
+        options->base_offset = (int32_t)word_at(at - 4);
     } else if (is_save(at)) {
         saved_in = operand_register(at);
         at += 3;
@@ -299,6 +417,26 @@ static bool guess(const uint8_t *at, struct request *request)
     return guess_add(at, request, saved_in);
 }
 
+static bool guess(const uint8_t *at, struct request *request)
+{
+    iprof_emit_options *options = &request->options;
+    uint32_t pushed[2] = {0}, pushes = 0;
+
+    for (; pushes < 2 && skip_text(&at, SKIP_RED_ZONE); at += instruction_size(at))
+        pushed[pushes++] = opcode_register(at);
+    if (!guess_body(at, request))
+        return false;
+
+    bool borrows = request->id != THREAD_CHECK && options->preserve_flags && loads_address(options);
+
+    options->save_scratch = pushes > borrows;
+    if (options->save_scratch)
+        options->scratch_registers = 1U << pushed[0];
+    else if (pushed[0] == RCX)
+        options->scratch_registers = 1U << RAX;
+    return true;
+}
+
 const struct emitter x86_64_emitter = {
     .bases = 0xFFFF & ~(1U << RSP),
     .scratches = 0xFFFF & ~(1U << RSP),
@@ -307,5 +445,6 @@ const struct emitter x86_64_emitter = {
     .thread_check = thread_check,
     .skip = skip,
     .alignment = 1,
+    .instruction_size = instruction_size,
     .guess = guess,
 };

@@ -4,6 +4,17 @@
 struct subject subjects[SUBJECTS];
 iprof_layout layout = {.size = sizeof layout};
 
+#define STAT_EMITTER(amount)                                                                              \
+    static int emit_add_##amount(void *code, size_t room, uint32_t id, const iprof_emit_options *options) \
+    {                                                                                                     \
+        return iprof_emit_stat_add(code, room, id, amount, options);                                      \
+    }
+
+STAT_EMITTER(127)
+STAT_EMITTER(4095)
+STAT_EMITTER(4096)
+STAT_EMITTER(2147483647)
+
 static void register_subjects(void)
 {
     iprof_method_id method = iprof_method_register("subjects");
@@ -14,15 +25,19 @@ static void register_subjects(void)
         iprof_block_register(method, 1);
 
     const struct subject all[SUBJECTS] = {
-        {iprof_emit_block_enter, small, 3},
-        {iprof_emit_block_enter, large, 5000},
-        {iprof_emit_block_enter, huge, UINT32_MAX},
-        {iprof_emit_block_enter, empty, 0},
-        {iprof_emit_block_enter, iprof_block_register(method, 128), 128},
-        {iprof_emit_exit_take, iprof_exit_register(small, 1), -2},
-        {iprof_emit_exit_take, iprof_exit_register(huge, 0), -(int64_t)UINT32_MAX},
-        {iprof_emit_site_call, iprof_site_register(small, iprof_helper_register("helper")), 0},
-        {iprof_emit_edge_take, iprof_edge_register(small, large), 0},
+        {iprof_emit_block_enter, small, 3, 0},
+        {iprof_emit_block_enter, large, 5000, 0},
+        {iprof_emit_block_enter, huge, UINT32_MAX, 0},
+        {iprof_emit_block_enter, empty, 0, 0},
+        {iprof_emit_block_enter, iprof_block_register(method, 128), 128, 0},
+        {iprof_emit_exit_take, iprof_exit_register(small, 1), -2, 0},
+        {iprof_emit_exit_take, iprof_exit_register(huge, 0), -(int64_t)UINT32_MAX, 0},
+        {iprof_emit_site_call, iprof_site_register(small, iprof_helper_register("helper")), 0, 0},
+        {emit_add_127, iprof_stat_register("a"), 0, 126},
+        {emit_add_4095, iprof_stat_register("b"), 0, 4094},
+        {emit_add_4096, iprof_stat_register("c"), 0, 4095},
+        {emit_add_2147483647, iprof_stat_register("d"), 0, 2147483646},
+        {iprof_emit_edge_take, iprof_edge_register(small, large), 0, 0},
     };
 
     memcpy(subjects, all, sizeof all);
@@ -42,6 +57,9 @@ static uint32_t random_register(uint32_t allowed, uint64_t *seed)
 static void check_around(iprof_emit_options options, bool have_base, uint64_t *seed,
                          void (*check)(const iprof_emit_options *, uint64_t *))
 {
+    static const int32_t offsets[] = {0, 8, 32760, 32768, 1 << 24, -8, -(1 << 20), INT32_MIN};
+
+    options.base_offset = offsets[random_below(seed, sizeof offsets / sizeof *offsets)];
     if (!have_base)
         options.base_register = random_register(USABLE_BASES & ~options.scratch_registers, seed);
     while (__builtin_popcount(options.scratch_registers) < SCRATCHES_NEEDED)
@@ -54,18 +72,22 @@ void for_each_form(void (*check)(const iprof_emit_options *options, uint64_t *se
 {
     uint64_t seed = 1;
 
-    for (uint32_t form = 0; form < 4 * (LAST_ADDRESSING + 1); form++) {
+    for (uint32_t form = 0; form < 8 * (IPROF_INDIRECT + 1); form++) {
         iprof_emit_options options = {.size = sizeof options,
-                                      .addressing = form / 4,
+                                      .addressing = form / 8,
                                       .base_register = 3,
                                       .preserve_flags = form & 1,
-                                      .no_signal_handlers = form & 2};
+                                      .no_signal_handlers = form & 2,
+                                      .save_scratch = form & 4};
 
+        if (options.addressing == IPROF_GS && !has_gs())
+            continue;
         check(&options, &seed);
         for (uint32_t number = 0; number < 32; number++) {
             options.base_register = number;
             options.scratch_registers = 0;
-            if (USABLE_BASES >> number & 1 && options.addressing == IPROF_PINNED)
+            if (USABLE_BASES >> number & 1 &&
+                (options.addressing == IPROF_PINNED || options.addressing == IPROF_INDIRECT))
                 check_around(options, true, &seed, check);
             options.scratch_registers = 1U << number;
             if (USABLE_SCRATCHES >> number & 1)

@@ -22,15 +22,16 @@ struct subject {
     emitter_function *emit;
     uint32_t id;
     int64_t instructions;
+    uint32_t more_than_one; /* For a statistic: its amount, less 1. */
 };
 
-#define SUBJECTS 9
+#define SUBJECTS 13
 
 /* Counters of each kind, with ids and sizes that need each length of constant. */
 extern struct subject subjects[SUBJECTS];
 extern iprof_layout layout;
 
-/* Calls `check` for every addressing and flag, with each register as the scratch and as the base. */
+/* Calls `check` for every addressing and option, with each register as the scratch and as the base. */
 void for_each_form(void (*check)(const iprof_emit_options *options, uint64_t *seed));
 
 int check_refusals(void);

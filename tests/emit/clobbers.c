@@ -2,6 +2,8 @@
 #include "tests/emit/checks.h"
 #include "tests/emit/machine.h"
 
+#include "runtime/host/host.h"
+
 #include <iprof/context.h>
 #include <iprof/inline.h>
 
@@ -73,8 +75,11 @@ static uint32_t assert_changed_at_most(uint32_t registers, bool flags)
     return changed;
 }
 
+/* The registers that a sequence may change. */
 static uint32_t scratches(const iprof_emit_options *options)
 {
+    if (options->save_scratch)
+        return 0;
     return options->scratch_registers ? options->scratch_registers : DEFAULT_SCRATCHES;
 }
 
@@ -85,14 +90,17 @@ static bool may_change_flags(const iprof_emit_options *options)
 
 static void count_once(const iprof_emit_options *options, const struct subject *subject)
 {
-    bool one_instruction = may_change_flags(options) && options->addressing != IPROF_THREAD_LOCAL;
+    bool one_instruction =
+        may_change_flags(options) && (options->addressing == IPROF_PINNED || options->addressing == IPROF_GS);
     uint64_t *base = iprof_context_base(NULL), count = base[subject->id], clock = base[0];
 
     if (options->addressing == IPROF_PINNED)
         run.before.registers[options->base_register] = (uintptr_t)base;
+    if (options->addressing == IPROF_INDIRECT)
+        run.before.registers[options->base_register] = (uintptr_t)&base - (uintptr_t)options->base_offset;
     run.size = emitted(subject->emit(run.code, sizeof run.code, subject->id, options));
     execute(NULL);
-    assert_int_equal(base[subject->id], count + 1);
+    assert_int_equal(base[subject->id], count + 1 + subject->more_than_one);
     assert_int_equal(base[0] - clock, layout.clock ? subject->instructions : 0);
 
     uint32_t changed =
@@ -122,7 +130,8 @@ static void every_combination_of_flags_survives(void **state)
 
     (void)state;
     run.misalignment = 0;
-    for (options.addressing = 0; options.addressing <= LAST_ADDRESSING; options.addressing++) {
+    for (options.addressing = 0; options.addressing <= IPROF_INDIRECT;
+         options.addressing = next_addressing(options.addressing)) {
         run.before.flags = 0;
         do {
             count_once(&options, &subjects[0]);
@@ -138,7 +147,7 @@ static void check_thread_check(const iprof_emit_options *options, uint64_t *seed
     if (options->addressing != IPROF_THREAD_LOCAL || options->no_signal_handlers)
         return;
     machine_randomize(&run.before, seed);
-    run.misalignment = random_below(seed, 16);
+    run.misalignment = ON_X86 || !options->save_scratch ? random_below(seed, 16) : 0;
     run.size = emitted(iprof_emit_thread_check(run.code, sizeof run.code, options));
     execute_on_new_thread();
     assert_true(run.attached);
@@ -178,6 +187,17 @@ static void the_preserving_hook_keeps_everything_on_each_path(void **state)
     }
 }
 
+static void the_preserving_hook_reports_a_bad_id(void **state)
+{
+    bool reported = false;
+
+    (void)state;
+    iprof_preserving_hook()(iprof_method_register("not a counter"));
+    for (size_t i = 0; i < MOST_REJECTED_CALLS; i++)
+        reported |= strcmp((const char *)host.store->header->rejected[i], "the preserving hook") == 0;
+    assert_true(reported);
+}
+
 static thunk *interrupted;
 static uint64_t *interrupted_base;
 static _Atomic int interruptions; /* ThreadSanitizer holds signals back until an atomic access. */
@@ -193,21 +213,25 @@ static void a_signal_handler_may_run_the_same_code(void **state)
 {
     uint8_t *code = executable_memory(THUNK_BYTES);
     uint32_t id = subjects[0].id;
+    uint64_t *base = iprof_context_base(NULL);
 
     (void)state;
-    interrupted_base = iprof_context_base(NULL);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_in_handler}, NULL);
-    for (uint32_t form = 0; form < 2 * (LAST_ADDRESSING + 1); form++) {
-        iprof_emit_options options = {.addressing = form / 2, .preserve_flags = form & 1};
-        uint64_t expected = interrupted_base[id];
+    for (uint32_t form = 0; form < 4 * (IPROF_INDIRECT + 1); form++) {
+        iprof_emit_options options = {
+            .addressing = form / 4, .preserve_flags = form & 1, .save_scratch = form & 2};
+        uint64_t expected = base[id];
 
+        if (options.addressing == IPROF_GS && !has_gs())
+            continue;
+        interrupted_base = options.addressing == IPROF_INDIRECT ? (uint64_t *)&base : base;
         interrupted = make_thunk(code, iprof_emit_block_enter, id, options, false);
         interruptions = 0;
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
         for (; interruptions < 100; expected++)
             interrupted(interrupted_base);
         setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
-        assert_int_equal(interrupted_base[id], expected + (uint64_t)interruptions);
+        assert_int_equal(base[id], expected + (uint64_t)interruptions);
     }
 }
 
@@ -217,6 +241,7 @@ int check_clobbers(void)
         cmocka_unit_test(counting_changes_only_what_is_documented),
         cmocka_unit_test(every_combination_of_flags_survives),
         cmocka_unit_test(the_thread_check_attaches_and_keeps_everything_else),
+        cmocka_unit_test(the_preserving_hook_reports_a_bad_id),
         cmocka_unit_test(the_preserving_hook_keeps_everything_on_each_path),
         cmocka_unit_test(a_signal_handler_may_run_the_same_code),
     };

@@ -71,6 +71,12 @@ static void a_vms_own_increments_stay(void **state)
     put_own((uint32_t[]){0xF94002B0 | id << 10, 0x91000610, 0xF90002B0 | id << 10},
             12); /* The same, from x21. */
     hand_over_and_check(IPROF_ISA_AARCH64);
+
+    arm.addressing = IPROF_INDIRECT;
+    put_sequence(&subjects[0], &arm);
+    put_own((uint32_t[]){0xF9400691, 0xF9400230 | id << 10, 0x91000610, 0xF9000230 | id << 10},
+            16); /* Through the next word. */
+    hand_over_and_check(IPROF_ISA_AARCH64);
 }
 
 static void check_form(const iprof_emit_options *options, uint64_t *seed)

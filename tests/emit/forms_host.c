@@ -54,6 +54,8 @@ static const struct form {
     {"pinned", .options = {.addressing = IPROF_PINNED}},
     {"pinned_flags", .options = {.addressing = IPROF_PINNED, .preserve_flags = true}},
     {"pinned_plain", .options = {.addressing = IPROF_PINNED, .no_signal_handlers = true}},
+    {"indirect", .options = {.addressing = IPROF_INDIRECT}},
+    {"indirect_saved", .options = {.addressing = IPROF_INDIRECT, .save_scratch = true}},
 #if defined(__x86_64__)
     {"gs", .options = {.addressing = IPROF_GS}},
     {"gs_flags", .options = {.addressing = IPROF_GS, .preserve_flags = true}},
@@ -130,10 +132,13 @@ static void compile(const struct form *form, struct block *block, uint64_t *seed
 static void fire(struct worker *worker, size_t form, uint32_t i, enum hook hook)
 {
     const struct block *block = &blocks[form][i];
+    iprof_addressing addressing = forms[form].options.addressing;
+    uint64_t *base = addressing == IPROF_PINNED || addressing == IPROF_INDIRECT
+                         ? iprof_context_base(worker->context)
+                         : NULL;
 
     if (block->thunks[hook])
-        block->thunks[hook](
-            forms[form].options.addressing == IPROF_PINNED ? iprof_context_base(worker->context) : NULL);
+        block->thunks[hook](addressing == IPROF_INDIRECT ? (uint64_t *)&base : base);
     else
         forms[form].hooks[hook](block->ids[hook]);
     worker->hooks[form][i][hook]++;

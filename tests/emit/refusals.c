@@ -40,7 +40,8 @@ static void an_id_must_be_a_counter_of_the_right_kind(void **state)
             assert_int_equal(subjects[i].emit(NULL, 0, bad[j], NULL), IPROF_INVALID);
         for (size_t j = 0; j < SUBJECTS; j++)
             assert_int_equal(subjects[i].emit(NULL, 0, subjects[j].id, NULL) > 0,
-                             subjects[i].emit == subjects[j].emit);
+                             subjects[i].emit == subjects[j].emit ||
+                                 (subjects[i].more_than_one && subjects[j].more_than_one));
     }
 }
 
@@ -48,7 +49,7 @@ static void bad_options_are_refused(void **state)
 {
     (void)state;
     assert_int_equal(length_with(.isa = 99), IPROF_INVALID);
-    assert_int_equal(length_with(.addressing = 3), IPROF_INVALID);
+    assert_int_equal(length_with(.addressing = 4), IPROF_INVALID);
     assert_int_equal(length_with(.scratch_registers = 1U << STACK_POINTER | 3), IPROF_INVALID);
     assert_int_equal(length_with(.scratch_registers = 1U << 30 | 3), IPROF_INVALID);
     assert_int_equal(length_with(.addressing = IPROF_PINNED, .base_register = STACK_POINTER), IPROF_INVALID);
@@ -60,6 +61,12 @@ static void bad_options_are_refused(void **state)
     assert_int_equal(length_with(.isa = OTHER_ISA), IPROF_UNSUPPORTED);
     assert_int_equal(check_length_with(.isa = OTHER_ISA, .addressing = IPROF_PINNED), IPROF_UNSUPPORTED);
     assert_true(length_with(.isa = OTHER_ISA, .addressing = IPROF_PINNED) > 0);
+    assert_true(length_with(.isa = OTHER_ISA, .addressing = IPROF_INDIRECT) > 0);
+    assert_int_equal(length_with(.isa = IPROF_ISA_AARCH64, .addressing = IPROF_INDIRECT, .base_offset = 4),
+                     IPROF_INVALID);
+    assert_int_equal(length_with(.addressing = IPROF_INDIRECT, .base_register = STACK_POINTER),
+                     IPROF_INVALID);
+    assert_int_equal(iprof_emit_stat_add(NULL, 0, iprof_stat_register("a"), 1U << 31, NULL), IPROF_INVALID);
 }
 
 static void options_carry_their_size(void **state)
@@ -75,6 +82,9 @@ static void options_carry_their_size(void **state)
                      iprof_emit_block_enter(NULL, 0, id, NULL));
     newer.unknown = 1;
     assert_int_equal(iprof_emit_block_enter(NULL, 0, id, &newer.known), IPROF_INVALID);
+    newer.known = (iprof_emit_options){offsetof(iprof_emit_options, base_offset), .save_scratch = true};
+    assert_int_equal(iprof_emit_block_enter(NULL, 0, id, &newer.known),
+                     iprof_emit_block_enter(NULL, 0, id, NULL));
     newer.known.size = 0;
     assert_int_equal(iprof_emit_block_enter(NULL, 0, id, &newer.known), IPROF_INVALID);
 }
@@ -92,6 +102,10 @@ static void lengths_are_as_documented(void **state)
     assert_int_equal(length_with(.addressing = IPROF_PINNED, .preserve_flags = true), 21 + lock);
     assert_int_equal(length_with(.addressing = IPROF_GS, .preserve_flags = true),
                      far ? IPROF_INVALID : 23 + lock);
+    assert_int_equal(length_with(.addressing = IPROF_INDIRECT), 15 + lock);
+    assert_int_equal(length_with(.addressing = IPROF_INDIRECT, .preserve_flags = true), 37 + lock);
+    assert_int_equal(length_with(.addressing = IPROF_INDIRECT, .save_scratch = true), 32 + lock);
+    assert_int_equal(length_with(.addressing = IPROF_PINNED, .save_scratch = true), 8 + lock);
     assert_int_equal(check_length_with(.preserve_flags = false), 37);
     assert_int_equal(check_length_with(.preserve_flags = true), 44);
 #else

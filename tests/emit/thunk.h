@@ -18,11 +18,10 @@
 #define ON_X86 false
 #endif
 
-#define LAST_ADDRESSING (has_gs() ? IPROF_GS : IPROF_PINNED)
 #define THUNK_BYTES (2 * IPROF_EMIT_MAX_BYTES + 16)
 
 typedef int emitter_function(void *code, size_t room, uint32_t id, const iprof_emit_options *options);
-typedef void thunk(uint64_t *base); /* The pinned form has its base in the first argument. */
+typedef void thunk(uint64_t *base); /* The first argument is the base register. */
 
 static inline uint8_t *executable_memory(size_t size)
 {
@@ -47,6 +46,12 @@ static inline void crowd_if_asked(void)
 static inline bool has_gs(void)
 {
     return ON_X86 && !getenv("CROWDED");
+}
+
+/* The next addressing that this process can use, or one past the last. */
+static inline iprof_addressing next_addressing(iprof_addressing addressing)
+{
+    return addressing + 1 + (addressing + 1 == IPROF_GS && !has_gs());
 }
 
 static inline size_t emitted(int size)
