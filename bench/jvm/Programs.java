@@ -68,7 +68,7 @@ public class Programs {
             try (Connection database = DriverManager.getConnection("jdbc:h2:mem:")) {
                 Statement statement = database.createStatement();
                 statement.execute("create table item(id int primary key, kind int, name varchar); create index on item(kind)");
-                PreparedStatement insert = database.prepareStatement("insert into item values(?, mod(?1 * 31, 499), 'n' || ?1)");
+                PreparedStatement insert = database.prepareStatement("insert into item values(?1, mod(?1 * 31, 499), 'n' || ?1)");
                 long sum = 0;
                 for (int i = 0; i < 5020; i++) {
                     insert.setInt(1, i % 5000);

@@ -115,11 +115,15 @@ bool threads_on_vm_init(JNIEnv *jni, jthread thread)
 
 void JNICALL threads_on_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-    (void)jvmti;
+    jint frames = 0;
+
     if (!shift_field)
         return;
     exits_take_missed(jni);
     name_row(jni, thread);
+    (*jvmti)->GetFrameCount(jvmti, thread, &frames);
+    if (frames) /* It is in System.exit(), and its activations have yet to be ended. */
+        return;
     if (self.own) {
         switch_stack(NULL);
         point_at_shard(jni, thread);
