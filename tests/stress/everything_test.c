@@ -32,7 +32,7 @@ static struct worker {
 } workers[LANES];
 
 static uint64_t seed;
-static bool may_fork, paused;
+static bool sanitized, paused;
 static struct expected adjustment; /* As the library's own. */
 static struct expected *children;  /* In shared memory. */
 static pthread_rwlock_t stepping = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
@@ -169,9 +169,15 @@ static void stand_still(int signal)
 
 /* ---- What the main thread does to them ---- */
 
+/* ThreadSanitizer holds back the signal of a thread that waits for a lock, which a stopped one may have. */
+static int stopped_count(void)
+{
+    return sanitized ? 1 : LANES;
+}
+
 static void await_workers(void)
 {
-    for (int i = 0; i < LANES; i++)
+    for (int i = 0; i < stopped_count(); i++)
         while (sem_wait(&acknowledged) != 0)
             continue;
 }
@@ -182,7 +188,7 @@ static void stop_the_world(void)
     iprof_context *context = iprof_context_new("collector");
 
     stopping = true;
-    for (int i = 0; i < LANES; i++)
+    for (int i = 0; i < stopped_count(); i++)
         pthread_kill(workers[i].thread, SIGUSR1);
     await_workers();
     iprof_method_retire(dead);
@@ -295,7 +301,7 @@ static void disturb(struct lane *own_lane)
         stop_the_world();
     } else if (choice < 98) {
         control_at_rest();
-    } else if (may_fork) {
+    } else if (!sanitized) { /* Sanitizers' allocators do not survive a fork among threads. */
         fork_a_child(own_lane);
         expected_add(&adjustment, &own_lane->counted, !paused);
         own_lane->counted = (struct expected){0};
@@ -339,7 +345,7 @@ static void run_with(char *variable, const char *value)
     int status;
 
     seed = setting("STRESS_SEED", 1) * 100;
-    may_fork = !sanitizers || !*sanitizers; /* Their allocators do not survive a fork among threads. */
+    sanitized = sanitizers && *sanitizers;
     if (fork() == 0) {
         iprof_configure("IPROF", "1");
         iprof_configure("IPROF_QUIET", "1");
