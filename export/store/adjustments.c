@@ -114,7 +114,7 @@ static bool needs_pooling(const struct thread_counts *thread, const struct raw_c
 }
 
 static bool pool_thread(struct raw_counts *adjustment, const struct thread_counts *thread, uint64_t serial,
-                        const uint64_t totals[THREAD_TOTALS])
+                        const cost totals[THREAD_TOTALS])
 {
     struct thread_counts *into = raw_counts_get(adjustment, SERIAL_POOL);
     bool ok = into;
@@ -124,7 +124,7 @@ static bool pool_thread(struct raw_counts *adjustment, const struct thread_count
             ok = array_push(&into->entries, *entry);
     into = ok ? raw_counts_get(adjustment, serial) : NULL;
     for (unsigned i = 0; into && ok && i < THREAD_TOTALS; i++)
-        ok = keyed_append(into, TAG(KEYED_TOTAL, 0), i, totals[i], 0);
+        ok = keyed_append(into, TAG(KEYED_TOTAL, 0), i, (uint64_t)totals[i], 0);
     return into && ok;
 }
 
@@ -146,7 +146,7 @@ bool adjustment_follow_pooling(struct raw_counts *adjustment, const struct catal
 
     for (uint32_t i = 0; ok && i < chosen.threads.count; i++) {
         const struct thread_counts *thread = &chosen.threads.at[i];
-        uint64_t totals[THREAD_TOTALS];
+        cost totals[THREAD_TOTALS];
 
         derive_totals(totals, catalog, &derived.threads[i], thread);
         ok = pool_thread(adjustment, thread, pooled_as(now, thread->serial), totals);

@@ -121,7 +121,7 @@ static bool add_count(struct profile_thread *thread, uint32_t *places, struct pr
     struct profile_thread_count *known = *place < thread->counts.count ? &thread->counts.at[*place] : NULL;
 
     if (known && known->kind == count.kind && known->index == count.index) {
-        known->count += count.count;
+        profile_count_add(&known->count, count.count);
         return true;
     }
     *place = thread->counts.count;
@@ -137,19 +137,20 @@ static bool has_counted(const struct thread_counts *counts)
 }
 
 /* A pooled thread that only finished what others began can have a total below zero. */
-static void set_totals(struct profile_thread *thread, const uint64_t totals[THREAD_TOTALS])
+static void set_totals(struct profile_thread *thread, const cost totals[THREAD_TOTALS])
 {
     uint64_t *fields[THREAD_TOTALS] = {&thread->block_runs, &thread->instructions, &thread->helper_calls};
 
     for (unsigned i = 0; i < THREAD_TOTALS; i++)
-        *fields[i] = thread->pooled && (int64_t)totals[i] < 0 ? 0 : totals[i];
+        *fields[i] =
+            (uint64_t)(thread->pooled ? MAX((int64_t)totals[i], 0) : MIN(totals[i], COUNT_SATURATED));
 }
 
 static bool add_thread(struct profile_builder *builder, const struct thread_counts *counts,
                        const struct derived_thread *derived, uint32_t *const places[COUNT_KINDS])
 {
     struct profile *profile = builder->profile;
-    uint64_t totals[THREAD_TOTALS];
+    cost totals[THREAD_TOTALS];
 
     if (counts->serial == SERIAL_POOL) {
         add_stats(builder, counts, NONE);

@@ -88,7 +88,8 @@ bool store_control(struct store *store, enum control_action action,
     }
 }
 
-void store_take_turn(const struct store *store)
+bool store_take_turn(const struct store *store, struct error *error)
 {
-    fcntl(store->fd, F_OFD_SETLKW, &(struct flock){.l_type = F_WRLCK, .l_len = 1});
+    return fcntl(store->fd, F_SETLKW, &(struct flock){.l_type = F_WRLCK, .l_len = 1}) == 0 ||
+           fail_errno(error, errno, "cannot lock the profile's memory");
 }

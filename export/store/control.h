@@ -20,6 +20,6 @@ bool store_control(struct store *store, enum control_action action,
  * Other processes share two areas for their adjustments, so they take turns: this waits for one, which lasts
  * until the store is closed. The host has areas of its own, and never waits.
  */
-void store_take_turn(const struct store *store);
+bool store_take_turn(const struct store *store, struct error *error);
 
 #endif

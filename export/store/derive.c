@@ -323,7 +323,7 @@ void derived_free(struct derived *derived)
     array_free(&derived->touched);
 }
 
-static void add_item_to_totals(uint64_t totals[THREAD_TOTALS], const struct catalog *catalog,
+static void add_item_to_totals(cost totals[THREAD_TOTALS], const struct catalog *catalog,
                                struct item_count count)
 {
     const struct catalog_item *item = &catalog->items.at[count.item];
@@ -331,17 +331,17 @@ static void add_item_to_totals(uint64_t totals[THREAD_TOTALS], const struct cata
 
     if (item->kind == ITEM_BLOCK) {
         totals[TOTAL_BLOCK_RUNS] += count.count;
-        totals[TOTAL_INSTRUCTIONS] += count.count * operand;
+        totals[TOTAL_INSTRUCTIONS] += (cost)count.count * operand;
     } else if (item->kind == ITEM_EXIT) {
         uint32_t block_size = catalog_record(catalog, catalog->items.at[item->exit.block].record)->b;
 
-        totals[TOTAL_INSTRUCTIONS] -= count.count * (block_size - operand);
+        totals[TOTAL_INSTRUCTIONS] -= (cost)count.count * (block_size - operand);
     } else if (item->kind == ITEM_SITE && ID_CLASS(operand) == ID_HELPER) {
         totals[TOTAL_HELPER_CALLS] += count.count;
     }
 }
 
-void derive_totals(uint64_t totals[THREAD_TOTALS], const struct catalog *catalog,
+void derive_totals(cost totals[THREAD_TOTALS], const struct catalog *catalog,
                    const struct derived_thread *thread, const struct thread_counts *counts)
 {
     struct span indirect = keyed_of_kind(counts, KEYED_INDIRECT_CALLS);

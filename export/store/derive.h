@@ -40,8 +40,9 @@ bool derive_counts(struct derived *derived, const struct catalog *catalog, const
                    enum derive_mode mode);
 void derived_free(struct derived *derived);
 
-/* Adds up one thread. `counts` are the raw counts that `thread` was derived from. */
-void derive_totals(uint64_t totals[THREAD_TOTALS], const struct catalog *catalog,
+/* Adds up one thread, with room to pass 64 bits. `counts` are the raw counts that `thread` was derived from.
+ */
+void derive_totals(cost totals[THREAD_TOTALS], const struct catalog *catalog,
                    const struct derived_thread *thread, const struct thread_counts *counts);
 
 #endif

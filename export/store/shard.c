@@ -19,11 +19,12 @@ void shard_describe(struct shard *shard, struct store *store, uint32_t slot)
 uint32_t shard_next_touched(const struct store *store, int fd, uint32_t slot, uint32_t id)
 {
     uint64_t start = shard_offset(&store->geometry, slot);
-    off_t data = fd < 0 ? -1 : lseek(fd, (off_t)(start + id * sizeof(uint64_t)), SEEK_DATA);
+    off_t from = (off_t)(start + id * sizeof(uint64_t)), data = fd < 0 ? -1 : lseek(fd, from, SEEK_DATA);
+    bool none = fd >= 0 && data < 0 && errno == ENXIO; /* gVisor, for one, does not know SEEK_DATA. */
 
-    if (data < 0) /* Only ENXIO means that there is no data. gVisor, for one, does not know SEEK_DATA. */
-        return fd >= 0 && errno == ENXIO ? NONE : id;
-    return (uint32_t)MIN(((uint64_t)data - start) / sizeof(uint64_t), NONE);
+    if ((!none && data <= from) || !store_is_file(store, fd)) /* The host may have reused the descriptor. */
+        return id;
+    return none ? NONE : (uint32_t)MIN(((uint64_t)data - start) / sizeof(uint64_t), NONE);
 }
 
 static bool read_counters(struct store *store, const uint64_t *counters, uint32_t slot, uint32_t issued,

@@ -56,6 +56,12 @@ void *map_private(void *at, size_t size, int protection);
 /* Two processes that get the same number mean the same thing by a PID. */
 uint64_t pid_namespace(void);
 
+/* Whether the store's host is known to be in that namespace. Without /proc, a namespace reads as 0. */
+static inline bool store_shares_pids(const struct store_header *header, uint64_t namespace)
+{
+    return namespace && header->pid_namespace == namespace;
+}
+
 /* Copies one of the header's strings, which another process may have left unterminated. */
 #define store_text(copy, field) (memcpy(copy, field, sizeof(field)), (copy)[sizeof(field) - 1] = 0, (copy))
 

@@ -36,6 +36,7 @@ static uint32_t copy_method(struct profile *to, const struct profile *from, uint
     copy.module = profile_intern(to, profile_text(from, method->module));
     copy.name = profile_intern(to, profile_text(from, method->name));
     copy.tier = profile_intern(to, profile_text(from, method->tier));
+    copy.unit = profile_intern(to, profile_text(from, method->unit));
     return profile_add_method(to, &copy);
 }
 

@@ -58,7 +58,10 @@ typedef struct iprof_row {
 IPROF_API iprof_status iprof_snapshot_take(iprof_snapshot **out);
 IPROF_API void iprof_snapshot_free(iprof_snapshot *snapshot);
 
-/* A NULL snapshot reads as empty. */
+/*
+ * A NULL snapshot reads as empty. Units are never added: if methods have several, the total and the threads
+ * cover those of the unit that iprof_set_unit() first named.
+ */
 IPROF_API iprof_counts iprof_snapshot_total(const iprof_snapshot *snapshot);
 
 /** Fill `row` with method number `index`, hottest first. False past the last. */

@@ -1,5 +1,7 @@
 #include "runtime/control/snapshot.h"
 
+#include "export/profile/model/unit.h"
+#include "export/profile/select.h"
 #include "export/profile/totals.h"
 #include "runtime/host/guard.h"
 #include "runtime/host/options.h"
@@ -21,16 +23,11 @@ static iprof_counts counts_of(const struct profile *profile, const struct method
                           totals->estimate || (profile->flags & PROFILE_INCOMPLETE)};
 }
 
-static bool list_rows(struct iprof_snapshot *snapshot, struct error *error)
+static bool list_methods(struct iprof_snapshot *snapshot, const struct totals *totals)
 {
     const struct profile *profile = &snapshot->profile;
-    struct totals totals;
     bool ok = true;
 
-    if (!totals_compute(&totals, profile, error))
-        return false;
-    totals.all.estimate |= snapshot->total.estimate;
-    snapshot->total = counts_of(profile, &totals.all);
     array_each (method, &profile->methods)
         if (method->kind == METHOD_GENERATED)
             ok = ok &&
@@ -38,7 +35,18 @@ static bool list_rows(struct iprof_snapshot *snapshot, struct error *error)
                             (iprof_row){profile_text(profile, method->name),
                                         profile_text(profile, method->module),
                                         profile_text(profile, method->tier),
-                                        counts_of(profile, &totals.methods[method - profile->methods.at])});
+                                        counts_of(profile, &totals->methods[method - profile->methods.at])});
+    array_sort(&snapshot->methods, compare_rows);
+    return ok;
+}
+
+static bool list_threads(struct iprof_snapshot *snapshot, const struct profile *profile,
+                         struct totals *totals)
+{
+    bool ok = true;
+
+    totals->all.estimate |= snapshot->total.estimate;
+    snapshot->total = counts_of(profile, &totals->all);
     array_each (thread, &profile->threads)
         ok = ok &&
              array_push(&snapshot->threads, (iprof_row){profile_text(profile, thread->name),
@@ -46,8 +54,23 @@ static bool list_rows(struct iprof_snapshot *snapshot, struct error *error)
                                                         "",
                                                         {0, thread->block_runs, thread->instructions,
                                                          thread->helper_calls, snapshot->total.estimate}});
-    array_sort(&snapshot->methods, compare_rows);
     array_sort(&snapshot->threads, compare_rows);
+    return ok;
+}
+
+static bool list_rows(struct iprof_snapshot *snapshot, struct error *error)
+{
+    const struct profile *profile = &snapshot->profile;
+    struct totals totals = {0};
+    bool ok = totals_compute(&totals, profile, error) && list_methods(snapshot, &totals);
+
+    if (ok && unit_is_mixed(profile)) {
+        totals_free(&totals);
+        ok = select_unit(&snapshot->one_unit, profile, profile_text(profile, profile->unit), error) &&
+             totals_compute(&totals, &snapshot->one_unit, error);
+        profile = &snapshot->one_unit;
+    }
+    ok = ok && list_threads(snapshot, profile, &totals);
     totals_free(&totals);
     return ok;
 }
@@ -94,6 +117,7 @@ void iprof_snapshot_free(iprof_snapshot *snapshot)
     GUARD(guard, 0);
 
     profile_free(&snapshot->profile);
+    profile_free(&snapshot->one_unit);
     thread_counts_free(&snapshot->counts_by_id);
     array_free(&snapshot->methods);
     array_free(&snapshot->threads);

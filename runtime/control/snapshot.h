@@ -7,7 +7,9 @@
 #include <iprof/control.h>
 
 struct iprof_snapshot {
-    struct profile profile; /* It owns the rows' strings. */
+    struct profile profile;
+    struct profile one_unit;
+    /* The part that is totalled, if the profile has several units. */ /* It owns the rows' strings. */
     struct thread_counts counts_by_id;
     iprof_counts total;
     ARRAY(iprof_row) methods, threads;

@@ -23,11 +23,14 @@
 /* A page that the kernel zeroes in every child. Our handler sets it again. */
 static _Atomic(volatile bool *) handled;
 
+/* Where the kernel cannot do that, as under gVisor: the process that our handler last ran in. Otherwise 0. */
+static _Atomic pid_t handled_pid;
+
 bool host_is_foreign_child(void)
 {
     volatile bool *page = atomic_load_explicit(&handled, memory_order_acquire); /* From fork_open(). */
 
-    return page && !*page;
+    return page && (!*page || (handled_pid && handled_pid != getpid()));
 }
 
 bool fork_open(void)
@@ -35,7 +38,8 @@ bool fork_open(void)
     bool *page = map_private(NULL, 1, PROT_READ | PROT_WRITE);
 
     if (page) {
-        madvise(page, 1, MADV_WIPEONFORK);
+        if (madvise(page, 1, MADV_WIPEONFORK) != 0)
+            handled_pid = getpid();
         *page = true;
     }
     return host_offer(&handled, page, 1);
@@ -95,6 +99,8 @@ static void in_child(void)
 
     guard_after_fork();
     host.forks++;
+    if (handled_pid)
+        handled_pid = getpid();
     if (host.stage == HOST_UNDECIDED) { /* Another thread may have been starting the parent's profile. */
         host.store = NULL;
         host.spare = NULL;

@@ -127,7 +127,7 @@ static bool take_over_lease(struct ancestor *ancestor, uint16_t index, uint32_t 
 {
     const struct store_header *header = ancestor->store->header;
     uint64_t word = index == NO_LEASE ? 0 : header->leases[index];
-    uint32_t holder = header->pid_namespace == own->header->pid_namespace ? (uint32_t)own->header->pid : 0;
+    uint32_t holder = store_shares_pids(header, own->header->pid_namespace) ? (uint32_t)own->header->pid : 0;
 
     if (LEASE_STATE(word) != LEASE_PENDING || LEASE_HOLDER(word) != pending.second)
         return false;

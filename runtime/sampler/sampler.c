@@ -33,9 +33,10 @@ static _Atomic int sample_signal; /* 0 until it is chosen, and -1 if none is fre
 static _Atomic uint64_t charged_ns;
 static _Atomic bool stopped;
 
-static void set_timer(const struct sampling *sampling, long ns)
+static bool set_timer(const struct sampling *sampling, long ns)
 {
-    syscall(SYS_timer_settime, sampling->timer, 0, &(struct itimerspec){.it_value.tv_nsec = ns}, NULL);
+    return syscall(SYS_timer_settime, sampling->timer, 0, &(struct itimerspec){.it_value.tv_nsec = ns},
+                   NULL) == 0;
 }
 
 static uint64_t take_time(struct sampling *sampling)
@@ -167,7 +168,8 @@ static void start_timer(struct sampling *sampling)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sample_signal};
 
     event.sigev_notify_thread_id = gettid();
-    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampling->timer) != 0) {
+    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampling->timer) != 0 ||
+        !set_timer(sampling, 0)) {
         if (!said)
             host_say("some threads' time will not be sampled: no timer could be made (error %d)", errno);
         said = true;

@@ -53,11 +53,14 @@ bool census_is_only_thread(void)
     DIR *tasks = opendir("/proc/self/task");
     unsigned running = 0;
 
-    for (struct dirent *entry; tasks && running <= 1 && (entry = readdir(tasks));)
+    for (struct dirent *entry; tasks && running <= 1 && (errno = 0, entry = readdir(tasks));)
         running += *entry->d_name != '.' && !is_exiting(dirfd(tasks), entry->d_name);
+
+    bool alone = running == 1 && !errno;
+
     if (tasks)
         closedir(tasks);
-    return running == 1;
+    return alone;
 }
 
 /* ---- %gs ---- */

@@ -68,8 +68,8 @@ static void point_at_context(void)
     state->counters = counters;
     state->shift = (uintptr_t)counters - (uintptr_t)host.spare;
     state->limit = 0; /* The next hook works out whether plain adds will do. */
-    if (atomic_load_explicit(&host.gs, memory_order_relaxed))
-        set_gs(state->shift);
+    if (atomic_load_explicit(&host.gs, memory_order_relaxed) && !set_gs(state->shift))
+        host_lose(LOSS_INHERITED_GS);
 }
 
 /* ---- A thread's life ---- */

@@ -267,7 +267,7 @@ void processes_each(void (*visit)(pid_t pid, struct store *store, void *data), v
 static bool has_ended(int fd, const struct store_header *header)
 {
     return flock(fd, LOCK_SH | LOCK_NB) == 0 ||
-           (header->pid > 0 && header->pid_namespace == pid_namespace() && kill(header->pid, 0) != 0 &&
+           (header->pid > 0 && store_shares_pids(header, pid_namespace()) && kill(header->pid, 0) != 0 &&
             errno == ESRCH);
 }
 

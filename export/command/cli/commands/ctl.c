@@ -4,6 +4,8 @@
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/process.h"
 #include "export/output/publish.h"
+#include "export/profile/model/unit.h"
+#include "export/profile/select.h"
 #include "export/profile/totals.h"
 #include "export/store/control.h"
 #include "export/store/profile.h"
@@ -23,6 +25,24 @@ static void print_field(struct sink *out, const char *name, const char *value)
     sink_printf(out, "%-13s ", name);
     text_write_printable(out, value);
     sink_char(out, '\n');
+}
+
+/* A line for each unit, which is named if there are several. */
+static void print_instructions(struct sink *out, const struct profile *profile, const struct totals *totals)
+{
+    unit_list units = {0};
+
+    if (!units_gather(&units, profile) || (!units.count && !array_push(&units, "")))
+        cli_die("out of memory");
+    array_each (unit, &units) {
+        sink_printf(out, "%-13s %" PRIu64, "instructions", totals_of_unit(totals, profile, *unit));
+        if (units.count > 1) {
+            sink_char(out, ' ');
+            text_write_printable(out, unit_name(*unit));
+        }
+        sink_printf(out, "%s\n", totals->all.estimate ? " (estimate)" : "");
+    }
+    array_free(&units);
 }
 
 static void print_status(struct sink *out, struct store *store, pid_t pid)
@@ -45,8 +65,7 @@ static void print_status(struct sink *out, struct store *store, pid_t pid)
     sink_printf(out, "%-13s %" PRIu32 " of %" PRIu32 "\n", "counters", store->header->issued,
                 store->geometry.capacity - 1);
     sink_printf(out, "%-13s %" PRIu32 "\n", "threads", profile.threads.count);
-    sink_printf(out, "%-13s %" PRIu64 "%s\n", "instructions", totals.all.instructions,
-                totals.all.estimate ? " (estimate)" : "");
+    print_instructions(out, &profile, &totals);
     input_warn(&profile);
     totals_free(&totals);
     profile_free(&profile);
@@ -71,7 +90,8 @@ static void become_owner(const struct store *store)
 static bool control(struct store *store, enum control_action action, const char *label, char path[PATH_MAX],
                     struct error *error)
 {
-    store_take_turn(store);
+    if (!store_take_turn(store, error))
+        return false;
     return action == CONTROL_DUMP ? publish_dump(store, label, path, error)
                                   : store_control(store, action, NULL, NULL, error);
 }
