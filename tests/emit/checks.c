@@ -25,19 +25,19 @@ static void register_subjects(void)
         iprof_block_register(method, 1);
 
     const struct subject all[SUBJECTS] = {
-        {iprof_emit_block_enter, small, 3, 0},
-        {iprof_emit_block_enter, large, 5000, 0},
-        {iprof_emit_block_enter, huge, UINT32_MAX, 0},
-        {iprof_emit_block_enter, empty, 0, 0},
-        {iprof_emit_block_enter, iprof_block_register(method, 128), 128, 0},
-        {iprof_emit_exit_take, iprof_exit_register(small, 1), -2, 0},
-        {iprof_emit_exit_take, iprof_exit_register(huge, 0), -(int64_t)UINT32_MAX, 0},
-        {iprof_emit_site_call, iprof_site_register(small, iprof_helper_register("helper")), 0, 0},
-        {emit_add_127, iprof_stat_register("a"), 0, 126},
-        {emit_add_4095, iprof_stat_register("b"), 0, 4094},
-        {emit_add_4096, iprof_stat_register("c"), 0, 4095},
-        {emit_add_2147483647, iprof_stat_register("d"), 0, 2147483646},
-        {iprof_emit_edge_take, iprof_edge_register(small, large), 0, 0},
+        {iprof_emit_block_enter, small, 1, 3},
+        {iprof_emit_block_enter, large, 1, 5000},
+        {iprof_emit_block_enter, huge, 1, UINT32_MAX},
+        {iprof_emit_block_enter, empty, 1, 0},
+        {iprof_emit_block_enter, iprof_block_register(method, 128), 1, 128},
+        {iprof_emit_exit_take, iprof_exit_register(small, 1), 1, -2},
+        {iprof_emit_exit_take, iprof_exit_register(huge, 0), 1, -(int64_t)UINT32_MAX},
+        {iprof_emit_site_call, iprof_site_register(small, iprof_helper_register("helper")), 1, 0},
+        {emit_add_127, iprof_stat_register("a"), 127, 0},
+        {emit_add_4095, iprof_stat_register("b"), 4095, 0},
+        {emit_add_4096, iprof_stat_register("c"), 4096, 0},
+        {emit_add_2147483647, iprof_stat_register("d"), 2147483647, 0},
+        {iprof_emit_edge_take, iprof_edge_register(small, large), 1, 0},
     };
 
     memcpy(subjects, all, sizeof all);

@@ -21,8 +21,8 @@
 struct subject {
     emitter_function *emit;
     uint32_t id;
+    uint32_t amount; /* That it adds to the counter. */
     int64_t instructions;
-    uint32_t more_than_one; /* For a statistic: its amount, less 1. */
 };
 
 #define SUBJECTS 13

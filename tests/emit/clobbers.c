@@ -100,7 +100,7 @@ static void count_once(const iprof_emit_options *options, const struct subject *
         run.before.registers[options->base_register] = (uintptr_t)&base - (uintptr_t)options->base_offset;
     run.size = emitted(subject->emit(run.code, sizeof run.code, subject->id, options));
     execute(NULL);
-    assert_int_equal(base[subject->id], count + 1 + subject->more_than_one);
+    assert_int_equal(base[subject->id], count + subject->amount);
     assert_int_equal(base[0] - clock, layout.clock ? subject->instructions : 0);
 
     uint32_t changed =

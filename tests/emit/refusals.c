@@ -41,7 +41,7 @@ static void an_id_must_be_a_counter_of_the_right_kind(void **state)
         for (size_t j = 0; j < SUBJECTS; j++)
             assert_int_equal(subjects[i].emit(NULL, 0, subjects[j].id, NULL) > 0,
                              subjects[i].emit == subjects[j].emit ||
-                                 (subjects[i].more_than_one && subjects[j].more_than_one));
+                                 (subjects[i].amount > 1 && subjects[j].amount > 1));
     }
 }
 
