@@ -151,6 +151,7 @@ static bool add_stretch(struct splitter *splitter, struct block_walk *walk, stru
             break;
         executed += (cost)taken * (exit->executed - first);
         walk->running -= taken;
+        runs -= exit->executed ? 0 : taken; /* It left before the block's first instruction. */
     }
     executed += (cost)walk->running * (end - first);
     walk->instruction = end;
