@@ -1,6 +1,6 @@
 # `make bench-NAME` runs the benchmark in the folder NAME, which prints ratios against a peer timed in the same run.
 
-BENCHES := callgrind counters emulators export hooks jvm merge programs runtime scale time
+BENCHES := callgrind counters emulators export hooks jit jvm merge programs runtime scale time
 
 .PHONY: bench $(BENCHES:%=bench-%)
 bench:
@@ -80,6 +80,14 @@ $(BUILD)/bin/hooks-bench: $(call objects,bench/hooks/hooks.c) $(BUILD)/lib/libem
 
 bench-hooks: $(BUILD)/bin/hooks-bench
 	@bench/hooks/run
+
+# bench-jit
+
+$(BUILD)/bin/jit_bench: $(call objects,bench/jit/jit.c) $(LIBRARY)
+	$(LINK) $< $(USE_LIBRARY) -o $@
+
+bench-jit: $(BUILD)/bin/jit_bench
+	@bench/jit/run
 
 # bench-jvm
 
