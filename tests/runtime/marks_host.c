@@ -42,6 +42,26 @@ static int count_through_gs(iprof_block_id block, bool attach)
     return 0;
 }
 
+static void *enter(void *block)
+{
+    iprof_block_enter(*(iprof_block_id *)block);
+    return NULL;
+}
+
+/* So many threads end that the later ones keep only their totals. */
+static int pool_threads(iprof_block_id block, bool describe_late)
+{
+    pthread_t thread;
+
+    for (int i = 0; i < 600; i++) {
+        if (i == (describe_late ? 500 : 0))
+            iprof_block_always_calls(block, 0, iprof_helper_register("helper"));
+        pthread_create(&thread, NULL, enter, &block);
+        pthread_join(thread, NULL);
+    }
+    return 0;
+}
+
 /* The argument is the name of the call to give `id` to. */
 static void misuse(const char *call, iprof_block_id block, uint32_t id)
 {
@@ -67,6 +87,8 @@ int main(int argc, char **argv)
         return 1;
     if (strcmp(argv[1], "gs") == 0)
         return count_through_gs(block, strcmp(argv[2], "attached") == 0);
+    if (strcmp(argv[1], "pool") == 0)
+        return pool_threads(block, strcmp(argv[2], "late") == 0);
     iprof_block_enter(block);
     for (int i = 0; i < 1000; i++)
         misuse(argv[1], block, strcmp(argv[2], "0") == 0 ? 0 : NEVER_ISSUED);

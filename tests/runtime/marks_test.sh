@@ -19,3 +19,10 @@ marks_host gs unattached 2>err
 contains "$(cat err)" "attach every thread"
 contains "$(iprof report 2>&1)" "attach every thread"
 same "$(marks_host gs attached 2>&1)$(work)" 20000000
+
+# A call that is described late counts in full, but not in the rows of threads that were pooled before.
+for when in early:0 late:1; do
+    marks_host pool "${when%:*}"
+    same "$(total iprof-out/latest/helpers.tsv calls)" 600
+    same "$(cells iprof-out/latest/threads.tsv estimate pooled 1 | sort -u)" "${when#*:}"
+done

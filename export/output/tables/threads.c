@@ -20,10 +20,23 @@ static bool ran_an_estimate(const struct profile *profile, const struct profile_
     return thread->pooled;
 }
 
+/* A pooled thread's totals miss a call or a size that was described after the thread ended. */
+static bool threads_add_up(const struct view *view)
+{
+    uint64_t instructions = 0, helper_calls = 0;
+
+    array_each (thread, &view->profile->threads) {
+        profile_count_add(&instructions, thread->instructions);
+        profile_count_add(&helper_calls, thread->helper_calls);
+    }
+    return instructions == view->totals.all.instructions && helper_calls == view->totals.all.helper_calls;
+}
+
 static void add_estimates(const struct view *view, struct table *table)
 {
     const struct profile *profile = view->profile;
-    bool extra_estimate = false;
+    bool extra_estimate = false,
+         pooled_estimate = view->extra_count || profile->one_unit || !threads_add_up(view);
 
     for (uint32_t i = 0; i < view->extra_count; i++)
         extra_estimate |= view->extras[i].estimate;
@@ -31,8 +44,7 @@ static void add_estimates(const struct view *view, struct table *table)
     for (uint32_t i = 0; i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.at[i];
 
-        table_mark_estimate(table, i,
-                            extra_estimate || ((view->extra_count || profile->one_unit) && thread->pooled));
+        table_mark_estimate(table, i, extra_estimate || (pooled_estimate && thread->pooled));
         table_mark_estimate(table, i, view->totals.all.estimate && ran_an_estimate(profile, thread));
     }
 }
