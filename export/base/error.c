@@ -7,15 +7,14 @@
 
 void error_format(struct error *error, int code, const char *format, ...)
 {
-    char what[sizeof error->text - 128], reason[120]; /* Apart, since an argument may be error->text. */
+    char what[sizeof error->text - 128]; /* Apart, since an argument may be error->text. */
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
     error->code = code;
-    snprintf(error->text, sizeof error->text, "%s%s%s", what, code ? ": " : "",
-             code ? strerror_r(code, reason, sizeof reason) : "");
+    snprintf(error->text, sizeof error->text, "%s%s%s", what, code ? ": " : "", code ? strerror(code) : "");
 }
 
 void error_no_memory(struct error *error)

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static void fail(struct folder *folder, const char *file, int code)
@@ -148,13 +149,13 @@ static bool is_ours(const char *file)
 /* getdents64() because opendir() allocates, and this may be cleaning up after memory ran out. */
 void folder_remove(const char *path)
 {
-    _Alignas(struct dirent64) char entries[1024];
+    _Alignas(struct dirent) char entries[1024];
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
-    for (ssize_t size; fd >= 0 && (size = getdents64(fd, entries, sizeof entries)) > 0;) {
-        for (const char *at = entries; at < entries + size; at += ((const struct dirent64 *)at)->d_reclen)
-            if (is_ours(((const struct dirent64 *)at)->d_name))
-                unlinkat(fd, ((const struct dirent64 *)at)->d_name, 0);
+    for (ssize_t size; fd >= 0 && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
+        for (const char *at = entries; at < entries + size; at += ((const struct dirent *)at)->d_reclen)
+            if (is_ours(((const struct dirent *)at)->d_name))
+                unlinkat(fd, ((const struct dirent *)at)->d_name, 0);
     }
     if (fd >= 0)
         close(fd);

@@ -9,8 +9,7 @@
 #include <stdatomic.h>
 
 #if defined(__x86_64__)
-#include <sys/platform/x86.h>
-#define HAS_WIDE_VECTORS CPU_FEATURE_PRESENT(OSXSAVE)
+#define HAS_WIDE_VECTORS (__builtin_cpu_init(), __builtin_cpu_supports("avx"))
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
 #define HAS_WIDE_VECTORS (getauxval(AT_HWCAP) & HWCAP_SVE)

@@ -24,6 +24,9 @@ enum {
 
 /* clone() by its other name, which sanitizers do not mistake for a fork. */
 int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
+#ifndef __GLIBC__
+#define __clone clone /* musl has only the one name. */
+#endif
 
 /* The folder and owner of libiprof.so. The folder is "" if the library was linked into some other file. */
 static char library_folder[PATH_MAX];

@@ -64,9 +64,14 @@ static iprof_block_id interpreted_block(void)
 
 static const struct link_map *object_at(uintptr_t address)
 {
+#ifdef __GLIBC__
     struct dl_find_object object;
 
     return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+#else
+    (void)address; /* musl has no such lookup that is safe in a signal handler. */
+    return NULL;
+#endif
 }
 
 /* The file may be unloaded, or the host dead, by the time that anyone reads the sample. */
