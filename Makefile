@@ -6,7 +6,7 @@
 # make bench      every benchmark; bench-NAME runs one
 # make fuzz       every fuzzer, for FUZZ_SECONDS each; fuzz-NAME runs one
 # make install    honours PREFIX and DESTDIR
-# make dist deb   a source tarball, and a Debian package, in build/
+# make dist deb   a source tarball with iprof_embed.h in it, and a Debian package, in build/
 #
 # V=1 prints each command in full. docs/building.md has the other variables.
 # SANITIZE=address,undefined or SANITIZE=thread builds with sanitizers; give it its own BUILD folder.
@@ -63,8 +63,10 @@ COMPILE      = $(call step,CC) $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibil
 LINK         = $(call step,LD) $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 ARCHIVE      = $(call step,AR) rm -f $@ && $(AR) qcs $@ $^
 
-# $(call link_library,ARGUMENTS) makes libNAME.so.1.2.3, and the links libNAME.so.1 and libNAME.so.
-link_library = $(LINK) -shared -Wl,-soname,$(@F).$(MAJOR),-z,now $(if $(SANITIZE),,-z defs) $(1) -o $@.$(VERSION) && \
+# $(call link_library,ARGUMENTS) makes libNAME.so.1.2.3, and the links libNAME.so.1 and libNAME.so. A prerequisite
+# NAME.map is its version script.
+link_library = $(LINK) -shared -Wl,-soname,$(@F).$(MAJOR),-z,now $(if $(SANITIZE),,-z defs) $(1) \
+               $(addprefix -Xlinker --version-script=,$(filter %.map,$^)) -o $@.$(VERSION) && \
                ln -sf $(@F).$(VERSION) $@.$(MAJOR) && ln -sf $(@F).$(MAJOR) $@
 
 LIBRARY     := $(BUILD)/lib/libiprof.so

@@ -18,8 +18,8 @@ no-library:
 endif
 
 # nodelete: threads that end after dlclose still run our key destructor.
-$(LIBRARY): $(LIBRARY_OBJECTS)
-	$(call link_library,-z nodelete -Xlinker -Bsymbolic-functions $^ $(LIBRARY_LIBS))
+$(LIBRARY): $(LIBRARY_OBJECTS) runtime/exports.map
+	$(call link_library,-z nodelete -Xlinker -Bsymbolic-functions $(filter %.o,$^) $(LIBRARY_LIBS))
 
 # One object with only the iprof_* symbols global, so that no internal name meets one of the host's.
 $(BUILD)/obj/iprof.o: $(LIBRARY_OBJECTS)

@@ -18,7 +18,6 @@ $(BASE_ARCHIVE): $(call objects,$(call sources,export/base))
 LLVM_CONFIG     ?= llvm-config
 LLVM_INCLUDEDIR := $(shell $(LLVM_CONFIG) --includedir 2>/dev/null)
 LLVM_LIBRARY    := $(BUILD)/lib/libiprof-llvm.so
-LLVM_EXPORTS    := -Wl,--version-script,jit-hooks/adapters/llvm/exports.map
 LLI             := $(BUILD)/bin/iprof-lli
 
 ifneq ($(wildcard $(LLVM_INCLUDEDIR)/llvm-c/LLJIT.h),)
@@ -36,8 +35,8 @@ $(call objects,$(call sources,jit-hooks/adapters/llvm) $(wildcard tests/llvm/*.c
 $(BUILD)/obj/llvm-version: FORCE
 	$(call remember,$(LLVM_INCLUDEDIR))
 
-$(LLVM_LIBRARY): $(call adapter_objects,llvm) $(BASE_ARCHIVE) $(LIBRARY)
-	$(call link_library,$(LLVM_EXPORTS) $(filter %.o,$^) $(ADAPTER_LIBS) $(LLVM_LIBS) -lstdc++)
+$(LLVM_LIBRARY): $(call adapter_objects,llvm) jit-hooks/adapters/llvm/exports.map $(BASE_ARCHIVE) $(LIBRARY)
+	$(call link_library,$(filter %.o,$^) $(ADAPTER_LIBS) $(LLVM_LIBS) -lstdc++)
 
 $(LLI): $(call adapter_objects,llvm/lli) $(BASE_ARCHIVE) $(LLVM_LIBRARY)
 	$(LINK) $(filter %.o,$^) -liprof-llvm $(USE_LIBRARY) $(LLVM_LIBS) $(BASE_LIBS) -o $@
@@ -75,7 +74,8 @@ ADAPTERS += unicorn
 PRODUCTS += $(UNICORN_LIBRARY)
 endif
 
-$(UNICORN_LIBRARY): $(call adapter_objects,unicorn) $(GUEST_OBJECTS) $(BASE_ARCHIVE) $(LIBRARY)
+$(UNICORN_LIBRARY): $(call adapter_objects,unicorn) jit-hooks/adapters/unicorn/exports.map \
+    $(GUEST_OBJECTS) $(BASE_ARCHIVE) $(LIBRARY)
 	$(call link_library,$(filter %.o,$^) $(GUEST_LIBS) -lunicorn -lcapstone)
 
 # Unicorn's uc_ctl macros shift into the sign bit.

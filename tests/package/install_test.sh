@@ -15,7 +15,7 @@ read -ra shared <<<"$(pkg-config --cflags --libs iprof)"
 read -ra static <<<"$(pkg-config --static --cflags --libs iprof)"
 
 contains "$(readelf -d "$prefix/lib/libiprof.so")" "soname: [libiprof.so.1]"
-same "$(nm -D --defined-only "$prefix"/lib/libiprof{,-llvm,-unicorn}.so | awk 'NF == 3 && $3 !~ /^(iprof|uc)_/')" ""
+same "$(nm -D --defined-only "$prefix"/lib/libiprof{,-llvm,-unicorn}.so | awk 'NF == 3 && $3 !~ /^(iprof|IPROF|uc)_/')" ""
 same "$(nm -g --defined-only "$prefix/lib/libiprof.a" | awk 'NF == 3 && $3 !~ /^iprof_/')" ""
 
 awk '/^```c$/ { file = "example" ++n ".c"; next } /^```/ { file = "" } file { print >file }' "$ROOT/docs/integrating.md"
@@ -32,6 +32,8 @@ c++ -x c++ -Wall -Wextra -Werror example1.c "${shared[@]}" -o cxx
 counts ./cxx
 cc -static example1.c "${static[@]}" -o static 2>/dev/null
 counts ./static
+cc -DIPROF_IMPLEMENTATION -include "$prefix/include/iprof_embed.h" -I"$prefix/include" example1.c -o embedded
+counts ./embedded
 cc example2.c "${shared[@]}" -o region
 same "$(IPROF=1 ./region)|$(./region)" "7 instructions|"
 
@@ -54,7 +56,7 @@ same "$(IPROF=1 cmake/disabled 2>&1)$(nm -u cmake/disabled | grep -c iprof || tr
 {
     (cd "$prefix/include" && printf '#include <%s>\n' iprof/*.h)
     echo 'void (*all[])(void) = {'
-    nm -D --defined-only "$prefix"/lib/libiprof{,-llvm,-unicorn}.so | awk '$2 == "T" && /iprof_/ { print "(void (*)(void))" $3 "," }'
+    nm -D --defined-only "$prefix"/lib/libiprof{,-llvm,-unicorn}.so | awk '$2 == "T" && sub(/@.*/, "") { print "(void (*)(void))" $3 "," }'
     echo '}; int main(void) { return iprof_enabled(); }'
 } >all.c
 for language in c c++; do
