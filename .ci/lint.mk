@@ -22,7 +22,7 @@ lint-style:
 	    { echo "'make format' mends these." >&2 && false; }
 	@echo $(LINT_SCRIPTS) | xargs -r shellcheck --external-sources
 
-lint/%: $(PPROF_CODE).h
+lint/%: $(PPROF_CODE).h $(EMBED_HEADER)
 	@$(LINT_GCC) $(SOURCE_FLAGS) $(LINT_FLAGS) $(WARNINGS) -Werror -fsyntax-only $*
 	@clang-$(LINT_LLVM) $(SOURCE_FLAGS) $(LINT_FLAGS) $(WARNINGS) -Wno-enum-enum-conversion -Wno-enum-float-conversion \
 	    -Werror -fsyntax-only $*

@@ -75,10 +75,13 @@ bench-export: $(BUILD)/bin/export-bench
 $(BUILD)/lib/libempty-hook.so: $(call objects,bench/hooks/empty.c)
 	$(LINK) -shared $^ -o $@
 
-$(BUILD)/bin/hooks-bench: $(call objects,bench/hooks/hooks.c) $(BUILD)/lib/libempty-hook.so $(LIBRARY)
-	$(LINK) $< $(USE_LIBRARY) -lempty-hook -o $@
+$(call objects,bench/hooks/embedded.c): $(EMBED_HEADER)
+$(call objects,bench/hooks/embedded.c): private SOURCE_FLAGS += -I$(BUILD)/include
 
-bench-hooks: $(BUILD)/bin/hooks-bench
+$(BUILD)/bin/hooks-bench: $(call objects,bench/hooks/hooks.c bench/hooks/embedded.c) $(BUILD)/lib/libempty-hook.so $(LIBRARY)
+	$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -lempty-hook -o $@
+
+bench-hooks: $(BUILD)/bin/hooks-bench $(EMBEDDED_VM)
 	@bench/hooks/run
 
 # bench-jit

@@ -5,6 +5,19 @@
 $(addprefix $(BUILD)/tests/,formats/viewers_test model/memory_test report/folder_test): \
     TEST_LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray
 
+# embed: a VM that links nothing, and the library for musl.
+
+EMBEDDED_VM := $(BUILD)/bin/embedded-vm
+
+$(EMBEDDED_VM): $(wildcard docs/examples/vm/*.[ch]) tests/embed/implementation.c $(EMBED_HEADER)
+	$(LINK) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -I$(BUILD)/include -include $(EMBED_HEADER) $(filter %.c,$^) -o $@
+
+# Debian has ck and xxHash only for glibc. Neither's headers, nor the parts of libck.a that iprof uses, depend on that.
+.PHONY: musl-library
+musl-library:
+	$(QUIET)$(MAKE) --no-print-directory BUILD=$(BUILD)/musl CC=musl-gcc SANITIZE= HAVE_LIBUNWIND= CFLAGS=-O0 \
+	    CPPFLAGS='-idirafter /usr/include' LIBRARY_LIBS=$(shell cc -print-file-name=libck.a) $(BUILD)/musl/lib/libiprof.so
+
 # emit: the AArch64 builds run under qemu-user.
 
 EMIT_CHECKS := $(addprefix tests/emit/,checks.c clobbers.c cuts.c refusals.c machine.c machine_x86_64.S machine_aarch64.S)

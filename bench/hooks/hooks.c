@@ -2,6 +2,7 @@
  * Each form of hook in a tight loop over eight counters, on one thread and on two. With profiling off, it
  * compares a loop that asked for emitted counters with one that did not.
  */
+#include "bench/hooks/loops.h"
 #include "bench/timing.h"
 #include "tests/emit/thunk.h"
 
@@ -13,28 +14,14 @@
 #include <stdio.h>
 
 enum {
-    COUNTERS = 8,
     ROUNDS = 15
 };
-
-typedef void loop(uint64_t *base, uint64_t trips);
 
 void empty_hook(uint32_t id);
 
 static iprof_hook *preserving_hook;
-static iprof_block_id ids[COUNTERS];
+iprof_block_id ids[COUNTERS];
 static _Alignas(64) volatile uint64_t shared[COUNTERS];
-
-/* An id is read from memory, as an interpreter would. */
-#define ID(i) (((volatile iprof_block_id *)ids)[i])
-#define DEFINE_LOOP(name, statement)                                               \
-    __attribute__((aligned(64))) static void name(uint64_t *base, uint64_t trips)  \
-    {                                                                              \
-        (void)base;                                                                \
-        while (trips--) {                                                          \
-            _Pragma("GCC unroll 8") for (int i = 0; i < COUNTERS; i++)(statement); \
-        }                                                                          \
-    }
 
 DEFINE_LOOP(shared_add, shared[i]++)
 DEFINE_LOOP(locked_add, __atomic_fetch_add(&shared[i], 1, __ATOMIC_RELAXED))
@@ -72,7 +59,7 @@ static int emit_saving_call(void *code, size_t room, uint32_t id, const iprof_em
 
 static size_t end_loop(uint8_t *code, size_t size)
 {
-    uint32_t back = (uint32_t) - (size / 4 + 1) & 0x7FFFF;
+    uint32_t back = (uint32_t)-(size / 4 + 1) & 0x7FFFF;
 
     memcpy(code + size, (uint32_t[]){0xF1000421, 0x54000001 | back << 5}, 8); /* subs x1, x1, 1; b.ne */
     return size + 8;
@@ -214,6 +201,28 @@ static void compare_forms(void)
     print_ratio("iprof_block_enter() / empty function", &rows[CALL], &rows[EMPTY], "target: at most 1.25x");
 }
 
+static void compare_embedded(void)
+{
+    struct row rows[] = {
+        {"iprof_block_enter()", .run = embedded.call},
+        {.run = hook_call},
+        {"iprof_block_enter_inline()", .run = embedded.inline_hook},
+        {.run = hook_inline},
+        {"thread-local", .run = generate(embedded.emit, IPROF_THREAD_LOCAL, false, "")},
+        {.run = generate(iprof_emit_block_enter, IPROF_THREAD_LOCAL, false, "")},
+    };
+    size_t count = sizeof rows / sizeof *rows - (iprof_enabled() ? 0 : 2); /* Off, nothing is emitted. */
+
+    measure(rows, count);
+    for (const struct row *row = rows; row < rows + count; row += 2) {
+        char label[80];
+
+        snprintf(label, sizeof label, "%s%s: embedded / linked", row->name,
+                 iprof_enabled() ? "" : " when off");
+        print_ratio(label, row, row + 1, "target: at most 1.05x");
+    }
+}
+
 static void compare_when_off(void)
 {
     struct row rows[] = {
@@ -267,5 +276,6 @@ int main(void)
     } else {
         compare_when_off();
     }
+    compare_embedded();
     return 0;
 }

@@ -19,7 +19,7 @@ static inline void iprof_stat_add_inline(iprof_stat_id stat, uint64_t amount)
 {
     if (!IPROF_LOADED)
         return;
-    if (__builtin_expect(stat - 1 < iprof_thread_limit(), 1)) /* Id 0 wraps around. */
+    if (__builtin_expect(iprof_thread_covers(stat), 1))
         iprof_plain_add(&iprof_thread_counters()[stat], amount);
     else if (stat)
         iprof_counter_add(stat, amount);

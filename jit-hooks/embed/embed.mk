@@ -7,7 +7,7 @@ EMBED_HEADER    := $(BUILD)/include/iprof_embed.h
 GENERATE        := jit-hooks/embed/generate
 
 PRODUCTS   += $(EMBED_HEADER)
-LINT_FLAGS += -I$(BUILD)/include
+LINT_FLAGS += -isystem $(BUILD)/include
 
 $(EMBED_HEADER): $(LIBRARY_HEADERS) $(wildcard include/iprof/abi/*.h jit-hooks/embed/*)
 	$(call step,GEN) $(GENERATE) embed $(LIBRARY_HEADERS) >$@

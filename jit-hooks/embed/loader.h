@@ -1,6 +1,7 @@
 /* ---- The loader ---- */
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -14,7 +15,15 @@
 #define IPROF_LIBRARY_NAME "libiprof.so.1"
 #define IPROF_NAME(name) #name,
 
-struct iprof_embed_library iprof_embed;
+iprof_embed_function *iprof_embed_functions[IPROF_FUNCTION_COUNT];
+intptr_t iprof_embed_thread_offset, iprof_embed_stack_offset;
+bool iprof_embed_frozen;
+
+/* The same, until all of it has been found. */
+struct iprof_embed_library {
+    iprof_embed_function *functions[IPROF_FUNCTION_COUNT];
+    intptr_t thread_offset, stack_offset;
+};
 
 /* What the VM said before it asked for the library. */
 static struct {
@@ -84,7 +93,7 @@ static bool iprof_embed_find(void *library, const char *name, void *address_out)
     if (!address) {
         dlerror(); /* The VM should not find our error. */
         iprof_embed_complain(IPROF_LIBRARY_NAME " is too old, and lacks ", name,
-                             "install iprof " IPROF_VERSION " or later");
+                             "install the release that iprof_embed.h came from, or a later one");
     }
     memcpy(address_out, &address, sizeof address);
     return address != NULL;
@@ -102,17 +111,17 @@ static bool iprof_embed_find_all(void *library, struct iprof_embed_library *foun
         !iprof_embed_find(library, "iprof_this_stack", &stacks))
         return false;
     IPROF_THREAD_POINTER(thread_pointer);
-    found->thread_offset = (long long)(thread - thread_pointer);
-    found->stack_offset = (long long)(stacks + IPROF_STACK_LAYOUT * sizeof(void *) - thread_pointer);
+    found->thread_offset = (intptr_t)(thread - thread_pointer);
+    found->stack_offset = (intptr_t)(stacks + IPROF_STACK_LAYOUT * sizeof(void *) - thread_pointer);
     return true;
 }
 
 static void iprof_embed_publish(const struct iprof_embed_library *found)
 {
-    __atomic_store_n(&iprof_embed.stack_offset, found->stack_offset, __ATOMIC_RELAXED);
-    __atomic_store_n(&iprof_embed.thread_offset, found->thread_offset, __ATOMIC_RELEASE);
+    __atomic_store_n(&iprof_embed_stack_offset, found->stack_offset, __ATOMIC_RELAXED);
+    __atomic_store_n(&iprof_embed_thread_offset, found->thread_offset, __ATOMIC_RELEASE);
     for (size_t i = 0; i < IPROF_FUNCTION_COUNT; i++)
-        __atomic_store_n(&iprof_embed.functions[i], found->functions[i], __ATOMIC_RELEASE);
+        __atomic_store_n(&iprof_embed_functions[i], found->functions[i], __ATOMIC_RELEASE);
 }
 
 static void iprof_embed_replay(void)
@@ -129,19 +138,42 @@ static void iprof_embed_replay(void)
     iprof_set_program(iprof_embed_kept.program);
 }
 
-static bool iprof_embed_load(void)
+/* In a static program, glibc's dlopen() would bring in a second C library, which knows nothing of its
+ * threads. */
+static bool iprof_embed_is_static(void)
 {
-    struct iprof_embed_library found;
-    void *library = dlopen(IPROF_LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
 
-    if (!library) {
+    for (size_t i = 0; i < getauxval(AT_PHNUM); i++)
+        if (segments[i].p_type == PT_INTERP)
+            return false;
+    return true;
+}
+
+static void *iprof_embed_open(void)
+{
+    void *library = NULL;
+
+    if (iprof_embed_is_static()) {
+        iprof_embed_complain("a statically linked program cannot load ", IPROF_LIBRARY_NAME,
+                             "link libiprof.a");
+    } else if (!(library = dlopen(IPROF_LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL))) {
         const char *why = dlerror();
 
         iprof_embed_complain("", why,
                              strstr(why, "TLS") ? "start the VM with LD_PRELOAD=" IPROF_LIBRARY_NAME
                                                 : "install iprof, or name its folder in LD_LIBRARY_PATH");
-        return false;
     }
+    return library;
+}
+
+static bool iprof_embed_load(void)
+{
+    struct iprof_embed_library found;
+    void *library = iprof_embed_open();
+
+    if (!library)
+        return false;
     if (!iprof_embed_find_all(library, &found)) {
         dlclose(library);
         return false;
@@ -182,7 +214,7 @@ static iprof_status iprof_embed_change(const char *variable, const char *value)
 {
     if (IPROF_LOADED) /* By another thread, while this one waited. */
         return iprof_configure(variable, value);
-    if (__atomic_load_n(&iprof_embed.frozen, __ATOMIC_RELAXED))
+    if (__atomic_load_n(&iprof_embed_frozen, __ATOMIC_RELAXED))
         return IPROF_TOO_LATE;
     if (strcmp(variable, "IPROF") != 0 || !iprof_embed_is_wanted(value))
         return iprof_embed_keep_setting(variable, value);
@@ -201,11 +233,14 @@ int iprof_embed_configure(const char *variable, const char *value)
 static void iprof_embed_keep_text(char *kept, size_t size, const char *text)
 {
     struct iprof_embed_turn turn;
+    size_t length;
 
-    if (!text || !*text || __atomic_load_n(&iprof_embed.frozen, __ATOMIC_RELAXED))
+    if (!text || !*text || __atomic_load_n(&iprof_embed_frozen, __ATOMIC_RELAXED))
         return;
     turn = iprof_embed_take_turn();
-    snprintf(kept, size, "%s", text);
+    length = strlen(text) < size ? strlen(text) : size - 1;
+    memmove(kept, text, length);
+    kept[length] = 0;
     iprof_embed_end_turn(turn);
 }
 

@@ -18,14 +18,15 @@ struct iprof_thread_state {
 
 #ifndef IPROF_DISABLE
 
-/* iprof_embed.h has its own way to these words, since it cannot refer to the library's symbols. */
-#ifndef IPROF_EMBED_H
+#ifdef IPROF_EMBED_H
+/* @THREAD_LOCALS: iprof_embed.h has its own forms of what follows. */
+#else
 IPROF_API extern __thread struct iprof_thread_state iprof_this_thread
     __attribute__((tls_model("initial-exec")));
 
 #define IPROF_LOADED 1
 #define iprof_thread_counters() (iprof_this_thread.counters)
-#define iprof_thread_limit() (iprof_this_thread.limit)
+#define iprof_thread_covers(id) ((id) - 1 < iprof_this_thread.limit) /* Id 0 wraps around. */
 #define iprof_thread_note_block(id) (iprof_this_thread.block = (id))
 #endif
 

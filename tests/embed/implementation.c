@@ -1,0 +1,2 @@
+#define IPROF_IMPLEMENTATION
+#include <iprof_embed.h>
