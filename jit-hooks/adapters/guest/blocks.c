@@ -162,8 +162,10 @@ static void describe_ending(struct block *block, const struct guest_piece *piece
     struct control_effect ending = decode(piece->isa, &piece->instructions[piece->count - 1]);
     uint64_t next = block->address + block->size, target = ending.target - piece->bias;
     bool direct = ending.branch == BRANCH_CALL || ending.branch == BRANCH_JUMP;
+    bool calls =
+        ending.branch == BRANCH_CALL && ending.target != next; /* That is only a way to read the PC. */
 
-    if (ending.branch == BRANCH_CALL && ending.target != next) /* That would only be a way to read the PC. */
+    if (calls || (direct && image_find(piece->image, target).function != piece->function))
         image_note_call(piece->image, target);
     if (direct && image_find(piece->image, target).function->kind == FUNCTION_STUBS)
         ending.branch = BRANCH_INDIRECT;

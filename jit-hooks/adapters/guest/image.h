@@ -85,7 +85,8 @@ struct guest_function *image_new_function(struct image *image, const char *name,
 /* Gives these addresses to the range's function, or to none if that is NULL. False if memory ran out. */
 bool image_assign(struct image *image, struct image_range range);
 
-/* The guest calls this address. If the file does not say what is there, a function starts there. */
+/* The guest calls or tail-calls this address. If the file does not say what is there, a function starts
+ * there. */
 void image_note_call(struct image *image, uint64_t address);
 
 /* Restores the order of `ranges`, after pushing to it. */

@@ -143,15 +143,6 @@ static bool read_exidx(struct image *image, range_list *found, struct table_read
     return true;
 }
 
-static bool keep_found(struct image *image, range_list *found)
-{
-    bool ok = array_append(&image->ranges, found->at, found->count);
-
-    image_sort(image);
-    array_free(found);
-    return ok;
-}
-
 static bool read_table(struct image *image, struct elf_file *elf, const char *name,
                        bool (*read)(struct image *, range_list *, struct table_reader))
 {
@@ -161,27 +152,21 @@ static bool read_table(struct image *image, struct elf_file *elf, const char *na
     bool ok =
         !bytes || read(image, &found, (struct table_reader){elf, bytes, section->address, 0, section->size});
 
+    ok = ok && array_append(&image->ranges, found.at, found.count);
+    image_sort(image);
+    array_free(&found);
     free(bytes);
-    return keep_found(image, &found) && ok;
-}
-
-/* .init and .fini have no unwind tables, and are reached by jumps. */
-static bool add_section_starts(struct image *image, const struct elf_file *elf)
-{
-    range_list found = {0};
-    bool ok = true;
-
-    array_each (section, &elf->sections)
-        if (section->flags & SHF_EXECINSTR)
-            ok = ok &&
-                 add_unless_named(
-                     image, &found,
-                     (struct image_range){section->address, section->address + section->size, NULL}, true);
-    return keep_found(image, &found) && ok;
+    return ok;
 }
 
 bool unwind_tables_read(struct image *image, struct elf_file *elf)
 {
-    return read_table(image, elf, ".eh_frame", read_eh_frame) &&
-           read_table(image, elf, ".ARM.exidx", read_exidx) && add_section_starts(image, elf);
+    bool ok = read_table(image, elf, ".eh_frame", read_eh_frame) &&
+              read_table(image, elf, ".ARM.exidx", read_exidx);
+
+    array_each (section,
+                &elf->sections) /* .init and .fini are in no table, and are reached by computed jumps. */
+        if (section->flags & SHF_EXECINSTR)
+            image_note_call(image, section->address);
+    return ok;
 }
