@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define MOST_LINES 1000
+
 /* Threads run one at a time, each to its end as soon as it is spawned. */
 struct thread {
     value function, argument, result, children_results;
@@ -20,6 +22,10 @@ struct thread {
 
 static _Thread_local struct thread *thread;
 static uint64_t opcodes[OP_COUNT], helper_calls[HELPER_COUNT];
+static uint64_t traps[2]; /* In calls, and in divisions. */
+static struct {
+    uint64_t instructions, traps;
+} lines[MOST_LINES];
 static struct {
     uint64_t entries, block_runs, instructions, instructions_inclusive, helper_calls;
 } methods[MAX_FUNCTIONS];
@@ -44,6 +50,11 @@ static void count_instruction(const struct function *function, uint32_t at)
     methods[method].instructions++;
     thread->instructions++;
     opcodes[in->op]++;
+    lines[in->line % MOST_LINES].instructions++;
+    if (in->op == OP_TRAP) {
+        lines[in->line % MOST_LINES].traps++;
+        traps[in->constant != OP_ENTER]++;
+    }
     if (in->op == OP_HELPER) {
         methods[method].helper_calls++;
         helper_calls[in->constant]++;
@@ -158,5 +169,14 @@ int main(int argc, char **argv)
         print("opcode", names[i], "instructions", opcodes[i]);
     for (uint32_t i = 0; i < HELPER_COUNT; i++)
         print("helper", helpers[i].name, "calls", helper_calls[i]);
+    print("reason", "the recursion is too deep", "taken", traps[0]);
+    print("reason", "division by zero", "taken", traps[1]);
+    for (uint32_t i = 0; i < MOST_LINES; i++) {
+        char line[16];
+
+        snprintf(line, sizeof line, "%u", i);
+        print("line", line, "instructions", lines[i].instructions);
+        print("line", line, "taken", lines[i].traps);
+    }
     return 0;
 }

@@ -13,6 +13,10 @@ check_run() {
     agrees oracle $LATEST/methods.tsv method entries block_runs instructions helper_calls
     agrees oracle $LATEST/opcodes.tsv opcode instructions
     agrees oracle $LATEST/helpers.tsv helper calls
+    for key in reason line; do
+        [ "$2" = 0 ] || agrees oracle $LATEST/exits.tsv $key taken
+    done
+    agrees oracle $LATEST/lines.tsv line instructions
     [ "$3" = atomic ] || agrees oracle $LATEST/threads.tsv thread instructions
     if [ "$4" = 1 ]; then
         iprof report --tsv --inclusive >inclusive.tsv
@@ -53,7 +57,9 @@ random_function() {
 sed -E 's/fibonacci\(32\)/fibonacci(15)/; s/queens\(10\)/queens(6)/; s/([a-z]\([0-9]+)00\)/\1)/' \
     "$ROOT/docs/examples/vm/demo.tiny" >demo.tiny
 check_program demo.tiny 0
-check_program "$ROOT/tests/emit/traps.tiny" 1
+same "$(cells $LATEST/methods.tsv method tier interpreter | sort | xargs)" 'main queens'
+same "$(cells $LATEST/stats.tsv count stat 'calls into native code')" 5 # Four threads' functions, and fill_row.
+check_program "$ROOT/docs/examples/vm/traps.tiny" 1
 
 RANDOM=5
 for _ in 1 2; do

@@ -26,24 +26,29 @@ static void describe_block(struct function *function, struct block *block)
         const struct instruction *in = &instructions[at];
 
         opcodes[at] = opcode_ids[in->op];
+        if (at && in->line != in[-1].line)
+            iprof_block_set_position(block->id, at, 0, in->line);
         /* A call that the block always makes needs no counter. */
         if (in->op == OP_HELPER)
             iprof_block_always_calls(block->id, at, helper_ids[in->constant]);
         if (in->op == OP_CALL)
             iprof_block_always_calls(block->id, at, program.functions[in->constant].id);
         /* A trap leaves the rest of the block unrun. */
-        if (can_trap(in->op))
+        if (can_trap(in->op)) {
             function->blocks[in->target].exit = iprof_exit_register(block->id, at + 1);
+            iprof_exit_set_reason(function->blocks[in->target].exit, trap_reason(in->op));
+        }
     }
     iprof_block_set_opcodes(block->id, opcodes, count);
     free(opcodes);
 }
 
-void describe(const char *tier)
+void describe(void)
 {
     struct function *end = program.functions + program.function_count;
 
     iprof_set_unit("bytecode");
+    native_calls = iprof_stat_register("calls into native code");
     iprof_interpreter_set_address((const void *)interpret); /* For time samples, as are helpers' addresses. */
     for (uint32_t i = 0; i < OP_COUNT; i++)
         opcode_ids[i] = iprof_opcode_register(op_names[i]);
@@ -53,7 +58,7 @@ void describe(const char *tier)
     }
     for (struct function *function = program.functions; function < end; function++) {
         function->id = iprof_method_register(function->name);
-        iprof_method_set_tier(function->id, tier);
+        iprof_method_set_tier(function->id, function->hot ? "jit" : "interpreter");
         iprof_method_set_source(function->id, program.path);
         iprof_method_set_bytecode_size(function->id,
                                        function->instruction_count * sizeof(struct instruction));

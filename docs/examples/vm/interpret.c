@@ -5,6 +5,18 @@
 #include <iprof/inline.h>
 
 bool tracking_calls;
+iprof_stat_id native_calls;
+
+value run_function(const struct function *function, const value *arguments, uint64_t depth_left)
+{
+    value result;
+
+    if (!function->native)
+        return interpret(function, arguments, depth_left);
+    iprof_stat_add_inline(native_calls, 1);
+    function->native(arguments, depth_left, &result);
+    return result;
+}
 
 /* Leaves a block before its end. */
 static const struct block *trap(const struct function *function, const struct instruction *in)
@@ -63,7 +75,7 @@ next_block:
                 slots[i] = arguments[i];
             break;
         case OP_CALL:
-            slots[in->to] = interpret(&program.functions[in->constant], &slots[in->left], depth_left - 1);
+            slots[in->to] = run_function(&program.functions[in->constant], &slots[in->left], depth_left - 1);
             break;
         case OP_RETURN:
             if (tracking_calls)

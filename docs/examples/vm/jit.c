@@ -114,7 +114,7 @@ static void assemble_block(struct assembler *out, const struct function *functio
 static void assemble(struct assembler *out)
 {
     for (uint32_t f = 0; f < program.function_count; f++) {
-        for (uint32_t i = 0; i < program.functions[f].block_count; i++) {
+        for (uint32_t i = 0; places[f] && i < program.functions[f].block_count; i++) {
             places[f][i].start = out->size;
             assemble_block(out, &program.functions[f], places[f], i);
             places[f][i].end = out->size;
@@ -135,13 +135,30 @@ static void hand_over(const struct function *function, const struct place *place
     }
 }
 
+/* The rest run straight through, once for each thread, and native code never calls them. */
+void choose_hot_functions(void)
+{
+    for (struct function *f = program.functions; f < program.functions + program.function_count; f++) {
+        for (uint32_t at = 0; at < f->instruction_count; at++) {
+            const struct instruction *in = &f->instructions[at];
+
+            if (in->op == OP_CALL)
+                program.functions[in->constant].hot = true;
+            if (in->op == OP_JUMP && f->blocks[in->target].first <= at)
+                f->hot = true;
+        }
+    }
+}
+
 void jit(void)
 {
     struct assembler out = {0};
 
     for (uint32_t f = 0; f < program.function_count; f++)
-        places[f] = plan_counters(&program.functions[f]);
+        places[f] = program.functions[f].hot ? plan_counters(&program.functions[f]) : NULL;
     assemble(&out); /* The first pass finds the size, and where each block starts. */
+    if (!out.size)
+        return;
     out = (struct assembler){.room = out.size};
     out.memory = mmap(NULL, out.room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (out.memory == MAP_FAILED)
@@ -150,6 +167,8 @@ void jit(void)
     if (mprotect(out.memory, out.room, PROT_READ | PROT_EXEC) != 0)
         fail(0, "this system forbids generated code: use --interpret");
     for (uint32_t f = 0; f < program.function_count; f++) {
+        if (!places[f])
+            continue;
         program.functions[f].native = (native_code *)(out.memory + places[f][0].start);
         hand_over(&program.functions[f], places[f], out.memory);
         free(places[f]);

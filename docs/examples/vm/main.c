@@ -22,7 +22,9 @@ int main(int argc, char **argv)
         return 2;
     }
     compile(argv[argc - 1]);
-    describe(use_jit ? "jit" : "interpreter");
+    if (use_jit)
+        choose_hot_functions();
+    describe();
     tracking_calls = iprof_calls_enabled();
     if (use_jit)
         jit();

@@ -42,10 +42,8 @@ static void *run(void *data)
     introduce(thread);
     if (setjmp(on_trap))
         iprof_method_leave(MAX_DEPTH); /* The outermost activation is over, and so are all below it. */
-    else if (thread->function->native)
-        thread->function->native(&thread->argument, MAX_DEPTH, &thread->result);
     else
-        thread->result = interpret(thread->function, &thread->argument, MAX_DEPTH);
+        thread->result = run_function(thread->function, &thread->argument, MAX_DEPTH);
     thread_wait(NULL);
     return NULL;
 }
@@ -82,8 +80,7 @@ value thread_wait(const value *unused)
 
 void thread_trap(const struct instruction *trap)
 {
-    fprintf(stderr, "%s:%u: %s\n", program.path, trap->line,
-            trap->constant == OP_ENTER ? "the recursion is too deep" : "division by zero");
+    fprintf(stderr, "%s:%u: %s\n", program.path, trap->line, trap_reason((enum op)trap->constant));
     trapped = true;
     longjmp(on_trap, 1);
 }

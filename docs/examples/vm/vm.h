@@ -57,7 +57,8 @@ struct function {
     struct instruction *instructions;
     struct block *blocks;
     iprof_method_id id;
-    native_code *native; /* NULL until the JIT has compiled it. */
+    bool hot;            /* It is for the JIT to compile. */
+    native_code *native; /* NULL until then. */
 };
 
 struct helper {
@@ -83,12 +84,18 @@ enum {
 };
 
 extern bool tracking_calls; /* IPROF_CALLS=1. */
+extern iprof_stat_id native_calls;
 extern struct program program;
 extern const struct helper helpers[HELPER_COUNT];
 
 static inline bool can_trap(enum op op)
 {
     return op == OP_ENTER || op == OP_DIV || op == OP_MOD;
+}
+
+static inline const char *trap_reason(enum op op)
+{
+    return op == OP_ENTER ? "the recursion is too deep" : "division by zero";
 }
 
 /* errors.c. Line 0 means the whole file. */
@@ -99,12 +106,14 @@ void *checked(void *allocation);
 void compile(const char *path);
 
 /* describe.c */
-void describe(const char *tier);
+void describe(void);
 
-/* interpret.c */
+/* interpret.c. The first runs a function in whichever tier it has. */
+value run_function(const struct function *function, const value *arguments, uint64_t depth_left);
 value interpret(const struct function *function, const value *arguments, uint64_t depth_left);
 
 /* jit.c */
+void choose_hot_functions(void);
 void jit(void);
 
 /* threads.c */
