@@ -42,6 +42,23 @@ awk '/^fn=/ { inside = $0 == "fn=examine" } /^calls=/ { getline; next } inside &
 diff ours theirs
 same "$(cells $METHODS compilations method examine)" 1
 
+# Cutting a sum's emulated blocks leaves the others as they were.
+for fixture in version1 version1-exits version1-time; do
+    other=$ROOT/tests/fixtures/$fixture.iprof
+    iprof merge -o mixed iprof-out "$other"
+    iprof merge -o alone "$other"
+    for table in blocks.tsv:runs edges.tsv:taken exits.tsv:taken time.tsv:cpu_ns calls.tsv:calls; do
+        [ -e "alone/${table%:*}" ] || continue
+        for folder in mixed alone; do
+            file=$folder/${table%:*}
+            paste <(cut -f 1 "$file") <(cells "$file" "${table#*:}" | sed '1i-') | sort >$folder.txt
+        done
+        same "$(comm -13 mixed.txt alone.txt)" ""
+    done
+    same "$(total mixed/threads.tsv block_runs)" "$(total mixed/methods.tsv block_runs)"
+    rm -r mixed alone
+done
+
 # exec and #! are followed, across instruction sets, and without iprof's settings in the guest's environment.
 guest=$GUESTS/aarch64/guest
 printf '#! %s  echoes \n' "$guest" >inner
