@@ -150,14 +150,22 @@ static bool iprof_embed_is_static(void)
     return true;
 }
 
-static void *iprof_embed_open(void)
+static void *iprof_embed_open(bool *was_loaded)
 {
-    void *library = NULL;
+    void *library;
 
     if (iprof_embed_is_static()) {
         iprof_embed_complain("a statically linked program cannot load ", IPROF_LIBRARY_NAME,
                              "link libiprof.a");
-    } else if (!(library = dlopen(IPROF_LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL))) {
+        return NULL;
+    }
+    library = dlopen(IPROF_LIBRARY_NAME, RTLD_NOW | RTLD_NOLOAD);
+    *was_loaded = library != NULL;
+    if (!library) {
+        dlerror();
+        library = dlopen(IPROF_LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
+    }
+    if (!library) {
         const char *why = dlerror();
 
         iprof_embed_complain("", why,
@@ -167,15 +175,26 @@ static void *iprof_embed_open(void)
     return library;
 }
 
+/* A library that is too old cannot be unloaded, and would write an empty profile at exit. */
+static void iprof_embed_turn_off(void *library)
+{
+    __typeof__(&iprof_configure) configure;
+
+    if (iprof_embed_find(library, "iprof_configure", &configure))
+        configure("IPROF", "0");
+}
+
 static bool iprof_embed_load(void)
 {
     struct iprof_embed_library found;
-    void *library = iprof_embed_open();
+    bool others_use_it = false;
+    void *library = iprof_embed_open(&others_use_it);
 
     if (!library)
         return false;
     if (!iprof_embed_find_all(library, &found)) {
-        dlclose(library);
+        if (!others_use_it)
+            iprof_embed_turn_off(library);
         return false;
     }
     iprof_embed_publish(&found);

@@ -27,8 +27,8 @@ runs_on() {
     [ ! -e iprof-out ] || die "a profile appeared"
 }
 
-# hide_library FOLDER puts an unusable libiprof.so.1 there, in case this machine has one installed.
+# hide_library FOLDER puts an unusable libiprof.so.1 there if this machine has one installed.
 hide_library() {
     mkdir "$1"
-    touch "$1/libiprof.so.1"
+    [[ $(/sbin/ldconfig -p) != *libiprof.so.1* ]] || touch "$1/libiprof.so.1"
 }

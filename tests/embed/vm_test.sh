@@ -10,10 +10,18 @@ vm_oracle demo.tiny >oracle
 output=$(grep -v $'\t' oracle)
 lacks "$(readelf -d "$BUILD/bin/embedded-vm")" libiprof
 
-# The first release's names and no others.
+# Like the first release: it has only those names, and writes a profile at exit unless it is turned off.
 mkdir old
-sed -n '/^IPROF_1.0/,/^}/p' "$ROOT/runtime/exports.map" | grep -o 'iprof_\w*' | sed 's/.*/void &(void) { __builtin_trap(); }/' |
-    cc -shared -fPIC -x c - -o old/libiprof.so.1
+cat >old.c <<'C'
+#include <string.h>
+#include <sys/stat.h>
+static int off;
+int iprof_configure(const char *name, const char *value) { off = !strcmp(name, "IPROF") && *value == '0'; return 0; }
+__attribute__((destructor)) static void at_exit(void) { if (!off) mkdir("iprof-out", 0777); }
+C
+sed -n '/^IPROF_1.0/,/^}/p' "$ROOT/runtime/exports.map" | grep -o 'iprof_\w*' |
+    sed '/iprof_configure/d; s/.*/void &(void) { __builtin_trap(); }/' >>old.c
+cc -shared -fPIC old.c -o old/libiprof.so.1
 hide_library missing
 
 for tier in --interpret ''; do

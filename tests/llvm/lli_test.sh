@@ -60,4 +60,4 @@ same "$(cells $RUN/methods.tsv tier method choose)" second
 same "$(total $RUN/threads.tsv instructions)" 13000
 same "$(cells $RUN/threads.tsv instructions | grep -c '^6500$')" 2
 
-same "$(nm -D --defined-only "$BUILD/lib/libiprof-llvm.so" | awk '$3 !~ /^iprof_/')" ""
+same "$(nm -D --defined-only "$BUILD/lib/libiprof-llvm.so" | awk '$3 !~ /^(iprof|IPROF)_/')" ""
