@@ -23,11 +23,11 @@ crash() {
 crash
 contains "$(cat err)" "set IPROF_COMMAND"
 crash IPROF_COMMAND="$BUILD/bin/iprof"
-same "$(cat err)$(work)" 3
+same "$(cat err)$(work iprof-out/latest)" 3
 
 cp "$BUILD/bin/iprof" prefix/bin
 crash
-same "$(cat err)$(work)" 3
+same "$(cat err)$(work iprof-out/latest)" 3
 
 for path in prefix prefix/bin prefix/bin/iprof; do
     chmod o+w $path

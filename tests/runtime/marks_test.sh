@@ -8,7 +8,7 @@ export IPROF=1 IPROF_QUIET=1
 for call in block_enter site_call exit_take stat_add call_indirect block_register exit_register block_set_line \
     block_always_calls method_set_source method_retire; do
     marks_host iprof_$call wrong 2>err
-    same "$(wc -l <err) $(work)" "1 1"
+    same "$(wc -l <err) $(work iprof-out/latest)" "1 1"
     contains "$(cat err)" "incomplete: iprof_$call was given"
     contains "$(iprof report 2>&1)" "iprof_$call was given"
 
@@ -18,7 +18,7 @@ done
 marks_host gs unattached 2>err
 contains "$(cat err)" "attach every thread"
 contains "$(iprof report 2>&1)" "attach every thread"
-same "$(marks_host gs attached 2>&1)$(work)" 20000000
+same "$(marks_host gs attached 2>&1)$(work iprof-out/latest)" 20000000
 
 # A call that is described late counts in full, but not in the rows of threads that were pooled before.
 for when in early:0 late:1; do
