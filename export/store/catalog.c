@@ -121,18 +121,20 @@ static int add_alias(struct catalog *catalog, const struct named *named)
 
 static int read_name(struct catalog *catalog, const struct log_record *record, log_place place)
 {
-    struct named *known = catalog_named(catalog, record->id);
     uint32_t index = catalog->named.count;
 
     if (ID_CLASS(record->id) == ID_COUNTER)
         return array_push(&catalog->stats, place)
                    ? add_item(catalog, (struct catalog_item){place, .kind = ITEM_STAT}, record->id)
                    : ENOMEM;
+
+    uint32_t known = catalog_index(catalog, record->id);
+
     if (!known != !record->b)
         return EINVAL;
     if (known) {
-        known->name = place;
-        return add_alias(catalog, known);
+        catalog->named.at[known].name = place;
+        return add_alias(catalog, &catalog->named.at[known]);
     }
     if (!array_push(&catalog->named, (struct named){record->id, .name = place, .generation = record->a}))
         return ENOMEM;

@@ -20,8 +20,8 @@ const char *loss_text(enum loss loss)
         [LOSS_LOG] = "a registration was too large or found no memory, so some code was not counted",
         [LOSS_KEYED] = "a thread ran out of room for indirect calls, time samples or call stacks",
         [LOSS_MEMORY] = "memory ran out, so some code was not counted",
-        [LOSS_INHERITED_GS] = "threads ran without attaching, and lost counts if they ran code that counts "
-                              "through %gs; attach every thread, or emit a thread check",
+        [LOSS_INHERITED_GS] = ("threads ran without attaching, and lost counts if they ran code that counts "
+                               "through %gs; attach every thread, or emit a thread check"),
     };
 
     return texts[loss];

@@ -39,7 +39,7 @@ void memfd_prepare(void)
     secrets.launch = random_number();
 }
 
-static uint64_t limit_of(int resource)
+static uint64_t limit_of(unsigned resource)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
 

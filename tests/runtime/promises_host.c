@@ -129,7 +129,7 @@ static void *interrupt_allocator(void *unused)
 static void first_hook_in_handler(void)
 {
     describe();
-    signal(SIGUSR1, call_hooks_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = call_hooks_in_handler}, NULL);
     finish(start(interrupt_allocator, NULL));
 }
 
