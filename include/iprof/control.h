@@ -27,7 +27,7 @@ IPROF_API iprof_status iprof_dump(const char *label);
 /**
  * One counter now, summed over all threads and contexts since the process began, whatever has been paused or
  * zeroed. It is quick enough for a tier-up decision, never waits, and is safe in a signal handler. A block
- * that a plan left without a counter reads 0.
+ * that a plan left without a counter reads 0, and a linked exit leaves out what went to its side trace.
  */
 IPROF_API uint64_t iprof_counter_read(uint32_t id);
 

@@ -341,11 +341,12 @@ static void print_legend(const struct layout *layout)
 
 void terminal_table(struct terminal *terminal, const struct table *table, uint32_t rows)
 {
+    bool no_whole = table->main && table->main->flags & COLUMN_OVERLAPS && !table->main->total;
     struct layout layout = {.terminal = terminal,
                             .table = table,
                             .labeller = labeller_open(table, name_demangle),
                             .rows = MIN(rows, table->order.count),
-                            .shares = table->main && !(table->main->flags & COLUMN_CHANGE),
+                            .shares = table->main && !(table->main->flags & COLUMN_CHANGE) && !no_whole,
                             .bars = table->main,
                             .name_width = LEAST_NAME_COLUMNS / 2};
 
@@ -353,7 +354,8 @@ void terminal_table(struct terminal *terminal, const struct table *table, uint32
     print_heading(&layout);
     for (uint32_t i = 0; i < layout.rows; i++)
         print_row(&layout, table->order.at[i]);
-    print_totals(&layout);
+    if (!no_whole || layout.rows < table->order.count || table_sum(table, table->estimate))
+        print_totals(&layout);
     print_legend(&layout);
     labeller_close(&layout.labeller);
     array_free(&layout.slots);
