@@ -4,7 +4,8 @@
 . "$ROOT/tests/support/check.sh"
 
 for version in 6 7; do
-    cc ${SANITIZE:+"-fsanitize=$SANITIZE"} -DVERSION=$version -rdynamic "$ROOT/tests/qemu/qemu_11.c" -o qemu
+    cc -DVERSION=$version -c "$ROOT/tests/qemu/qemu_11.c" -o qemu.o
+    cc ${SANITIZE:+"-fsanitize=$SANITIZE"} -rdynamic qemu.o -o qemu
     ./qemu "$BUILD/lib/libiprof-qemu.so"
     same "$(cells iprof-out/latest/threads.tsv instructions thread 'vcpu 1')" 15
     same "$(total iprof-out/latest/helpers.tsv calls helper getppid)" 5
