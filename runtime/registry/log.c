@@ -30,7 +30,7 @@ static uint64_t offset_of(log_place place)
 }
 
 /* Makes the record at the end part of the log, and only then part of its chain. */
-static void publish(struct log *log, size_t payload_size, log_place *last)
+static inline void publish(struct log *log, size_t payload_size, log_place *last)
 {
     uint64_t start = atomic_load_explicit(&log->size, memory_order_relaxed);
     uint64_t end = start + log_record_bytes(payload_size);
@@ -43,18 +43,34 @@ static void publish(struct log *log, size_t payload_size, log_place *last)
         *last = (log_place)(start / 4 + 1);
 }
 
+/* Nearly every record lies within one chunk of the area, and is then written in place. */
+static bool write_record(struct area *area, uint64_t start, const struct log_record *record,
+                         const struct payload *payload)
+{
+    uint64_t first = start + sizeof *record, end = first + record->size;
+    char *at =
+        area_chunk_of(start) == area_chunk_of(end) && end <= area->size ? area_peek(area, start) : NULL;
+
+    if (!at)
+        return area_write(area, start, record, sizeof *record) &&
+               area_write(area, first, payload->first, payload->first_size) &&
+               area_write(area, first + payload->first_size, payload->second, payload->second_size);
+    memcpy(at, record, sizeof *record);
+    if (payload->first_size)
+        memcpy(at + sizeof *record, payload->first, payload->first_size);
+    if (payload->second_size)
+        memcpy(at + sizeof *record + payload->first_size, payload->second, payload->second_size);
+    return true;
+}
+
 bool log_append(struct log *log, struct log_record record, struct payload payload, log_place *last)
 {
-    struct area *area = log_area(log);
-    uint64_t start = atomic_load_explicit(&log->size, memory_order_relaxed), first = start + sizeof record;
+    uint64_t start = atomic_load_explicit(&log->size, memory_order_relaxed);
     size_t size = payload.first_size + payload.second_size;
 
     record.size = size & LOG_PAYLOAD_LIMIT;
     record.previous = last ? *last : 0;
-    if (size > LOG_PAYLOAD_LIMIT || !area_write(area, start, &record, sizeof record))
-        return false;
-    if (size && !(area_write(area, first, payload.first, payload.first_size) &&
-                  area_write(area, first + payload.first_size, payload.second, payload.second_size)))
+    if (size > LOG_PAYLOAD_LIMIT || !write_record(log_area(log), start, &record, &payload))
         return false;
     publish(log, size, last);
     return true;
