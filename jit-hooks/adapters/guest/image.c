@@ -143,12 +143,21 @@ struct image *image_open(const char *path)
     return NULL;
 }
 
+void image_release_texts(struct image *image)
+{
+    while (image->named_count)
+        free(image->named[--image->named_count].name);
+    lines_free(image->debug_info);
+    free(image->dwarf_path);
+    image->debug_info = NULL;
+    image->dwarf_path = NULL;
+}
+
 void image_free(struct image *image)
 {
     if (!image)
         return;
-    for (uint32_t i = 0; i < image->named_count; i++)
-        free(image->named[i].name);
+    image_release_texts(image);
     free(image->named);
     array_each (function, &image->added)
         free(*function);
@@ -157,8 +166,6 @@ void image_free(struct image *image)
     free(image->stubs.name);
     array_free(&image->ranges);
     array_free(&image->segments);
-    lines_free(image->debug_info);
-    free(image->dwarf_path);
     free(image->path);
     free(image);
 }

@@ -67,6 +67,9 @@ void guest_note_unreadable(const char *path, int problem);
 struct image *image_open(const char *path);
 void image_free(struct image *image);
 
+/* Frees the names and the DWARF, which are most of it. No more of its blocks may be registered. */
+void image_release_texts(struct image *image);
+
 /* In symbols.c. Gives the image one uniquely named function and one range for each address. False if memory
  * ran out. */
 bool symbols_read(struct image *image, struct elf_file *elf);

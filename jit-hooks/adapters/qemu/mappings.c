@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -153,4 +154,13 @@ void mappings_forget(uint64_t address, uint64_t size)
     }
     generated_forget(address, size, mappings.count < before);
     pthread_mutex_unlock(&plugin.code_lock);
+}
+
+void mappings_finish(void)
+{
+    pthread_mutex_lock(&plugin.code_lock);
+    array_each (file, &files)
+        image_release_texts(file->image);
+    pthread_mutex_unlock(&plugin.code_lock);
+    malloc_trim(0);
 }

@@ -83,8 +83,10 @@ static bool apply_option(const char *option)
 static void finish(void)
 {
     generated_finish();
-    if (syscalls_in_progress())
-        iprof_shutdown();
+    if (!syscalls_in_progress())
+        return;
+    mappings_finish();
+    iprof_shutdown();
 }
 
 static const struct qemu_events system_events = {.translate = translate};

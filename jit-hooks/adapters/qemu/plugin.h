@@ -169,6 +169,9 @@ bool mappings_needs_handler_mark(uint64_t address);
 
 void mappings_forget(uint64_t address, uint64_t size);
 
+/* At exit, when QEMU translates no more for us: makes room for writing the profile. */
+void mappings_finish(void);
+
 /* ---- syscalls.c ---- */
 
 void syscalls_start(const char *target);
