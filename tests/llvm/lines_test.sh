@@ -51,7 +51,7 @@ for level in -O0 -O1; do
     clang -g $level -c -emit-llvm one.c two.c
     llvm-link one.bc two.bc -o guest.bc
     IPROF=1 iprof-lli guest.bc
-    same "$(runs one.c 4)" 2000
+    same "$(runs one.c 15) $(runs one.c 8) $(runs one.c 9) $(runs one.c 4)" '1000 1000 1000 2000'
     same "$(runs two.c 6) $(runs one.c 6) $(runs two.c 4)" '30 0 0'
     same "$(runs grammar.y 70)" 1
     same "$(total $RUN/lines.tsv instructions)" "$(total $RUN/methods.tsv instructions)"
@@ -61,5 +61,6 @@ done
 lacks "$(cells $RUN/methods.tsv method)" step
 iprof report --tsv --by function >functions.tsv
 same "$(cells functions.tsv instructions method step | xargs)" '2000 30'
+same "$(cells functions.tsv entries method step | xargs)" '2000 30'
 iprof export --format folded -o stacks $RUN
 contains "$(<stacks)" 'main;twice_[i];step_[i] '
