@@ -5,8 +5,8 @@
 
 OUT=iprof-out/latest
 ASM=/usr/share/java/asm-all.jar
-# Identity hashes decide the order of some tables, and so what runs.
-SAME_HASHES=(-XX:+UnlockExperimentalVMOptions -XX:hashCode=2)
+# Identity hashes decide the order of some tables, and the collector decides which finalizers run.
+REPEATABLE=(-XX:+UnlockExperimentalVMOptions -XX:hashCode=2 -XX:+UseEpsilonGC -Xmx3g -Xlog:disable)
 
 # compile_guests NAME... into the folder `classes`, and the oracle into its jar.
 compile_guests() {
@@ -46,9 +46,9 @@ matches_oracle() {
 # check_apart PACKAGE JAVA_ARGUMENT...: one run for the oracle, and one for iprof on the program as it is.
 # The program must do the same in each, and print the same.
 check_apart() {
-    exits "${STATUS-0}" "$JAVA" "${SAME_HASHES[@]}" -XX:-DontCompileHugeMethods "-javaagent:oracle.jar=$1" "${@:2}" >expected 2>oracle.err
+    exits "${STATUS-0}" "$JAVA" "${REPEATABLE[@]}" -XX:-DontCompileHugeMethods "-javaagent:oracle.jar=$1" "${@:2}" >expected 2>oracle.err
     # shellcheck disable=SC2086 # OPTIONS is a list.
-    profile ${OPTIONS-} --include "$1" -- "${SAME_HASHES[@]}" "${@:2}"
+    profile ${OPTIONS-} --include "$1" -- "${REPEATABLE[@]}" "${@:2}"
     diff expected out
     cat oracle.err >>err
     matches_oracle 1
