@@ -69,6 +69,8 @@ printf 'Premain-Class: guests.Lives\nCan-Retransform-Classes: true\n' >manifest
 jar --create --file lives.jar --manifest manifest
 profile -- -javaagent:lives.jar -cp classes guests.Lives retransform
 same "$(total $OUT/methods.tsv instructions method "$STEP")" $((2 * STEP_INSTRUCTIONS))
+iprof run --jvm -q -- "$JAVA" -javaagent:lives.jar -cp classes guests.Lives retransform exit
+same "$(cells $OUT/methods.tsv estimate method 'guests.Lives.main(java.lang.String[])')" 1
 profile --include guests -- -javaagent:oracle.jar=guests -Doracle.last=true -cp classes guests.Lives end
 same "$(total $OUT/methods.tsv instructions method "$STEP")" $STEP_INSTRUCTIONS
 

@@ -6,10 +6,11 @@
 #include "jit-hooks/adapters/jvm/threads.h"
 #include "jit-hooks/adapters/jvm/virtual_threads.h"
 
-#include <sched.h>
+#include <unistd.h>
 
 enum {
     MOST_STOPS = 10000, /* Of one thread that keeps stopping in our own code. */
+    STEP_MICROSECONDS = 100,
     LOCAL_REFERENCES = 16
 };
 
@@ -35,9 +36,8 @@ struct final_walk {
     bool can_suspend, at_rest;
 };
 
-/* In the newest counted definition from that loader; with `older`, in the one before. */
-static const struct method_map *find_map(JNIEnv *jni, const char *class_name, jobject loader,
-                                         uint64_t signature, bool older)
+/* If the loader's class was rewritten more than once, we cannot tell which of the results a frame is in. */
+static void find_map(JNIEnv *jni, struct seen_method *seen, const char *class_name, jobject loader, uint64_t signature)
 {
     pthread_mutex_lock(&types_lock);
 
@@ -46,16 +46,13 @@ static const struct method_map *find_map(JNIEnv *jni, const char *class_name, jo
 
     pthread_mutex_unlock(&types_lock); /* A definition does not change once it is listed. */
     for (; definition; definition = definition->older) {
-        if (!definition->counted || !(*jni)->IsSameObject(jni, definition->loader, loader))
-            continue;
+        const struct java_method *method = types_find_method(definition, signature);
 
-        struct java_method *method = types_find_method(definition, signature);
-
-        if (!older)
-            return method && method->id ? method->map : NULL;
-        older = false;
+        if (method && method->id && (*jni)->IsSameObject(jni, definition->loader, loader)) {
+            seen->is_unknown |= seen->map != NULL;
+            seen->map = method->map;
+        }
     }
-    return NULL;
 }
 
 static struct seen_method look_up(JNIEnv *jni, jmethodID id)
@@ -74,8 +71,10 @@ static struct seen_method look_up(JNIEnv *jni, jmethodID id)
     (*jvmti)->IsMethodObsolete(jvmti, id, &is_obsolete);
     (*jvmti)->GetMethodLocation(jvmti, id, &first, &last);
     if (class_name && !(*jvmti)->GetMethodName(jvmti, id, &name, &descriptor, NULL))
-        method.map = find_map(jni, class_name, loader, types_signature(name, descriptor), is_obsolete);
-    method.is_unknown = method.map && method.map->size_bytes != last + 1;
+        find_map(jni, &method, class_name, loader, types_signature(name, descriptor));
+    if (is_obsolete) /* It began before its class was rewritten. */
+        method.map = NULL;
+    method.is_unknown |= method.map && method.map->size_bytes != last + 1;
     agent_deallocate(class_name);
     agent_deallocate(name);
     agent_deallocate(descriptor);
@@ -147,7 +146,7 @@ static void settle(struct final_walk *walk, jthread thread)
 
     for (int stops = 0; can_step && state == FRAME_IN_OUR_CODE && stops < MOST_STOPS; stops++) {
         (*jvmti)->ResumeThread(jvmti, thread);
-        sched_yield();
+        usleep(STEP_MICROSECONDS);
         (*jvmti)->SuspendThread(jvmti, thread);
         state = find_places(walk, thread);
     }

@@ -32,6 +32,8 @@ public class Lives {
         case "retransform" -> {
             instrumentation.retransformClasses(Lives.class, Thread.class);
             steps();
+            if (arguments.length > 1)
+                System.exit(0);
         }
         case "define" -> { // Each file in a loader of its own.
             for (int i = 1; i < arguments.length; i++) {
