@@ -28,9 +28,9 @@ profile() {
 }
 
 # matches_oracle FACTOR: each method in the profile ran that many instructions for each that oracle.tsv counts.
-# Methods that either of the two found too large are passed over. Prints what was compared.
+# Methods that either of the two found too large are passed over, as is $VARIES. Prints what was compared.
 matches_oracle() {
-    { sed -n 's/^oracle: too large: //p' err; sed -n 's/.*not counted (too large): \([^(]*\).*/\1/p' $OUT/*.tsv; } >skipped
+    { echo "${VARIES-}"; sed -n 's/^oracle: too large: //p' err; sed -n 's/.*not counted (too large): \([^(]*\).*/\1/p' $OUT/*.tsv; } >skipped
     paste <(cells $OUT/methods.tsv method) <(cells $OUT/methods.tsv instructions) >counted.tsv
     awk -F '\t' -v factor="$1" '
         FILENAME == "skipped" { skipped[$0]; next }

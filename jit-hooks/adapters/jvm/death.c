@@ -37,7 +37,8 @@ struct final_walk {
 };
 
 /* If the loader's class was rewritten more than once, we cannot tell which of the results a frame is in. */
-static void find_map(JNIEnv *jni, struct seen_method *seen, const char *class_name, jobject loader, uint64_t signature)
+static void find_map(JNIEnv *jni, struct seen_method *seen, const char *class_name, jobject loader,
+                     uint64_t signature)
 {
     pthread_mutex_lock(&types_lock);
 
