@@ -56,9 +56,9 @@ iprof run --jvm -q -o both -- "$JAVA" -cp classes guests.Lives spawn "$JAVA"
 iprof report --tsv both/guests.Lives.* >both.tsv
 same "$(total both.tsv entries method "$STEP")" 2000
 exits 1 iprof diff --fail-above 50 $OUT both >/dev/null
-mkfifo pid
-iprof run --jvm -q -- "$JAVA" -cp classes guests.Lives wait >pid &
-read -r pid <pid
+mkfifo pipe
+iprof run --jvm -q -- "$JAVA" -cp classes guests.Lives wait >pipe &
+read -r pid <pipe
 iprof report --tsv "$pid" >live.tsv
 kill -KILL "$pid"
 exits 137 wait $!
