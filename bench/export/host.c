@@ -31,7 +31,7 @@ static iprof_helper_id helpers[HELPERS];
 static struct step {
     iprof_block_id block;
     iprof_site_id site;
-} * steps;
+} *steps;
 static size_t step_count;
 
 /* Few runs, since counting is not what is timed; enough that sorting scatters the rows. */

@@ -105,7 +105,7 @@ struct manifest {
 };
 
 /* The word that says which adjustments are current. Its version is 0 until somebody first changes them. */
-#define ADJUSTMENTS_AREA(word) ((unsigned)((word)&3))
+#define ADJUSTMENTS_AREA(word) ((unsigned)((word) & 3))
 #define ADJUSTMENTS_PAUSED ((uint64_t)4)
 #define ADJUSTMENTS_GENERATION(word) ((uint32_t)((word) >> 3)) /* The one whose ids they use. */
 #define ADJUSTMENTS_VERSION_ONE ((uint64_t)1 << 35)

@@ -21,7 +21,7 @@ enum id_class {
 
 #define ID_MAKE(class, index) ((uint32_t)(class) << 30 | (index))
 #define ID_CLASS(id) ((id) >> 30)
-#define ID_INDEX(id) ((id)&0x3fffffffU)
+#define ID_INDEX(id) ((id) & 0x3fffffffU)
 
 /* Set in the ids that the archive gives to retired methods and counters. These are never reused. */
 #define ID_ARCHIVED (1U << 29)

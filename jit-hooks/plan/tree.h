@@ -10,7 +10,7 @@
 #define NODE_OUTSIDE 0
 #define NODE_TOP(block) (2 * (block) + 1)
 #define NODE_BOTTOM(block) (2 * (block) + 2)
-#define NODE_BLOCK(node) (((node)-1) / 2)
+#define NODE_BLOCK(node) (((node) - 1) / 2)
 
 enum arc_role {
     ARC_DERIVED, /* On the tree. */

@@ -22,7 +22,7 @@ enum {
 /* A batch is announced, counted, and then published. */
 static struct progress {
     _Atomic uint64_t announced, published;
-} * progress;
+} *progress;
 
 static char tags[60000]; /* So that compaction comes round within a few milliseconds. */
 

@@ -217,10 +217,7 @@ static bool after_exec(void)
 
 int main(int argc, char **argv)
 {
-#define SCENARIO(name) \
-    {                  \
-#name, name    \
-    }
+#define SCENARIO(name) {#name, name}
     static const struct {
         const char *name;
         bool (*run)(void);

@@ -54,7 +54,7 @@ APART static uint32_t checksum(uint32_t crc, const uint8_t *bytes, int size)
         for (int bit = 0; bit < 8; bit++)
             crc = crc & 1 ? crc >> 1 ^ 0xedb88320 : crc >> 1;
 #else
-#define STEP(crc) ((crc) >> 1 ^ ((crc)&1 ? 0xedb88320 : 0))
+#define STEP(crc) ((crc) >> 1 ^ ((crc) & 1 ? 0xedb88320 : 0))
 #define ENTRY(nibble) STEP(STEP(STEP(STEP(nibble##U))))
         static const uint32_t table[] = {ENTRY(0),  ENTRY(1),  ENTRY(2),  ENTRY(3), ENTRY(4),  ENTRY(5),
                                          ENTRY(6),  ENTRY(7),  ENTRY(8),  ENTRY(9), ENTRY(10), ENTRY(11),
@@ -71,7 +71,7 @@ APART static void send(uint32_t word)
 {
     UART_CONTROL = 1;
     for (int shift = 28; shift >= 0; shift -= 4)
-        UART_DATA = (uint8_t) "0123456789abcdef"[word >> shift & 15];
+        UART_DATA = (uint8_t)"0123456789abcdef"[word >> shift & 15];
     UART_DATA = '\n';
 }
 

@@ -75,10 +75,7 @@ void x86_check(struct assembler *out, const struct instruction *in, size_t targe
 }
 
 /* Each takes the left operand in rax and the right one from its slot, and leaves the result in rax. */
-#define COMPARE(set)                                      \
-    {                                                     \
-        "\x48\x3B\x84\x24", "\x0F" set "\xC0\x0F\xB6\xC0" \
-    } /* cmp; setcc al; movzx eax, al */
+#define COMPARE(set) {"\x48\x3B\x84\x24", "\x0F" set "\xC0\x0F\xB6\xC0"} /* cmp; setcc al; movzx eax, al */
 
 static const struct {
     const char *with_right, *then;

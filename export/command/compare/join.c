@@ -141,7 +141,7 @@ static void pair_equal_keys(struct table_join *join, uint32_t count)
             __builtin_prefetch(&join->keys[last - end > AHEAD ? end[AHEAD] : 0]);
             new += *end < first_new;
         }
-        for (; new < end &&*old < first_new; old++) {
+        for (; new < end && *old < first_new; old++) {
             find_partner(join, *old, new, end);
             while (new < end && join->partners[SIDE_NEW][*new - first_new] != NONE)
                 new ++;
