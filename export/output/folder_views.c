@@ -33,17 +33,40 @@ static void chart_extras(struct folder *folder, const struct view *view, const c
     }
 }
 
-static void add_exact_inclusive(struct folder *folder, const struct view *view, struct table *methods)
+static bool has_calls_between_methods(const struct profile *profile)
 {
+    return array_any(site, &profile->sites, site->calls && callgraph_is_generated(profile, site->callee)) ||
+           array_any(call, &profile->calls, callgraph_is_generated(profile, call->callee)) ||
+           array_any(frame, &profile->frames, frame->parent != NONE);
+}
+
+static void chart_stacks(struct folder *folder, const struct profile *profile, const struct callgraph *graph)
+{
+    struct stacks stacks;
+
+    if (!stacks_build(&stacks, profile, graph, 0) || !plot_flame(&folder->plot, profile, &stacks))
+        folder->failed = !fail_memory(folder->error);
+    stacks_free(&stacks);
+}
+
+/* Draws the flame graph. With recorded stacks, it also gives the methods their exact inclusive counts. */
+static void add_calls(struct folder *folder, const struct view *view, struct table *methods)
+{
+    bool exact = view->profile->flags & PROFILE_STACKS && !view->graph;
+    bool has_calls = has_calls_between_methods(view->profile);
     struct callgraph graph;
 
-    if (!(view->profile->flags & PROFILE_STACKS) || view->graph || folder->failed)
+    if (folder->failed || !(exact || has_calls))
         return;
-    folder->failed = !callgraph_build(&graph, view->profile, &view->totals, folder->error);
-    if (!folder->failed) {
+    folder->failed = !(exact ? callgraph_build : callgraph_build_tree)(&graph, view->profile, &view->totals,
+                                                                       folder->error);
+    if (folder->failed)
+        return;
+    if (exact)
         view_add_inclusive(view, &graph, MEASURE_INSTRUCTIONS + 1, methods);
-        callgraph_free(&graph);
-    }
+    if (has_calls && !view->chosen)
+        chart_stacks(folder, view->profile, &graph);
+    callgraph_free(&graph);
 }
 
 /* A large program runs a hundred thousand blocks just to start, and each row repeats its function's name. */
@@ -68,7 +91,7 @@ static void add_methods_and_blocks(struct folder *folder, const struct view *vie
     struct table methods, blocks;
 
     view_methods(view, &methods);
-    add_exact_inclusive(folder, view, &methods);
+    add_calls(folder, view, &methods);
     view_blocks(view, &blocks);
     view_hide_unchosen(view, &methods);
     view_hide_unchosen(view, &blocks);

@@ -73,5 +73,9 @@ PATH=$PWD/other/bin:$PATH check random 1
 IPROF=1 stacks_host fibers 9 >oracle
 same "$(columns iprof-out/latest/calls.tsv caller callee calls)" "$(said call)"
 iprof report --tsv --inclusive >methods.tsv
-contains "$(cells methods.tsv estimated_columns)" instructions_inclusive
+while read -r method _ truth; do
+    low=$(cells methods.tsv instructions_inclusive_low method "$method")
+    high=$(cells methods.tsv instructions_inclusive_high method "$method")
+    ((low <= truth && truth <= high)) || die "$method costs $truth, which is not from $low to $high"
+done < <(said method)
 stacks_host random 1 >/dev/null

@@ -1,7 +1,7 @@
 /* Inclusive costs and stacks, against a simulated program that keeps its own accounts. */
 #include "export/base/sink.h"
 #include "export/command/interchange/callgrind/callgrind.h"
-#include "export/command/interchange/stacks.h"
+#include "export/profile/callgraph/stacks.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
@@ -16,7 +16,9 @@ struct run {
     uint32_t callees[METHODS][2], active[METHODS];
     uint64_t entries[METHODS], inclusive[METHODS];
     struct profile profile;
-    struct sink callgrind; /* As Valgrind would write it. */
+    struct sink callgrind, unmarked;  /* As Valgrind would write it, and a producer with no marks of depth. */
+    uint32_t always_beneath[METHODS]; /* A bit for each method that was active at every entry. */
+    bool callbacks;                   /* Some calls go through a helper, and so have no arc. */
 };
 
 static uint32_t size_of(uint32_t method)
@@ -62,7 +64,10 @@ static void execute(struct run *run, uint32_t method, uint32_t parent, uint32_t 
     const char *mark = run->active[method]++ ? "'2" : "";
     uint64_t start = run->clock;
 
+    for (uint32_t other = 0; other < METHODS; other++)
+        run->always_beneath[method] &= ~((uint32_t)!run->active[other] << other);
     run->entries[method]++;
+    sink_printf(&run->unmarked, "fn=m%u\n0 %u\n", method, size_of(method));
     run->clock += size_of(method);
     run->profile.frames.at[frame].entries++;
     run->profile.frames.at[frame].instructions += size_of(method);
@@ -73,10 +78,12 @@ static void execute(struct run *run, uint32_t method, uint32_t parent, uint32_t 
 
         if (callee == NONE || (depth && random_below(&run->seed, 3) == 0))
             continue;
-        add_calls(&run->profile, method, callee, 1);
+        add_calls(&run->profile, method, run->callbacks && site && method % 3 == 1 ? METHODS : callee, 1);
         execute(run, callee, frame, depth + 1);
         sink_printf(&run->callgrind, "fn=m%u%s\ncfn=m%u%s\ncalls=1 0\n0 %u\n", method, mark, callee,
                     run->active[callee] ? "'2" : "", (unsigned)(run->clock - before));
+        sink_printf(&run->unmarked, "fn=m%u\ncfn=m%u\ncalls=1 0\n0 %u\n", method, callee,
+                    (unsigned)(run->clock - before));
     }
     if (!--run->active[method])
         run->inclusive[method] += run->clock - start;
@@ -85,15 +92,20 @@ static void execute(struct run *run, uint32_t method, uint32_t parent, uint32_t 
 /* Nothing calls method 0, and the rest call each other at random. */
 static void simulate(struct run *run, uint64_t seed)
 {
-    *run = (struct run){.seed = seed, .callgrind = SINK_IN_MEMORY};
+    *run = (struct run){
+        .seed = seed, .callgrind = SINK_IN_MEMORY, .unmarked = SINK_IN_MEMORY, .callbacks = seed % 2};
+    memset(run->always_beneath, 0xff, sizeof run->always_beneath);
+    sink_text(&run->unmarked, "events: Ir\n");
     sink_text(&run->callgrind, "events: Ir\n");
     for (uint32_t method = 0; method < METHODS; method++) {
         add_method(&run->profile, method, METHOD_GENERATED);
         sink_printf(&run->callgrind, "fn=m%u\n0 0\n", method);
+        sink_printf(&run->unmarked, "fn=m%u\n0 0\n", method);
         for (int site = 0; site < 2; site++)
             run->callees[method][site] =
                 random_below(&run->seed, 5) ? 1 + random_below(&run->seed, METHODS - 1) : NONE;
     }
+    add_method(&run->profile, METHODS, METHOD_HELPER);
     for (int round = 0; round < 3; round++)
         execute(run, 0, NONE, 0);
     for (uint32_t method = 0; method < METHODS; method++)
@@ -110,11 +122,12 @@ static void build(struct callgraph *graph, const struct profile *profile)
     totals_free(&totals);
 }
 
-/* Each method's stacks add up to its own costs, and follow real arcs. */
-static void check_stacks(const struct profile *profile, const struct callgraph *graph, uint32_t most)
+/* Each method's stacks add up to its own costs. Returns how many frames they have in all. */
+static uint64_t check_stacks(const struct profile *profile, const struct callgraph *graph, uint32_t most)
 {
     cost *sums = calloc(profile->methods.count * graph->measures + 1, sizeof *sums);
     struct stacks stacks;
+    uint64_t frames = 0;
 
     assert_true(stacks_build(&stacks, profile, graph, 0));
     assert_in_range(stacks.all.count, 1, most);
@@ -124,13 +137,12 @@ static void check_stacks(const struct profile *profile, const struct callgraph *
         for (uint32_t measure = 0; measure < graph->measures; measure++)
             sums[stack->method * graph->measures + measure] +=
                 stacks.costs.at[index * graph->measures + measure];
-        if (stack->parent != NONE)
-            assert_int_not_equal(
-                callgraph_find_arc(graph, stacks.all.at[stack->parent].method, stack->method), NONE);
+        frames += stack->depth;
     }
     assert_memory_equal(sums, graph->self, profile->methods.count * graph->measures * sizeof *sums);
     stacks_free(&stacks);
     free(sums);
+    return frames;
 }
 
 static void check(const struct run *run, const struct profile *profile, bool exact)
@@ -138,40 +150,97 @@ static void check(const struct run *run, const struct profile *profile, bool exa
     struct callgraph graph;
 
     build(&graph, profile);
-    assert_int_equal(callgraph_is_estimate(&graph, 0), !exact);
-    assert_int_equal(callgraph_inclusive(&graph, 0)[0], run->clock);
-    for (uint32_t method = 1; method < METHODS; method++) {
-        uint64_t inclusive = (uint64_t)callgraph_inclusive(&graph, method)[0];
+    for (uint32_t method = 0; method < METHODS; method++) {
+        struct bounds bounds = callgraph_bounds(&graph, method, 0);
 
-        assert_int_equal(graph.nodes[method].calls, run->entries[method]);
-        assert_in_range(inclusive, run->entries[method] * size_of(method), run->clock);
-        if (exact)
-            assert_int_equal(inclusive, run->inclusive[method]);
+        assert_in_range(run->inclusive[method], bounds.low, bounds.high);
+        assert_in_range(bounds.low, run->entries[method] * size_of(method), run->clock);
+        assert_true(!exact || bounds.low == bounds.high);
+        if (graph.nodes[method].dominator != NONE && !(profile->flags & PROFILE_STACKS))
+            assert_true(run->always_beneath[method] >> graph.nodes[method].dominator & 1);
     }
+    assert_true(run->callbacks || callgraph_bounds(&graph, 0, 0).low == run->clock);
     check_stacks(profile, &graph, 100000);
     callgraph_free(&graph);
 }
 
-static void random_recursion_is_charged_once(void **state)
+static void check_file(const struct run *run, const struct sink *file)
+{
+    struct profile read = {0};
+    struct error error;
+
+    assert_true(callgrind_read(&read, file->bytes, file->size, &error));
+    check(run, &read, memchr(file->bytes, '\'', file->size));
+    profile_free(&read);
+}
+
+static void the_truth_lies_within_every_bound(void **state)
 {
     (void)state;
-    for (uint64_t seed = 1; seed <= 300; seed++) {
-        struct profile read = {0};
-        struct error error;
+    for (uint64_t seed = 1; seed <= 600; seed++) {
         struct run run;
 
         simulate(&run, seed);
-        assert_true(callgrind_read(&read, run.callgrind.bytes, run.callgrind.size, &error));
-        check(&run, &read, true);
+        check_file(&run, &run.callgrind);
+        check_file(&run, &run.unmarked);
         run.profile.flags = PROFILE_STACKS;
         check(&run, &run.profile, true);
         run.profile.flags = 0;
         run.profile.frames.count = 0;
         check(&run, &run.profile, false);
-        profile_free(&read);
         profile_free(&run.profile);
         sink_finish(&run.callgrind);
+        sink_finish(&run.unmarked);
     }
+}
+
+static void assert_bounds(const struct callgraph *graph, uint32_t method, cost low, cost high)
+{
+    assert_int_equal(callgraph_bounds(graph, method, 0).low, low);
+    assert_int_equal(callgraph_bounds(graph, method, 0).high, high);
+}
+
+static void add_thread(struct profile *profile, const char *name, const uint64_t *runs, uint32_t blocks)
+{
+    uint32_t thread = profile_add_thread(profile, profile_intern(profile, name), 0);
+
+    for (uint32_t block = 0; block < blocks; block++)
+        if (runs[block])
+            assert_true(array_push(&profile->threads.at[thread].counts,
+                                   (struct profile_thread_count){COUNT_BLOCK, block, runs[block]}));
+}
+
+static void a_thread_lies_beneath_nothing_and_a_callback_beneath_helper_calls(void **state)
+{
+    enum {
+        MAIN,
+        WORKER,
+        CALLBACK,
+        LEAF,
+        HELPER
+    };
+    struct profile profile = {.runs = 1};
+    struct callgraph graph;
+
+    (void)state;
+    for (uint32_t method = MAIN; method <= HELPER; method++)
+        add_method(&profile, method, method == HELPER ? METHOD_HELPER : METHOD_GENERATED);
+    add_block(&profile, MAIN, 1, 1);
+    add_block(&profile, WORKER, 1000, 2);
+    add_block(&profile, CALLBACK, 10, 5);
+    add_block(&profile, LEAF, 100, 1);
+    add_calls(&profile, MAIN, HELPER, 3);
+    add_calls(&profile, MAIN, LEAF, 1);
+    add_calls(&profile, WORKER, HELPER, 2);
+    add_thread(&profile, "main", (uint64_t[]){1, 0, 5, 1}, 4);
+    add_thread(&profile, "first", (uint64_t[]){0, 1}, 2);
+    add_thread(&profile, "second", (uint64_t[]){0, 1}, 2);
+    build(&graph, &profile);
+    assert_bounds(&graph, MAIN, 101, 151);
+    assert_bounds(&graph, CALLBACK, 50, 50);
+    assert_bounds(&graph, LEAF, 100, 100);
+    callgraph_free(&graph);
+    profile_free(&profile);
 }
 
 static void add_time(struct profile *profile, uint32_t method, uint32_t callee, uint64_t cpu_ns)
@@ -182,7 +251,7 @@ static void add_time(struct profile *profile, uint32_t method, uint32_t callee, 
     profile->times.at[row].cpu_ns += cpu_ns;
 }
 
-static void estimates_follow_calls_and_helper_time_follows_samples(void **state)
+static void a_shared_callee_gives_a_range_and_helper_time_follows_samples(void **state)
 {
     enum {
         A,
@@ -207,8 +276,8 @@ static void estimates_follow_calls_and_helper_time_follows_samples(void **state)
     add_time(&profile, B, HELPER, 900);
     add_time(&profile, NONE, HELPER, 11);
     build(&graph, &profile);
-    assert_int_equal(callgraph_inclusive(&graph, A)[MEASURE_INSTRUCTIONS], 51);
-    assert_int_equal(callgraph_inclusive(&graph, B)[MEASURE_INSTRUCTIONS], 32);
+    assert_bounds(&graph, A, 1, 103);
+    assert_bounds(&graph, SHARED, 100, 100);
     assert_int_equal(callgraph_inclusive(&graph, A)[MEASURE_CPU_NS], 7);
     assert_int_equal(callgraph_inclusive(&graph, B)[MEASURE_CPU_NS], 900);
     assert_int_equal(callgraph_inclusive(&graph, HELPER)[MEASURE_CPU_NS], 918);
@@ -229,7 +298,7 @@ static void a_deep_graph_takes_little_room(void **state)
     (void)state;
     for (uint32_t method = 0; method < LENGTH; method++) {
         add_method(&profile, method, METHOD_GENERATED);
-        add_block(&profile, method, 6, 1);
+        add_block(&profile, method, 3, 2);
     }
     for (uint32_t method = 1; method < LENGTH; method++) {
         add_calls(&profile, method - 1, method, 1);
@@ -237,7 +306,31 @@ static void a_deep_graph_takes_little_room(void **state)
     }
     build(&graph, &profile);
     assert_int_equal(callgraph_inclusive(&graph, 0)[0], 6 * LENGTH);
-    check_stacks(&profile, &graph, 5 * LENGTH);
+    assert_bounds(&graph, LENGTH / 2, 6, 6 * LENGTH / 2);
+    check_stacks(&profile, &graph, LENGTH);
+    callgraph_free(&graph);
+    profile_free(&profile);
+}
+
+static void a_long_chain_is_exact_and_its_stacks_are_short(void **state)
+{
+    enum {
+        LENGTH = 100000
+    };
+    struct profile profile = {0};
+    struct callgraph graph;
+
+    (void)state;
+    for (uint32_t method = 0; method < LENGTH; method++) {
+        add_method(&profile, method, METHOD_GENERATED);
+        add_block(&profile, method, 1, 1);
+        if (method)
+            add_calls(&profile, method - 1, method, 1);
+    }
+    build(&graph, &profile);
+    for (uint32_t method = 0; method < LENGTH; method++)
+        assert_bounds(&graph, method, LENGTH - method, LENGTH - method);
+    assert_in_range(check_stacks(&profile, &graph, LENGTH), LENGTH, 16 * LENGTH);
     callgraph_free(&graph);
     profile_free(&profile);
 }
@@ -245,8 +338,10 @@ static void a_deep_graph_takes_little_room(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_recursion_is_charged_once),
-        cmocka_unit_test(estimates_follow_calls_and_helper_time_follows_samples),
+        cmocka_unit_test(the_truth_lies_within_every_bound),
+        cmocka_unit_test(a_thread_lies_beneath_nothing_and_a_callback_beneath_helper_calls),
+        cmocka_unit_test(a_long_chain_is_exact_and_its_stacks_are_short),
+        cmocka_unit_test(a_shared_callee_gives_a_range_and_helper_time_follows_samples),
         cmocka_unit_test(a_deep_graph_takes_little_room),
     };
 

@@ -69,6 +69,11 @@ static int64_t inclusive(const char *name)
     return (int64_t)callgraph_inclusive(&graph, method_in(NULL, name))[0];
 }
 
+static int64_t most(const char *name)
+{
+    return (int64_t)callgraph_bounds(&graph, method_in(NULL, name), 0).high;
+}
+
 static int64_t cost_at(uint64_t address, uint32_t line)
 {
     array_each (position, &profile.positions)
@@ -151,13 +156,51 @@ static void unmarked_recursion_stays_within_its_cycle(void **state)
          "fn=odd\n1 40\ncfn=even\ncalls=50 1\n1 2450\n");
     assert_int_equal(inclusive("main"), 150);
     assert_int_equal(inclusive("even"), 100);
-    assert_int_equal(inclusive("odd"), 100);
+    assert_int_equal(inclusive("odd"), 50);
+    assert_int_equal(most("odd"), 100);
+}
+
+static void a_root_that_is_called_again_keeps_its_whole_cost(void **state)
+{
+    (void)state;
+    load("events: ns\nfn=loop\n1 6\ncfn=task\ncalls=1 1\n1 74\nfn=task\n1 70\ncfn=loop\ncalls=1 1\n1 4\n");
+    assert_int_equal(inclusive("loop"), 76);
+    assert_int_equal(most("loop"), 76);
+    assert_int_equal(inclusive("task"), 74);
+    assert_int_equal(most("task"), 74);
+}
+
+static void callers_in_names_are_kept(void **state)
+{
+    (void)state;
+    load("events: Ir\nfn=f'0x2040\n0 1\nfn=g'0x2040'main\n0 2\nfn=(1) main\nfn=(2) h\nfn=(3) (2)'(1)\n0 4\n"
+         "fn=(4) (2)'2'(1)\n0 8\nfn=(5) (2)'3\n0 16\n");
+    assert_int_equal(self("f'0x2040"), 1);
+    assert_int_equal(self("g'0x2040'main"), 2);
+    assert_int_equal(self("h'main"), 12);
+    assert_int_equal(self("h"), 16);
+}
+
+static void what_a_producer_left_out_is_noted(void **state)
+{
+    (void)state;
+    load("events: Ticks\nfn=(1) f\n1 3\ncfn=(9)\ncalls=1 0\n0 8\n");
+    assert_int_equal(graph.total[0], 3);
+    assert_int_equal(self("(unnamed 9)"), 0);
+    assert_int_equal(profile.notes.count, 1);
+    load("creator: xdebug 3\nevents: Time\nfn=f\n1 3\n");
+    assert_true(profile.flags & PROFILE_INCOMPLETE);
+    assert_non_null(strstr(profile_text(&profile, profile.notes.at[0]), "cut short"));
+    load("creator: xdebug 3\nevents: Time\nfn=f\n1 3\n\nsummary: 3\n");
+    assert_false(profile.flags & PROFILE_INCOMPLETE);
 }
 
 static void damage_is_named(void **state)
 {
     (void)state;
     refuse("", "empty");
+    refuse_bytes("\xff\xfe#\0\n\0", 6, "UTF-16");
+    refuse_bytes("\0e\0v\0\n", 6, "UTF-16");
     refuse("method\truns\nf\t1\n", "not a profile");
     refuse("title: notes\n", "not a profile");
     refuse("events: Ir\rfn=f\r1 5\r", "carriage returns");
@@ -241,6 +284,9 @@ int main(void)
         cmocka_unit_test(only_depth_marks_are_folded),
         cmocka_unit_test(parts_and_threads_add_up),
         cmocka_unit_test(unmarked_recursion_stays_within_its_cycle),
+        cmocka_unit_test(a_root_that_is_called_again_keeps_its_whole_cost),
+        cmocka_unit_test(callers_in_names_are_kept),
+        cmocka_unit_test(what_a_producer_left_out_is_noted),
         cmocka_unit_test(damage_is_named),
         cmocka_unit_test(a_file_cut_anywhere_is_refused),
         cmocka_unit_test(long_gzip_files_are_read_and_bombs_are_not),

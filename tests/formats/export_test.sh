@@ -18,7 +18,14 @@ same "$(annotated counted.cg leaf)" 8
 same "$(annotated counted.cg main --inclusive=yes)" $total
 same "$(annotated stacked.cg few --inclusive=yes)" 11
 same "$(annotated stacked.cg many --inclusive=yes)" $((total - 16))
-contains "$(callgrind_annotate counted.cg)" 'Inclusive costs are estimates'
+contains "$(callgrind_annotate counted.cg)" 'Inclusive costs are lower bounds'
+same "$(annotated counted.cg few --inclusive=yes)" 7
+same "$(annotated counted.cg leaf --inclusive=yes)" 30008
+for input in counted counted.cg; do
+    iprof report --tsv --inclusive $input >bounds.tsv
+    same "$(cells bounds.tsv instructions_inclusive_low method few)" 7
+    (($(cells bounds.tsv instructions_inclusive_high method few) >= 11))
+done
 contains "$(callgrind_annotate --threshold=100 --tree=calling stacked.cg)" 'heavy (30x)'
 iprof report --tsv counted.cg >again.tsv
 same "$(total again.tsv instructions)" $total
@@ -42,7 +49,7 @@ contains "$top" "many 22 $((total - 16))"
 contains "$(pprof_top stacked.pb.gz -sample_index=calls)" 'alloc 4 4'
 iprof export --format pprof -o - counted >counted.pb.gz
 contains "$(pprof_top counted.pb.gz)" "main 5 $total"
-contains "$(go tool pprof -comments counted.pb.gz)" estimates
+contains "$(go tool pprof -comments counted.pb.gz)" 'lower bounds'
 
 iprof export --format folded -o stacked.folded stacked
 same "$(folded_total stacked.folded)" $total
@@ -51,6 +58,7 @@ grep -qx 'main;many;leaf;heavy 30000' stacked.folded
 iprof export --format folded -o counted.folded counted
 same "$(folded_total counted.folded)" $total
 same "$(cut -d ';' -f 1 counted.folded | sort -u)" '[estimated]'
+grep -qxF '[estimated];main;leaf 8' counted.folded
 iprof export --format folded --measure block_runs -o runs.folded counted
 same "$(folded_total runs.folded)" 38
 
@@ -58,7 +66,7 @@ graph=$(iprof export --format dot -o - stacked | dot -Tplain)
 same "$(grep -c '^node' <<<"$graph")" 6
 contains "$graph" "inclusive $total (100.0%)"
 contains "$graph" '30 calls'
-contains "$(iprof export --format dot -o - counted)" "inclusive ~$total"
+contains "$(iprof export --format dot -o - counted)" "inclusive $total"
 same "$(iprof export --format dot --top 2 -o - counted | dot -Tplain | grep -c '^node')" 2
 
 iprof export --format tsv -o tables counted

@@ -3,7 +3,7 @@
 
 #include "export/command/interchange/callgrind/callgrind.h"
 #include "export/command/interchange/gmon.h"
-#include "export/command/interchange/stacks.h"
+#include "export/profile/callgraph/stacks.h"
 #include "tests/support/allocation.h"
 #include "tests/support/call_graph.h"
 #include "tests/support/profiles.h"
@@ -32,7 +32,8 @@ static void check_callgrind(const struct export_data *data)
     assert_true(build_call_graph(&graph, &again, &error));
     assert_memory_equal(graph.total, data->graph.total, graph.measures * sizeof(cost));
     array_each (arc, &graph.arcs)
-        if (!strstr(profile_text(&again, again.methods.at[arc->callee].name), " [inlined]"))
+        if (!strstr(profile_text(&again, again.methods.at[arc->callee].name), " [inlined]") &&
+            strcmp(profile_text(&again, again.methods.at[arc->caller].name), "[host]") != 0)
             calls += arc->calls;
     array_each (arc, &data->graph.arcs)
         calls -= arc->calls;

@@ -2,8 +2,8 @@
 #include "export/command/interchange/callgrind/callgrind.h"
 
 #include "export/command/interchange/gmon.h"
-#include "export/command/interchange/stacks.h"
 #include "export/command/interchange/writers.h"
+#include "export/profile/callgraph/stacks.h"
 #include "tests/support/call_graph.h"
 
 static void require(bool holds)

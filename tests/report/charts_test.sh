@@ -23,13 +23,15 @@ texts() {
 odd='|touch PWNED;`touch PWNED` é'
 shop "$odd"
 draw "./$odd/plot.gp"
-same "$(charts "$odd" png)" "blocks coverage exits helpers methods opcodes threads time timeline"
+same "$(charts "$odd" png)" "blocks coverage exits flame helpers methods opcodes threads time timeline"
 same "$(head -c 4 "./$odd/methods.png" | tail -c 3)" PNG
 (cd "./$odd" && draw -c plot.gp svg)
 contains "$(texts "./$odd/methods.svg")" "7,100   71.0%"
 contains "$(texts "./$odd/helpers.svg")" "365"
 contains "$(texts "./$odd/time.svg")" "cpu_ns (sampled)"
 contains "$(texts "./$odd/timeline.svg")" "parse"
+contains "$(texts "./$odd/flame.svg")" "parse  ≥18.8%"
+contains "$(texts "./$odd/methods.svg")" "shop::total(…) [jit]"
 lacks "$(texts "./$odd"/*.svg)" estimate
 
 iprof report -c 'adds: mnemonic=add' -o more "./$odd" >/dev/null

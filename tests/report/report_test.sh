@@ -42,9 +42,17 @@ same "$(tsv --thread worker shop | rows instructions)" "7100 1410 16 0"
 same "$(tsv --thread main --by opcode --per-method -n 2 shop | rows method opcode instructions)" "parse,load,200 parse,add,90"
 
 # A quarter of parse's calls come from main, and the rest from no method.
-same "$(tsv --inclusive --name main shop | rows instructions instructions_inclusive)" "1004,1474"
-contains "$(tsv --inclusive shop | rows estimated_columns)" instructions_inclusive
-contains "$(iprof report --inclusive shop)" "~instructions_inclusive"
+bounds=(instructions_inclusive instructions_inclusive_low instructions_inclusive_high)
+same "$(tsv --inclusive --name main shop | rows "${bounds[@]}")" ",1004,10000"
+contains "$(iprof report --inclusive shop)" "10.0%..100.0%"
+
+# Bounds within 2% of the total are one figure, which is marked.
+fixture tree 'thread|t' 'method|top' 'block|1|1' 'calls|big|1' 'calls|small|1' 'method|big' 'block|900|1' 'calls|shared|1' \
+    'method|small' 'block|79|1' 'calls|shared|9' 'method|shared' 'block|2|10'
+same "$(tsv --inclusive tree | rows "${bounds[@]}")" "1000,1000,1000 900,900,920 79,79,99 20,20,20"
+same "$(tsv --callees big tree | rows "${bounds[@]}")" "0,0,20"
+contains "$(tsv --inclusive tree | rows estimated_columns)" instructions_inclusive
+contains "$(iprof report --inclusive tree)" "~instructions_inclusive"
 same "$(tsv --callers alloc shop | rows method calls)" "parse,360 $total,5"
 same "$(tsv --callees 'shop::total(int) [jit]' shop | rows method calls)" "lock,7 alloc,5"
 refused "shop::total(int) [baseline] (cart)" iprof report --callees total shop

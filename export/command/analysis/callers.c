@@ -23,20 +23,18 @@ static void view_arcs(const struct view *view, const struct callgraph *graph, st
         table_mark_estimate(table, row, view->totals.methods[arc->caller].estimate);
     }
     for (uint32_t measure = 0; arc_of && measure < profile_collected_measures(view->profile); measure++) {
-        struct column *column = view_add_inclusive_column(view, graph, measure, table);
+        struct inclusive_columns columns = view_add_inclusive_columns(view, graph, measure, table);
 
-        for (uint32_t row = 0; column && row < arcs.count; row++)
-            column_add(column, row, callgraph_arc_cost(graph, arc_of[row])[measure]);
-        if (column)
-            column->total = graph->total[measure];
-        first = first ? first : column;
+        for (uint32_t row = 0; row < arcs.count; row++)
+            inclusive_columns_set(&columns, row, callgraph_arc_bounds(graph, arc_of[row], measure));
+        first = first ? first : columns.figure;
     }
     view_list_estimated_columns(table);
     table_sort_by_keys(table);
     table_sort(table, calls);
     if (table_sum(table, first)) /* A helper has no instructions. */
         table_sort(table, first);
-    else if (first)
+    else if (first && !table_sum(table, first->high))
         first->flags &= ~(unsigned)COLUMN_WANTED;
 }
 

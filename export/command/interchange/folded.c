@@ -1,7 +1,7 @@
 /* One line per stack, as flamegraph.pl and speedscope read them. */
 #include "export/command/interchange/leaves.h"
-#include "export/command/interchange/stacks.h"
 #include "export/command/interchange/writers.h"
+#include "export/profile/callgraph/stacks.h"
 
 struct folded_line {
     uint32_t stack, leaf; /* `leaf` is NONE for the stack's method as a whole. */
@@ -136,7 +136,7 @@ bool folded_write(const struct export_data *data, bool lines, struct sink *out, 
                 leaves_build(&writer.leaves, data, lines);
 
     done = done && escape_names(&writer) && list_lines(&writer);
-    *estimate = writer.stacks.estimate || writer.leaves.estimate;
+    *estimate = writer.stacks.estimate || writer.stacks.partial || writer.leaves.estimate;
     done = done && write_lines(&writer, *estimate, out);
     stacks_free(&writer.stacks);
     leaves_free(&writer.leaves);

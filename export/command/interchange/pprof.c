@@ -5,8 +5,8 @@
 #include "export/base/lookup.h"
 #include "export/base/text.h"
 #include "export/command/interchange/leaves.h"
-#include "export/command/interchange/stacks.h"
 #include "export/command/interchange/writers.h"
+#include "export/profile/callgraph/stacks.h"
 
 #include <pprof.pb-c.h>
 
@@ -94,7 +94,7 @@ static void add_type(struct pprof_writer *writer, const char *name, const char *
                                        .default_type = chosen ? type.name : 0});
 }
 
-static void add_header(struct pprof_writer *writer, bool estimate)
+static void add_header(struct pprof_writer *writer, const struct stacks *stacks)
 {
     const struct export_data *data = writer->data;
     const struct profile *profile = data->profile;
@@ -112,7 +112,10 @@ static void add_header(struct pprof_writer *writer, bool estimate)
     add_piece(writer, (Pprof__Profile){.n_mappings = 1, .mappings = &(Pprof__Mapping *){&mapping}});
     array_each (caveat, &data->caveats.lines)
         add_comment(writer, *caveat);
-    if (estimate)
+    if (stacks->partial)
+        add_comment(writer, "Each stack has only the callers that its function always had, so cum values are "
+                            "lower bounds. Each function's flat value is as recorded.");
+    else if (stacks->estimate)
         add_comment(writer,
                     "Stacks and cum values are estimates. Each function's flat value is as recorded.");
     else if (profile->flags & PROFILE_STACKS)
@@ -273,7 +276,7 @@ static bool write_stacks(const struct export_data *data, const struct stacks *st
 
     if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK)
         return false;
-    add_header(&writer, stacks->estimate);
+    add_header(&writer, stacks);
 
     bool done = leaves_build(&writer.leaves, data, true) && add_locations(&writer);
 
@@ -303,7 +306,7 @@ bool pprof_write(const struct export_data *data, struct sink *out, bool *estimat
     done = done && values_fit(data, &stacks, error);
     if (done && !write_stacks(data, &stacks, out))
         done = fail_memory(error);
-    *estimate = stacks.estimate;
+    *estimate = stacks.estimate || stacks.partial;
     stacks_free(&stacks);
     return done;
 }

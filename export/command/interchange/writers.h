@@ -6,8 +6,8 @@
 
 bool callgrind_write(const struct export_data *data, struct sink *out, struct error *error);
 
-/* These two set *estimate if the stacks that they wrote are guesses. With `lines`, each folded stack ends in
- * its source line. */
+/* These two set *estimate if the stacks that they wrote are guesses, or leave out callers. With `lines`, each
+ * folded stack ends in its source line. */
 bool folded_write(const struct export_data *data, bool lines, struct sink *out, bool *estimate,
                   struct error *error);
 bool pprof_write(const struct export_data *data, struct sink *out, bool *estimate, struct error *error);

@@ -70,6 +70,8 @@ static void write_caption(struct plot *plot, const struct chart *chart, const st
 
     snprintf(caption, sizeof caption, "%s%s   %s", estimate ? "~" : "",
              number_in_column(number, column, value), number_share(share, value, whole));
+    if (column_mark(column, row) == MARK_RANGE)
+        number_of_row(caption, column, row);
     frame_text(plot, column_mark(column, row) == MARK_BLANK ? "" : caption, sizeof caption);
 }
 

@@ -6,6 +6,7 @@
 #define EXPORT_OUTPUT_CHARTS_PLOT_H
 
 #include "export/output/tables/label.h"
+#include "export/profile/callgraph/stacks.h"
 
 #define PLOT_SCRIPT_NAME "plot.gp"
 #define PLOT_DATA_NAME "plot.dat"
@@ -47,5 +48,8 @@ void plot_coverage(struct plot *plot, const struct table *methods, const struct 
 
 /* The rates of the hottest methods in view_timeline(), stacked. */
 void plot_timeline(struct plot *plot, const struct table *timeline);
+
+/* The stacks, by the profile's first measure. False if memory ran out. */
+bool plot_flame(struct plot *plot, const struct profile *profile, const struct stacks *stacks);
 
 #endif

@@ -62,6 +62,16 @@ char *number_share(char text[NUMBER_TEXT_BYTES], cost part, cost whole)
     return whole ? append(write_decimal(text, number_divide(1000 * part, whole), 1), "%") : text;
 }
 
+char *number_range(char text[NUMBER_TEXT_BYTES], cost low, cost high, cost whole)
+{
+    char upper[NUMBER_TEXT_BYTES];
+
+    if (whole <= 0 || low < 0)
+        return append(append(number_count(text, low), ".."), number_count(upper, high));
+    write_decimal(upper, (1000 * high + whole - 1) / whole, 1);
+    return append(append(append(write_decimal(text, 1000 * low / whole, 1), "%.."), upper), "%");
+}
+
 char *number_in_column(char text[NUMBER_TEXT_BYTES], const struct column *column, cost value)
 {
     if (column->type == COLUMN_ADDRESS)
@@ -83,6 +93,9 @@ char *number_of_row(char text[NUMBER_TEXT_BYTES], const struct column *column, u
 
     if (mark == MARK_NONE || mark == MARK_NEGATIVE)
         return number_in_column(text, column, column_number(column, row));
+    if (mark == MARK_RANGE)
+        return number_range(text, column_number(column->low, row), column_number(column->high, row),
+                            column->total);
     *text = '\0';
     return append(text, mark_texts[mark]);
 }

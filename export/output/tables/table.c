@@ -7,8 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *const mark_texts[] = {
-    [MARK_NONE] = "", [MARK_NEGATIVE] = "-", [MARK_BLANK] = "", [MARK_NEW] = "+++", [MARK_GONE] = "---"};
+const char *const mark_texts[] = {[MARK_NONE] = "",   [MARK_NEGATIVE] = "-", [MARK_BLANK] = "",
+                                  [MARK_NEW] = "+++", [MARK_GONE] = "---",   [MARK_RANGE] = ""};
 
 void table_init(struct table *table, uint32_t rows)
 {
@@ -181,8 +181,8 @@ static uint64_t signed_falling_key(uint32_t row, const void *column)
 
 static uint64_t mark_key(uint32_t row, const void *column)
 {
-    static const uint8_t places[] = {
-        [MARK_NEW] = 0, [MARK_NONE] = 1, [MARK_NEGATIVE] = 2, [MARK_GONE] = 3, [MARK_BLANK] = 4};
+    static const uint8_t places[] = {[MARK_NEW] = 0,  [MARK_NONE] = 1,  [MARK_NEGATIVE] = 2,
+                                     [MARK_GONE] = 3, [MARK_BLANK] = 4, [MARK_RANGE] = 1};
 
     return places[column_mark(column, row)];
 }

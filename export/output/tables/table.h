@@ -51,8 +51,9 @@ enum mark {
     MARK_NONE,
     MARK_NEGATIVE,
     MARK_BLANK,
-    MARK_NEW,  /* +++ */
-    MARK_GONE, /* --- */
+    MARK_NEW,   /* +++ */
+    MARK_GONE,  /* --- */
+    MARK_RANGE, /* Only bounds are known. The cell holds the lower, by which it sorts. */
 };
 
 extern const char *const mark_texts[];
@@ -68,8 +69,9 @@ struct column {
     unsigned flags;
     const char *heading;        /* A terminal's, if the name is too wide; else NULL. */
     const struct column *whole; /* If set, a terminal shows each cell as a share of the row's cell there. */
-    const char *before, *after; /* Around its cell in a label; NULL for a space and nothing. */
-    uint32_t count;             /* Of cells and marks. */
+    const struct column *low, *high; /* The bounds of the cells that have MARK_RANGE. */
+    const char *before, *after;      /* Around its cell in a label; NULL for a space and nothing. */
+    uint32_t count;                  /* Of cells and marks. */
     union cell *cells;
     uint8_t *marks;
     const uint32_t *group_of; /* NULL: a cell for each row. Otherwise row r shows cell group_of[r]. */

@@ -60,9 +60,17 @@ typedef uint32_t position_row(const struct profile_position *position);
 void view_add_stored(const struct view *view, struct table *table, position_row *row_of,
                      const uint32_t *rows);
 
-/* Adds the column of a measure's inclusive costs, and the one that lists which columns are estimates. */
-struct column *view_add_inclusive_column(const struct view *view, const struct callgraph *graph,
-                                         uint32_t measure, struct table *table);
+/* A measure's inclusive costs, with their bounds. */
+struct inclusive_columns {
+    struct column *figure, *low, *high;
+    cost total;
+};
+
+struct inclusive_columns view_add_inclusive_columns(const struct view *view, const struct callgraph *graph,
+                                                    uint32_t measure, struct table *table);
+void inclusive_columns_set(const struct inclusive_columns *columns, uint32_t row, struct bounds bounds);
+
+/* Adds the column that lists which columns are estimates. */
 void view_list_estimated_columns(struct table *table);
 
 enum extra_rows {

@@ -1,4 +1,5 @@
-/* Builds a call graph: finds its arcs and cycles, copies in the known costs, and derives inclusive ones. */
+/* Builds a call graph: finds its arcs, cycles and roots, copies in the known costs, and derives inclusive
+ * ones. */
 #include "export/profile/callgraph/steps.h"
 
 static void add_time(cost *sums, const struct profile_time *time)
@@ -14,8 +15,10 @@ static void take_known_costs(struct callgraph *graph, const struct profile *prof
     uint32_t stored = profile_stored_measures(profile);
 
     totals_list_costs(totals, profile, graph->self);
+    for (size_t i = 0; i < (size_t)graph->methods * graph->measures; i++)
+        graph->total[i % graph->measures] += graph->self[i];
     array_each (call, &profile->calls) {
-        if (!stored || call->caller == call->callee)
+        if (!profile_has_call_costs(profile) || call->caller == call->callee)
             continue;
 
         cost *sums = callgraph_arc_cost(graph, callgraph_find_arc(graph, call->caller, call->callee));
@@ -33,71 +36,101 @@ static void take_known_costs(struct callgraph *graph, const struct profile *prof
     }
 }
 
-/*
- * Sums each measure, and limits inclusive costs to that sum. They could pass it because an input file can be
- * inconsistent and time is sampled. Negative costs, such as freed memory, do not lower the limit.
- */
-static void add_up_and_cap(struct callgraph *graph, uint32_t methods)
+static struct bounds capped(struct bounds bounds, cost most)
 {
-    for (uint32_t measure = 0; measure < graph->measures; measure++) {
-        cost most = 0;
-
-        for (uint32_t method = 0; method < methods; method++) {
-            cost self = callgraph_self(graph, method)[measure];
-
-            graph->total[measure] += self;
-            most += MAX(self, 0);
-        }
-        for (uint32_t method = 0; method < methods; method++)
-            if (callgraph_inclusive(graph, method)[measure] > most)
-                callgraph_inclusive(graph, method)[measure] = most;
-        for (uint32_t arc = 0; arc < graph->arcs.count; arc++)
-            if (callgraph_arc_cost(graph, arc)[measure] > most)
-                callgraph_arc_cost(graph, arc)[measure] = most;
-    }
+    return (struct bounds){MIN(bounds.low, most), MIN(bounds.high, most)};
 }
 
-static bool find_costs(struct callgraph *graph, const struct profile *profile, const struct totals *totals)
+/*
+ * Limits inclusive costs to the sum of the self costs. They could pass it because an input file can be
+ * inconsistent and time is sampled. Negative costs, such as freed memory, do not lower the limit.
+ */
+static void cap(struct callgraph *graph, uint32_t measure)
 {
-    size_t row_bytes = graph->measures * sizeof(cost);
+    cost most = 0;
 
-    graph->total = calloc(1, row_bytes);
-    graph->self = calloc(profile->methods.count + 1, row_bytes);
-    graph->inclusive = calloc(profile->methods.count + 1, row_bytes);
-    graph->arc_costs = calloc(graph->arcs.count + 1, row_bytes);
-    if (!graph->total || !graph->self || !graph->inclusive || !graph->arc_costs)
+    for (uint32_t method = 0; method < graph->methods; method++)
+        most += MAX(callgraph_self(graph, method)[measure], 0);
+    for (uint32_t method = 0; method < graph->methods; method++)
+        if (callgraph_bounds(graph, method, measure).high > most)
+            set_bounds(graph, method, measure, capped(callgraph_bounds(graph, method, measure), most));
+    for (uint32_t arc = 0; arc < graph->arcs.count; arc++)
+        if (callgraph_arc_bounds(graph, arc, measure).high > most)
+            set_arc_bounds(graph, arc, measure, capped(callgraph_arc_bounds(graph, arc, measure), most));
+}
+
+static cost *new_costs(const struct callgraph *graph, uint32_t rows)
+{
+    return calloc(rows + 1UL, graph->measures * sizeof(cost));
+}
+
+static bool find_tree(struct callgraph *graph, const struct profile *profile, const struct totals *totals)
+{
+    graph->total = new_costs(graph, 1);
+    graph->self = new_costs(graph, graph->methods);
+    graph->arc_costs = new_costs(graph, graph->arcs.count);
+    if (!graph->total || !graph->self || !graph->arc_costs || !cycles_find(graph, graph->methods))
         return false;
     take_known_costs(graph, profile, totals);
-    if (profile_has_call_costs(profile)) {
-        inclusive_from_costs(graph, profile);
-    } else if (profile->flags & PROFILE_STACKS) {
-        /*
-         * A thread that runs out of room for stacks charges new ones to their callers, so an incomplete
-         * profile's inclusive instructions are estimates too.
-         */
+    if (profile_has_call_costs(profile))
+        entries_from_costs(graph);
+    else if (profile_has_blocks(profile) && !entries_from_counts(graph, profile, totals))
+        return false;
+    return dominators_find(graph);
+}
+
+static bool find_inclusive(struct callgraph *graph, const struct profile *profile)
+{
+    graph->inclusive = new_costs(graph, graph->methods);
+    graph->doubts = new_costs(graph, graph->methods);
+    graph->arc_doubts = new_costs(graph, graph->arcs.count);
+    if (!graph->inclusive || !graph->doubts || !graph->arc_doubts)
+        return false;
+
+    bool found = profile_has_call_costs(profile)   ? inclusive_from_costs(graph, profile)
+                 : profile->flags & PROFILE_STACKS ? inclusive_from_frames(graph, profile)
+                                                   : inclusive_from_counts(graph, profile);
+
+    for (uint32_t measure = 0; found && measure < graph->measures; measure++)
+        cap(graph, measure);
+    return found;
+}
+
+bool callgraph_build_tree(struct callgraph *graph, const struct profile *profile, const struct totals *totals,
+                          struct error *error)
+{
+    *graph =
+        (struct callgraph){.methods = profile->methods.count, .measures = profile_measure_count(profile)};
+    /*
+     * A thread that runs out of room for stacks charges new ones to their callers, so an incomplete profile's
+     * inclusive instructions are estimates too.
+     */
+    if (profile->flags & PROFILE_STACKS)
         graph->estimates = profile->flags & PROFILE_INCOMPLETE ? ~0U : ~(1U << MEASURE_INSTRUCTIONS);
-        if (!inclusive_from_frames(graph, profile))
-            return false;
-    } else {
-        graph->estimates = ~0U;
-        inclusive_from_counts(graph, profile, totals);
-    }
-    add_up_and_cap(graph, profile->methods.count);
-    return true;
+    if (arcs_find(graph, profile, error) && find_tree(graph, profile, totals))
+        return true;
+    callgraph_free(graph);
+    return fail_memory(error);
 }
 
 bool callgraph_build(struct callgraph *graph, const struct profile *profile, const struct totals *totals,
                      struct error *error)
 {
-    *graph = (struct callgraph){.measures = profile_measure_count(profile)};
+    if (callgraph_build_tree(graph, profile, totals, error) && find_inclusive(graph, profile))
+        return true;
+    callgraph_free(graph);
+    return fail_memory(error);
+}
 
-    bool built = arcs_find(graph, profile, error);
-
-    if (built && (!cycles_find(graph, profile->methods.count) || !find_costs(graph, profile, totals)))
-        built = fail_memory(error);
-    if (!built)
-        callgraph_free(graph);
-    return built;
+bool callgraph_has_doubts(const struct callgraph *graph, uint32_t measure)
+{
+    for (size_t method = 0; method < graph->methods; method++)
+        if (graph->doubts[method * graph->measures + measure])
+            return true;
+    for (size_t arc = 0; arc < graph->arcs.count; arc++)
+        if (graph->arc_doubts[arc * graph->measures + measure])
+            return true;
+    return false;
 }
 
 void callgraph_free(struct callgraph *graph)
@@ -106,6 +139,9 @@ void callgraph_free(struct callgraph *graph)
     free(graph->arcs.at);
     free(graph->by_callee);
     free(graph->order);
+    free(graph->tree);
+    free(graph->doubts);
+    free(graph->arc_doubts);
     free(graph->total);
     free(graph->self);
     free(graph->inclusive);

@@ -173,7 +173,7 @@ static bool merge_launches(struct profile *sum, const struct profile *part)
 /* Merges the run ids, labels and flags of two profiles, neither of which is empty. */
 static bool combine(const struct merger *merger)
 {
-    const uint32_t only_if_all = PROFILE_STACKS | PROFILE_DUMP;
+    const uint32_t only_if_all = PROFILE_STACKS | PROFILE_DUMP | PROFILE_OUTERMOST_COSTS;
     struct profile *sum = merger->sum;
     const struct profile *part = merger->part;
 

@@ -49,7 +49,7 @@ static inline bool profile_has_blocks(const struct profile *profile)
 /* Whether each call has its inclusive costs, so that they need not be worked out. */
 static inline bool profile_has_call_costs(const struct profile *profile)
 {
-    return profile_stored_measures(profile);
+    return profile_stored_measures(profile) && !(profile->flags & PROFILE_GUESSED_COSTS);
 }
 
 static inline uint32_t profile_measure_count(const struct profile *profile)

@@ -222,6 +222,8 @@ enum profile_flag {
     PROFILE_DUMP = 8,       /* One phase, whose counts are also in the profile with the same `whole`. */
     PROFILE_TIMED = 16,     /* IPROF_TIME=1. */
     PROFILE_STACKS = 32,    /* IPROF_CALLS=1 in every run, so `frames` accounts for every instruction. */
+    PROFILE_OUTERMOST_COSTS = 64, /* A call to a method that was active already has no recorded cost. */
+    PROFILE_GUESSED_COSTS = 128,  /* The calls' costs were made up for a viewer, and are to be ignored. */
 };
 
 struct profile {

@@ -20,7 +20,8 @@ enum format {
 };
 
 enum {
-    DEFAULT_TOP = 100
+    DEFAULT_METHODS = 30,
+    DEFAULT_TRACES = 100
 };
 
 static const char *const formats[] = {"tsv", "callgrind", "gmon", "pprof", "folded", "dot", "traces", NULL};
@@ -29,7 +30,7 @@ static const struct cli_option options[] = {
     {"format", 'f', "FORMAT", "tsv, callgrind, gmon, pprof, folded, dot or traces"},
     {"output", 'o', "OUT", "the file to write, or - for stdout; for tsv, a new folder"},
     {"measure", 'm', "NAME", "gmon, pprof, folded, dot: show this, such as cpu_ns or an event"},
-    {"top", 'n', "N", "dot, traces: draw the N dearest methods (100; 0 for all)"},
+    {"top", 'n', "N", "dot, traces: draw the N dearest methods (30, 100; 0 for all)"},
     {"lines", 0, NULL, "folded: end each stack with its source line"},
     UNIT_OPTION,
     {"executable", 0, "ELF", "gmon: the program to give gprof"},
@@ -59,7 +60,7 @@ static void check_options(const struct cli_arguments *arguments, enum format for
 static void export_file(const struct cli_arguments *arguments, const struct export_data *data,
                         enum format format, const char *path)
 {
-    uint64_t top = cli_count(arguments, "top", DEFAULT_TOP);
+    uint64_t top = cli_count(arguments, "top", format == DOT ? DEFAULT_METHODS : DEFAULT_TRACES);
     struct sink out = SINK_IN_MEMORY;
     struct error error;
     bool guessed = false;
@@ -72,11 +73,12 @@ static void export_file(const struct cli_arguments *arguments, const struct expo
     if (!done)
         cli_die("%s", error.text);
     output_file(&out, path);
-    if (guessed)
-        cli_say("each method's own cost is as recorded, but its stacks are estimates%s",
-                !profile_has_blocks(data->profile) || data->profile->flags & PROFILE_STACKS
-                    ? ""
-                    : "; IPROF_CALLS=1 records real ones");
+    if (guessed && data->profile->flags & PROFILE_STACKS)
+        cli_say("each method's own cost is as recorded, but its stacks are estimates");
+    else if (guessed)
+        cli_say(
+            "each method's own cost is as recorded, but its stack has only the callers that it always had%s",
+            profile_has_blocks(data->profile) ? "; IPROF_CALLS=1 records whole stacks" : "");
 }
 
 /*

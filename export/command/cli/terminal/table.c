@@ -65,8 +65,9 @@ static bool says_nothing(const struct table *table, const struct column *column)
 {
     return column_is_untouched(column) ||
            !array_any(row, &table->order,
-                      column->type == COLUMN_TEXT ? *column_text(column, *row)
-                                                  : column_number(column, *row) != 0);
+                      column->type == COLUMN_TEXT
+                          ? *column_text(column, *row)
+                          : column_number(column, *row) || column_mark(column, *row) == MARK_RANGE);
 }
 
 static void add_slot(struct layout *layout, const struct column *column)
@@ -262,8 +263,9 @@ static void print_row(struct layout *layout, uint32_t row)
     const struct table *table = layout->table;
     char text[NUMBER_TEXT_BYTES];
     cost value = column_number(table->main, row);
+    bool has_share = layout->shares && column_mark(table->main, row) != MARK_RANGE;
 
-    print_share(layout, number_share(text, value, layout->shares ? table->main->total : 0));
+    print_share(layout, number_share(text, value, has_share ? table->main->total : 0));
     if (layout->bars)
         print_bar(layout, value);
     array_each (slot, &layout->slots)
@@ -317,6 +319,14 @@ static void list_dropped(const struct layout *layout, struct sink *line)
         sink_printf(line, ". ");
 }
 
+static bool shows_range(const struct layout *layout, const struct column *column)
+{
+    for (uint32_t i = 0; i < layout->rows; i++)
+        if (column_mark(column, layout->table->order.at[i]) == MARK_RANGE)
+            return true;
+    return false;
+}
+
 static void print_legend(const struct layout *layout)
 {
     struct terminal *terminal = layout->terminal;
@@ -327,6 +337,8 @@ static void print_legend(const struct layout *layout)
         flags |= slot->dropped ? 0 : slot->column->flags;
     if (flags & COLUMN_ESTIMATED || table_sum(layout->table, layout->table->estimate))
         sink_printf(&line, "~ marks an estimate. ");
+    if (array_any(slot, &layout->slots, !slot->dropped && shows_range(layout, slot->column)))
+        sink_printf(&line, "a..b bounds an unknown cost. ");
     if (flags & COLUMN_SAMPLED)
         sink_printf(&line, "CPU time is sampled. ");
     list_dropped(layout, &line);

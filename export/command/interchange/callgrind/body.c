@@ -87,8 +87,10 @@ static bool keep_transfer(struct callgrind_reader *reader, struct callgrind_plac
     transfer.visit = reader->visit;
     transfer.from = from;
     transfer.costs = reader->call_costs.count;
-    if (transfer.target.name.nested)
+    if (transfer.kind == TRANSFER_CALL && transfer.target.name.nested) {
         count = 0; /* The call to the outermost activation has this cost already. */
+        reader->profile->flags |= PROFILE_OUTERMOST_COSTS;
+    }
     if (transfer.kind == TRANSFER_CALL &&
         !(array_append(&reader->call_costs, costs, count) &&
           array_append(&reader->call_costs, NULL, reader->profile->events.count - count)))

@@ -2,11 +2,14 @@
  * Resolves a Callgrind file's names, which may be abbreviated to ids such as "(1)", into methods, and adds
  * the calls and jumps between them. The format identifies a function by its object, file and name.
  */
+#include "export/base/sink.h"
 #include "export/command/interchange/callgrind/reader.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
+    LONGEST_CONTEXT_BYTES = 1 << 16,
     SMALL_IDS = 1 << 18 /* These index an array, and larger ones are hashed. */
 };
 
@@ -56,20 +59,28 @@ static struct callgrind_name *find_id(struct callgrind_reader *reader, enum name
     return known ? &known->name : NULL;
 }
 
+/* Reads a depth of 2 or more, and returns what follows it, or NULL. A name such as 0x1150 is no depth. */
+static const char *scan_depth(const char *at)
+{
+    uint64_t depth = 0;
+    const char *end = *at == '0' ? NULL : scan_number(at, &depth);
+
+    return depth > 1 ? end : NULL;
+}
+
 /* The 'N of f'N, or of f'N'caller under --separate-callers. Empty if there is none. */
 static struct slice depth_mark(struct slice name)
 {
-    const char *first = memchr(name.at, '\'', (size_t)(name.end - name.at)), *end;
-    uint64_t depth = 0;
+    const char *first = memchr(name.at, '\'', (size_t)(name.end - name.at));
+    const char *end = first ? scan_depth(first + 1) : NULL;
 
     /* The last test leaves alone a character literal in a template argument, as in f<'2'>. */
-    if (first && (end = scan_number(first + 1, &depth)) && *end == '\'' && end + 1 < name.end && depth > 1 &&
-        !strchr(",>)", end[1]))
+    if (end && *end == '\'' && end + 1 < name.end && !strchr(",>)", end[1]))
         return (struct slice){first, end};
 
     const char *last = first ? memrchr(name.at, '\'', (size_t)(name.end - name.at)) : NULL;
 
-    if (last && last > name.at && scan_number(last + 1, &depth) == name.end && depth > 1)
+    if (last && last > name.at && scan_depth(last + 1) == name.end)
         return (struct slice){last, name.end};
     return (struct slice){name.end, name.end};
 }
@@ -102,26 +113,94 @@ static bool intern_name(struct callgrind_reader *reader, enum name_kind kind, st
     return true;
 }
 
+/* Reads "(1)", and returns what follows it, or NULL. */
+static const char *scan_id(const char *at, uint64_t *id)
+{
+    const char *close = *at == '(' ? scan_number(at + 1, id) : NULL;
+
+    return close && *close == ')' ? close + 1 : NULL;
+}
+
+/*
+ * With --mangle-names=no, Callgrind gives a function in its context as ids, such as "(2)'(1)" or "(2)'3'(1)".
+ * Spells those out. False for any other name.
+ */
+static bool expand_context(struct callgrind_reader *reader, struct slice text, struct sink *out)
+{
+    for (const char *at = text.at;; at++) {
+        uint64_t id;
+        const char *end = scan_id(at, &id);
+        const struct callgrind_name *known = end ? find_id(reader, NAME_FUNCTION, id) : NULL;
+
+        if (known && known->defined)
+            sink_text(out, profile_text(reader->profile, known->text));
+        else if (at > text.at && (end = scan_depth(at)))
+            sink_bytes(out, at, (size_t)(end - at));
+        else
+            return false;
+        if (end == text.end || *end != '\'' || out->size > LONGEST_CONTEXT_BYTES)
+            return end == text.end && at > text.at;
+        sink_char(out, *(at = end));
+    }
+}
+
+static bool define_name(struct callgrind_reader *reader, enum name_kind kind, struct slice text,
+                        struct callgrind_name *name)
+{
+    struct sink context = SINK_IN_MEMORY;
+    bool expanded = kind == NAME_FUNCTION && expand_context(reader, text, &context);
+
+    if (expanded) {
+        sink_char(&context, '\n');
+        text = context.error ? text : (struct slice){context.bytes, context.bytes + context.size - 1};
+    }
+
+    bool defined = context.error ? fail_memory(reader->error) : intern_name(reader, kind, text, name);
+
+    sink_finish(&context);
+    return defined;
+}
+
+/* yappi calls functions that it never names. Each id stays apart from the others. */
+static void name_by_id(struct callgrind_reader *reader, uint64_t id, struct callgrind_name *name)
+{
+    char text[48];
+
+    snprintf(text, sizeof text, "(unnamed %" PRIu64 ")", id);
+    *name = (struct callgrind_name){.text = profile_intern(reader->profile, text)};
+    profile_note(reader->profile,
+                 "the file calls functions by ids that no earlier line names; each is shown as "
+                 "(unnamed ID)");
+}
+
 bool functions_read_name(struct callgrind_reader *reader, enum name_kind kind, struct slice value,
                          struct callgrind_name *name)
 {
     uint64_t id;
-    const char *close = *value.at == '(' ? scan_number(value.at + 1, &id) : NULL;
+    const char *rest = scan_id(value.at, &id);
 
-    if (!close || *close != ')')
-        return intern_name(reader, kind, value, name);
+    if (!rest || *rest == '\'')
+        return define_name(reader, kind, value, name);
 
-    bool defines = close + 1 < value.end;
+    bool defines = rest < value.end;
+
+    if (defines && !define_name(reader, kind, (struct slice){skip_blanks(rest), value.end}, name))
+        return false;
+
     struct callgrind_name *known = find_id(reader, kind, id);
 
     if (!known)
         return fail_memory(reader->error);
-    if (defines && !intern_name(reader, kind, (struct slice){skip_blanks(close + 1), value.end}, known))
-        return false;
+    if (defines)
+        *known = *name;
     *name = *known;
     /* Old versions of Callgrind never spell out an empty object or file. */
-    return known->defined || kind != NAME_FUNCTION ||
-           reader_fail(reader, "no earlier line gives the name that (%" PRIu64 ") stands for", id);
+    if (known->defined || kind != NAME_FUNCTION)
+        return true;
+    if (name != &reader->callee.name)
+        return reader_fail(reader, "no earlier line gives the name that (%" PRIu64 ") stands for", id);
+    name_by_id(reader, id, name);
+    return true;
 }
 
 static uint32_t add_method(struct callgrind_reader *reader, text_id object, text_id file, text_id name)

@@ -44,6 +44,13 @@ static bool end_part(struct callgrind_reader *reader)
                 "its %s costs do not add up to its 'totals:' line, so it is cut short or damaged; "
                 "copy or record it again",
                 profile_text(profile, profile->events.at[event]));
+    if (reader->ends_with_summary && !reader->has_summary) {
+        reader->profile->flags |= PROFILE_INCOMPLETE;
+        profile_note(reader->profile,
+                     "the file is cut short, with no 'summary:' line; Xdebug writes a call when "
+                     "it returns, so those still running are missing");
+    }
+    reader->has_summary = false;
     memset(reader->claimed, 0, sizeof reader->claimed);
     memset(reader->sums, 0, sizeof reader->sums);
     reader->claimed_count = 0;
@@ -125,6 +132,12 @@ static bool read_version(struct callgrind_reader *reader, struct slice value)
     return true;
 }
 
+static void read_creator(struct callgrind_reader *reader, struct slice value)
+{
+    reader->ends_with_totals = take_prefix(&value, "callgrind-") || take_prefix(&value, "iprof ");
+    reader->ends_with_summary = take_prefix(&value, "xdebug ");
+}
+
 static void read_command(struct callgrind_reader *reader, struct slice value)
 {
     struct slice program = take_word(&value);
@@ -142,6 +155,10 @@ static void read_description(struct callgrind_reader *reader, struct slice value
     reader->profile->flags |= incomplete ? PROFILE_INCOMPLETE : 0;
     if (incomplete || take_prefix(&value, CALLGRIND_NOTE))
         profile_note(reader->profile, profile_text(reader->profile, intern(reader, value)));
+    else if (take_prefix(&value, CALLGRIND_OUTERMOST))
+        reader->profile->flags |= PROFILE_OUTERMOST_COSTS;
+    else if (take_prefix(&value, CALLGRIND_GUESSED))
+        reader->profile->flags |= PROFILE_GUESSED_COSTS;
     else
         reader->describes_caches |= take_prefix(&value, "I1 cache:");
 }
@@ -171,7 +188,7 @@ bool header_line(struct callgrind_reader *reader, struct slice key, struct slice
     if (slice_is(key, "version"))
         return read_version(reader, value);
     if (slice_is(key, "creator"))
-        reader->ends_with_totals = take_prefix(&value, "callgrind-") || take_prefix(&value, "iprof ");
+        read_creator(reader, value);
     else if (slice_is(key, "cmd"))
         read_command(reader, value);
     else if (slice_is(key, "desc"))

@@ -67,9 +67,19 @@ static bool keyed_line(struct callgrind_reader *reader, struct slice line)
                : not_callgrind(reader);
 }
 
+/* By its byte-order mark, or by the zero bytes beside its first two characters. */
+static bool is_utf16(const char *at, const char *end)
+{
+    if (end - at >= 2 && (!memcmp(at, "\xff\xfe", 2) || !memcmp(at, "\xfe\xff", 2)))
+        return true;
+    return end - at >= 4 && !at[0] == !at[2] && !at[1] == !at[3] && !at[0] != !at[1];
+}
+
 /* `end` follows a newline. */
 static bool read_lines(struct callgrind_reader *reader, const char *at, const char *end)
 {
+    if (!reader->line_number && is_utf16(at, end))
+        return fail_input(reader->error, "it is saved as UTF-16; convert it with: iconv -f UTF-16 -t UTF-8");
     if (!reader->line_number)
         at += file_mark_length(at, (size_t)(end - at));
     while (at && at < end) {

@@ -80,7 +80,8 @@ struct callgrind_reader {
     /* From the header. */
     uint32_t subpositions, address_column, line_column; /* A column is NONE if there is no such. */
     text_id thread_name;
-    bool ends_with_totals; /* This producer always writes them. */
+    bool ends_with_totals;  /* This producer always writes them. */
+    bool ends_with_summary; /* This one writes a summary last, unless it is killed. */
     bool versioned, describes_caches, has_summary;
 
     /* The current part. */

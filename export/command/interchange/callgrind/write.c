@@ -5,6 +5,7 @@
 #include "export/command/interchange/callgrind/callgrind.h"
 
 #include "export/base/text.h"
+#include "export/command/interchange/callgrind/call_costs.h"
 #include "export/command/interchange/writers.h"
 #include "export/profile/callgraph/share.h"
 #include "export/profile/model/qualifier.h"
@@ -37,6 +38,7 @@ struct callgrind_writer {
     ARRAY(uint8_t) texts_named; /* By text: the kinds of name that it has been spelt out as. */
     bool *method_named;
     uint64_t *calls_written; /* By arc. */
+    struct call_costs costs;
     struct line_counter lines;
     cost (*inline_costs)[BLOCK_MEASURES]; /* By inlined function: its inclusive costs in the current shape. */
 };
@@ -189,16 +191,19 @@ static void end_call(struct callgrind_writer *writer, struct callgrind_location 
     write_line(writer, from, costs);
 }
 
+static void write_callee(struct callgrind_writer *writer, uint32_t callee)
+{
+    write_text(writer, "cob", OBJECT, writer->profile->methods.at[callee].module);
+    write_text(writer, "cfi", SOURCE, writer->profile->methods.at[callee].source);
+    write_function(writer, "cfn", callee);
+}
+
 static void write_call(struct callgrind_writer *writer, struct callgrind_location from, uint32_t callee,
                        uint64_t calls, const cost *costs)
 {
-    const struct profile_method *method = &writer->profile->methods.at[callee];
-
     go_to(writer, from);
-    write_text(writer, "cob", OBJECT, method->module);
-    write_text(writer, "cfi", SOURCE, method->source);
-    write_function(writer, "cfn", callee);
-    end_call(writer, from, method->file_address, calls, costs);
+    write_callee(writer, callee);
+    end_call(writer, from, writer->profile->methods.at[callee].file_address, calls, costs);
     charge_inlined(writer, from.inlined, costs);
 }
 
@@ -289,8 +294,7 @@ static void write_part_of_arc(struct callgrind_writer *writer, struct callgrind_
 
     writer->calls_written[arc] += calls;
     for (uint32_t measure = 0; measure < BLOCK_MEASURES; measure++) {
-        struct share whole = {callgraph_arc_cost(graph, arc)[measure], graph->arcs.at[arc].calls},
-                     again = whole;
+        struct share whole = {writer->costs.arcs[arc][measure], graph->arcs.at[arc].calls}, again = whole;
 
         costs[measure] = share_take(&whole, before + calls) - share_take(&again, before);
     }
@@ -383,6 +387,23 @@ static void write_time(struct callgrind_writer *writer, const struct profile_tim
             (cost[BLOCK_MEASURES]){[MEASURE_CPU_NS] = time->cpu_ns, [MEASURE_SAMPLES] = time->samples});
 }
 
+/* A viewer takes a function's inclusive cost from the calls to it, so those that have no caller get one. */
+static void write_host_calls(struct callgrind_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+
+    sink_text(writer->out, "\nob=???\nfl=???\nfn=[host]\n");
+    for (uint32_t method = 0; method < profile->methods.count; method++) {
+        const struct host_calls *host = &writer->costs.hosts[method];
+
+        if (!host->calls)
+            continue;
+        write_callee(writer, method);
+        end_call(writer, (struct callgrind_location){0}, profile->methods.at[method].file_address,
+                 host->calls, host->costs);
+    }
+}
+
 static void write_blocks(struct callgrind_writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -398,6 +419,8 @@ static void write_blocks(struct callgrind_writer *writer)
     array_each (arc, &graph->arcs) /* Those that only the call stacks counted. */
         write_part_of_arc(writer, place_in(profile, arc->caller, 0, 0, 0), arc->callee,
                           arc->calls - writer->calls_written[arc - graph->arcs.at]);
+    if (writer->costs.guessed)
+        write_host_calls(writer);
 }
 
 /* ---- The header ---- */
@@ -419,7 +442,7 @@ static void write_totals(const struct export_data *data, const char *key, struct
     sink_char(out, '\n');
 }
 
-static void write_header(const struct export_data *data, bool addresses, struct sink *out)
+static void write_header(const struct export_data *data, bool addresses, bool guessed, struct sink *out)
 {
     const struct profile *profile = data->profile;
 
@@ -433,10 +456,14 @@ static void write_header(const struct export_data *data, bool addresses, struct 
                     profile->flags & PROFILE_INCOMPLETE ? "desc: " CALLGRIND_INCOMPLETE
                                                         : "desc: " CALLGRIND_NOTE,
                     *caveat);
+    if (guessed || profile->flags & PROFILE_GUESSED_COSTS)
+        write_field(out, "desc: ", CALLGRIND_GUESSED);
+    else if (profile_has_blocks(profile) || profile->flags & PROFILE_OUTERMOST_COSTS)
+        write_field(out, "desc: ", CALLGRIND_OUTERMOST);
     if (data->graph.estimates && data->graph.arcs.count)
         write_field(out, "desc: " CALLGRIND_NOTE,
                     callgraph_is_estimate(&data->graph, MEASURE_INSTRUCTIONS)
-                        ? "Inclusive costs are estimates from call counts."
+                        ? "Inclusive costs are estimates."
                         : "Inclusive costs are exact for instructions, and otherwise estimates.");
     if (array_any(shape, &profile->shapes, shape->flags & SHAPE_EDGES_ESTIMATE))
         write_field(out, "desc: " CALLGRIND_NOTE, "Some counts of jumps are estimates.");
@@ -466,14 +493,16 @@ bool callgrind_write(const struct export_data *data, struct sink *out, struct er
     bool allocated = line_counter_open(&writer.lines, profile) && writer.method_named &&
                      writer.calls_written && writer.inline_costs;
 
+    allocated = allocated && (!profile_has_blocks(profile) || call_costs_find(&writer.costs, data));
     if (allocated) {
-        write_header(data, writer.addresses, out);
+        write_header(data, writer.addresses, writer.costs.guessed, out);
         (profile_has_blocks(profile) ? write_blocks : write_positions)(&writer);
         write_totals(data, "\ntotals:", out);
     }
     array_free(&writer.texts_named);
     free(writer.method_named);
     free(writer.calls_written);
+    call_costs_free(&writer.costs);
     free(writer.inline_costs);
     line_counter_close(&writer.lines);
     return (allocated && !writer.out_of_memory) || fail_memory(error);

@@ -1,17 +1,16 @@
 /*
- * Builds the tree of call stacks. Recorded stacks are copied. Otherwise methods are placed callers first:
- * each gets a stack under each of its callers' stacks, with a weight that says how much of the method's cost
- * belongs there.
+ * Builds the tree of call stacks: a copy of the recorded ones, or else the dominator tree. Where a method has
+ * several stacks, each has a weight that says how much of the method's cost belongs to it.
  */
-#include "export/command/interchange/stacks.h"
+#include "export/profile/callgraph/stacks.h"
 
 #include "export/base/lookup.h"
 #include "export/profile/callgraph/share.h"
 
 enum {
-    DETAIL = 10000, /* A guessed stack with less than this part of the total joins its heaviest sibling. */
-    MOST_SPLITS = 200000, /* Deep graphs get less detail, to keep to this many stacks beyond one per arc. */
-    DEEPEST_GUESS = 200
+    DETAIL = 10000, /* A helper's stack with less than this part of the total joins its heaviest sibling. */
+    MOST_FRAMES = 1 << 20, /* Over all the stacks of a dominator tree, which formats spell out one by one. */
+    LEAST_DEPTH = 16
 };
 
 /* One of a method's stacks, with a weight that says how much of the method's cost belongs to it. */
@@ -23,19 +22,15 @@ struct weighted_stack {
 struct method_stacks {
     struct span contexts; /* Heaviest first. Empty until the method is placed. */
     cost weight;          /* Their sum. */
-    bool waiting;         /* For one of its callers in the cycle to be placed. */
 };
 
 struct stack_builder {
     struct stacks *stacks;
     const struct profile *profile;
     const struct callgraph *graph;
-    uint32_t guide; /* The measure that weights are in. */
-    cost least;     /* The least weight that gets a stack of its own. */
+    cost least; /* The least weight that gets a stack of its own. */
     ARRAY(struct weighted_stack) contexts;
-    ARRAY(uint32_t) queue;
     struct method_stacks *methods;
-    bool *arc_is_drawn;
     bool out_of_memory;
 };
 
@@ -109,7 +104,7 @@ static void settle(struct stack_builder *builder, uint32_t method, struct span c
     if (contexts.count > 1)
         qsort(&builder->contexts.at[contexts.first], contexts.count, sizeof *builder->contexts.at,
               by_method_and_weight);
-    builder->methods[method] = (struct method_stacks){contexts, weight_of(builder, contexts), false};
+    builder->methods[method] = (struct method_stacks){contexts, weight_of(builder, contexts)};
     share_costs(builder, contexts, callgraph_self(builder->graph, method));
 }
 
@@ -143,7 +138,6 @@ static struct span draw_arc(struct stack_builder *builder, uint32_t index, cost 
     span_each (context, drawn)
         builder->stacks->all.at[builder->contexts.at[context].stack].calls =
             (uint64_t)share_take(&calls, builder->contexts.at[context].weight);
-    builder->arc_is_drawn[index] = true;
     return drawn;
 }
 
@@ -212,124 +206,71 @@ static void place_recorded(struct stack_builder *builder)
     }
 }
 
-/* ---- Stacks unrolled from the call graph ---- */
+/* ---- The dominator tree ---- */
 
-static bool can_hang_from(const struct stack_builder *builder, uint32_t arc)
+/* The depth to which stacks can go before their frames are too many. `at_depth` is zeroed scratch. */
+static uint32_t deepest_allowed(const struct callgraph *graph, uint32_t *depths, uint32_t *at_depth)
 {
-    struct span contexts = builder->methods[builder->graph->arcs.at[arc].caller].contexts;
+    uint64_t frames = 0, deeper = graph->methods;
+    uint32_t depth = 0;
 
-    return contexts.count &&
-           builder->stacks->all.at[builder->contexts.at[contexts.first].stack].depth < DEEPEST_GUESS;
+    for (const uint32_t *method = graph->tree; method < graph->tree + graph->methods; method++) {
+        uint32_t dominator = graph->nodes[*method].dominator;
+
+        depths[*method] = dominator == NONE ? 1 : depths[dominator] + 1;
+        at_depth[depths[*method]]++;
+    }
+    for (; deeper && (frames += deeper) <= MOST_FRAMES; deeper -= at_depth[depth])
+        depth++;
+    return MAX(depth, LEAST_DEPTH);
 }
 
-/* Within a cycle, an arc has no cost unless one was recorded, so its count of calls stands in. */
-static cost arc_weight(const struct stack_builder *builder, uint32_t arc)
+/* Whether the method's stack names every method that was ever beneath it. */
+static bool has_one_caller(const struct callgraph *graph, uint32_t method)
 {
-    const struct callgraph *graph = builder->graph;
+    const struct callgraph_node *node = &graph->nodes[method];
 
-    if (graph->nodes[graph->arcs.at[arc].callee].cycle && !profile_has_call_costs(builder->profile))
-        return graph->arcs.at[arc].calls;
-    return as_weight(callgraph_arc_cost(graph, arc)[builder->guide]);
+    span_each (i, node->callers) {
+        uint32_t caller = graph->arcs.at[graph->by_callee[i]].caller;
+
+        if (caller != method && caller != node->dominator)
+            return false;
+    }
+    return true;
 }
 
-static void place(struct stack_builder *builder, uint32_t method)
+static void place_dominated(struct stack_builder *builder, uint32_t method, uint32_t deepest)
 {
-    const struct callgraph *graph = builder->graph;
-    struct share share = {as_weight(callgraph_inclusive(graph, method)[builder->guide]), 0};
-    uint32_t first = builder->contexts.count;
+    const struct callgraph_node *node = &builder->graph->nodes[method];
+    struct stacks *stacks = builder->stacks;
+    uint32_t first = builder->contexts.count, parent = NONE;
 
-    span_each (caller, graph->nodes[method].callers)
-        if (can_hang_from(builder, graph->by_callee[caller]))
-            share.weight += arc_weight(builder, graph->by_callee[caller]);
-
-    cost unexplained = graph->nodes[method].cycle ? 0 : as_weight(share.amount - share.weight);
-
-    share.amount -= unexplained;
-    span_each (caller, graph->nodes[method].callers)
-        if (can_hang_from(builder, graph->by_callee[caller]))
-            draw_arc(builder, graph->by_callee[caller],
-                     share_take(&share, arc_weight(builder, graph->by_callee[caller])));
-    if (unexplained || builder->contexts.count == first)
-        add_context(builder, NONE, method, unexplained + share.amount);
+    if (node->dominator != NONE && builder->methods[node->dominator].contexts.count)
+        parent = builder->contexts.at[builder->methods[node->dominator].contexts.first].stack;
+    if (parent != NONE && stacks->all.at[parent].depth >= deepest) {
+        parent = stacks->all.at[parent].parent;
+        stacks->partial = true;
+    }
+    add_context(builder, parent, method, 1);
+    if (builder->out_of_memory)
+        return;
+    stacks->all.at[stacks->all.count - 1].calls = node->calls;
+    stacks->partial |= !has_one_caller(builder->graph, method);
     settle(builder, method, contexts_since(builder, first));
-    builder->stacks->estimate |= graph->nodes[method].cycle || builder->contexts.count - first > 1;
 }
 
-/* Places the method, and then all that were waiting for it. */
-static void place_with_followers(struct stack_builder *builder, uint32_t method)
-{
-    builder->queue.count = 0;
-    builder->methods[method].waiting = false;
-    builder->out_of_memory |= !array_push(&builder->queue, method);
-    for (uint32_t next = 0; next < builder->queue.count; next++) {
-        struct span callees = builder->graph->nodes[builder->queue.at[next]].callees;
-
-        place(builder, builder->queue.at[next]);
-        span_each (arc, callees) {
-            uint32_t callee = builder->graph->arcs.at[arc].callee;
-
-            if (builder->methods[callee].waiting)
-                builder->out_of_memory |= !array_push(&builder->queue, callee);
-            builder->methods[callee].waiting = false;
-        }
-    }
-}
-
-static bool has_placed_caller(const struct stack_builder *builder, uint32_t method)
-{
-    span_each (caller, builder->graph->nodes[method].callers)
-        if (builder->methods[builder->graph->arcs.at[builder->graph->by_callee[caller]].caller]
-                .contexts.count)
-            return true;
-    return false;
-}
-
-static int by_inclusive_cost(const void *left, const void *right, void *context)
-{
-    const struct stack_builder *builder = context;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    int order = COMPARE(callgraph_inclusive(builder->graph, b)[builder->guide],
-                        callgraph_inclusive(builder->graph, a)[builder->guide]);
-
-    return order ? order : COMPARE(a, b);
-}
-
-/* A tree cannot hold a cycle, so its costlier members are placed as callers of its cheaper ones. */
-static void place_component(struct stack_builder *builder, uint32_t *members, uint32_t count)
-{
-    qsort_r(members, count, sizeof *members, by_inclusive_cost, builder);
-    for (uint32_t *member = members; member < members + count; member++)
-        if (has_placed_caller(builder, *member))
-            place_with_followers(builder, *member);
-        else
-            builder->methods[*member].waiting = true;
-    for (uint32_t *member = members; member < members + count; member++)
-        if (builder->methods[*member].waiting)
-            place_with_followers(builder, *member);
-}
-
-static void place_unrolled(struct stack_builder *builder)
+static void place_dominators(struct stack_builder *builder)
 {
     const struct callgraph *graph = builder->graph;
-    uint32_t end = builder->profile->methods.count, *order = calloc(end + 1, sizeof *order);
+    size_t count = graph->methods + 1UL;
+    uint32_t *scratch = calloc(2 * count, sizeof *scratch);
+    uint32_t deepest = scratch ? deepest_allowed(graph, scratch, scratch + count) : 0;
 
-    builder->out_of_memory |= !order;
-    for (uint32_t first = end; end && !builder->out_of_memory; end = first) {
-        uint32_t cycle = graph->nodes[graph->order[--first]].cycle;
-
-        while (cycle && first && graph->nodes[graph->order[first - 1]].cycle == cycle)
-            first--;
-        memcpy(order, graph->order + first, (end - first) * sizeof *order);
-        if (callgraph_is_generated(builder->profile, *order))
-            place_component(builder, order, end - first);
-    }
-    free(order);
-    /* The calls that were cut become leaves with no cost, so that every arc is on some stack. */
-    for (uint32_t arc = 0; arc < graph->arcs.count; arc++)
-        if (!builder->arc_is_drawn[arc] &&
-            callgraph_is_generated(builder->profile, graph->arcs.at[arc].callee) &&
-            builder->methods[graph->arcs.at[arc].caller].contexts.count)
-            draw_arc(builder, arc, 0);
+    builder->out_of_memory |= !scratch;
+    free(scratch);
+    for (uint32_t place = 0; place < graph->methods && !builder->out_of_memory; place++)
+        if (callgraph_is_generated(builder->profile, graph->tree[place]))
+            place_dominated(builder, graph->tree[place], deepest);
 }
 
 /* ---- Helpers and native code, whose time is recorded by caller ---- */
@@ -346,9 +287,9 @@ static void place_leaf(struct stack_builder *builder, uint32_t method)
         const struct method_stacks *from = &builder->methods[graph->arcs.at[arc].caller];
         cost time[BLOCK_MEASURES] = {[MEASURE_CPU_NS] = callgraph_arc_cost(graph, arc)[MEASURE_CPU_NS],
                                      [MEASURE_SAMPLES] = callgraph_arc_cost(graph, arc)[MEASURE_SAMPLES]};
-        cost weight = time[MEASURE_CPU_NS] ? part_of(graph->total[builder->guide], time[MEASURE_CPU_NS],
-                                                     graph->total[MEASURE_CPU_NS])
-                                           : 0;
+        cost weight = time[MEASURE_CPU_NS]
+                          ? part_of(graph->total[0], time[MEASURE_CPU_NS], graph->total[MEASURE_CPU_NS])
+                          : 0;
 
         if (!from->contexts.count || !callgraph_is_generated(builder->profile, graph->arcs.at[arc].caller) ||
             time[MEASURE_CPU_NS] > rest[MEASURE_CPU_NS] || time[MEASURE_SAMPLES] > rest[MEASURE_SAMPLES])
@@ -362,15 +303,6 @@ static void place_leaf(struct stack_builder *builder, uint32_t method)
     share_costs(builder, contexts_since(builder, first), rest);
 }
 
-static cost least_weight(const struct callgraph *graph, uint32_t methods, uint32_t guide)
-{
-    cost least = as_weight(graph->total[guide]) / DETAIL, all_levels = 0;
-
-    for (uint32_t method = 0; method < methods; method++)
-        all_levels += as_weight(callgraph_inclusive(graph, method)[guide]);
-    return 1 + MAX(all_levels / MOST_SPLITS, least);
-}
-
 bool stacks_build(struct stacks *stacks, const struct profile *profile, const struct callgraph *graph,
                   uint32_t measure)
 {
@@ -379,23 +311,19 @@ bool stacks_build(struct stacks *stacks, const struct profile *profile, const st
         .stacks = stacks,
         .profile = profile,
         .graph = graph,
-        .guide = profile_has_call_costs(profile) ? measure : MEASURE_INSTRUCTIONS,
+        .least = 1 + as_weight(graph->total[0]) / DETAIL,
         .methods = calloc(profile->methods.count + 1, sizeof *builder.methods),
-        .arc_is_drawn = calloc(graph->arcs.count + 1, sizeof *builder.arc_is_drawn),
     };
 
     *stacks = (struct stacks){.estimate = recorded && callgraph_is_estimate(graph, measure)};
-    builder.least = least_weight(graph, profile->methods.count, builder.guide);
-    builder.out_of_memory = !builder.methods || !builder.arc_is_drawn;
+    builder.out_of_memory = !builder.methods;
     if (!builder.out_of_memory)
-        (recorded ? place_recorded : place_unrolled)(&builder);
+        (recorded ? place_recorded : place_dominators)(&builder);
     for (uint32_t method = 0; method < profile->methods.count && !builder.out_of_memory; method++)
         if (!callgraph_is_generated(profile, method))
             place_leaf(&builder, method);
     array_free(&builder.contexts);
-    array_free(&builder.queue);
     free(builder.methods);
-    free(builder.arc_is_drawn);
     return !builder.out_of_memory;
 }
 

@@ -1,9 +1,10 @@
 /*
  * A profile as a tree of call stacks, for flame graphs. With PROFILE_STACKS they are the recorded ones, with
- * threads summed; otherwise the call graph is unrolled. Either way a method's stacks add up to its own costs.
+ * threads summed; otherwise each method has one stack, of the methods that were always beneath it. Either way
+ * a method's stacks add up to its own costs.
  */
-#ifndef EXPORT_COMMAND_INTERCHANGE_STACKS_H
-#define EXPORT_COMMAND_INTERCHANGE_STACKS_H
+#ifndef EXPORT_PROFILE_CALLGRAPH_STACKS_H
+#define EXPORT_PROFILE_CALLGRAPH_STACKS_H
 
 #include "export/profile/callgraph/callgraph.h"
 
@@ -18,6 +19,7 @@ struct stacks {
     ARRAY(struct stack) all;
     ARRAY(cost) costs; /* Self costs: graph->measures for each stack. */
     bool estimate;     /* Of the chosen measure: some method's cost was split among its stacks by guess. */
+    bool partial;      /* Some stacks leave out callers, whose inclusive costs there are so lower bounds. */
 };
 
 /* False if memory ran out. Free it either way. */
