@@ -13,11 +13,18 @@ struct native_time {
     text_id name;             /* Of the function that holds the address, or 0. */
 };
 
+enum helper_use {
+    USE_UNCOUNTED, /* No site counts its calls. */
+    USE_NEVER_CALLED,
+    USE_CALLED
+};
+
 struct time_builder {
     struct profile_builder *builder;
     const struct thread_counts *counts;
     uint32_t thread;
     ARRAY(struct native_time) natives;
+    ARRAY(uint8_t) helper_uses; /* By method, once needed: an enum helper_use. */
 };
 
 /* The row for time in or under a block or method, with no callee yet. */
@@ -52,21 +59,71 @@ static void add_time(const struct time_builder *timing, const struct profile_tim
     }
 }
 
-/* The one helper that the block calls, or NONE. */
-static uint32_t sole_helper(const struct profile *profile, uint32_t block)
+/* The helpers that a block's sites have called. */
+struct called_helpers {
+    uint32_t sole; /* NONE unless there is just one. */
+    bool any, has_wanted;
+};
+
+static struct called_helpers helpers_called(const struct profile *profile, uint32_t block, uint32_t wanted)
 {
-    uint32_t helper = NONE;
+    struct called_helpers called = {NONE, false, false};
 
     span_each (i, profile->shapes.at[profile->blocks.at[block].shape].sites) {
         const struct profile_site *site = &profile->sites.at[i];
 
-        if (site->block != block || profile->methods.at[site->callee].kind != METHOD_HELPER)
+        if (site->block != block || !site->calls || profile->methods.at[site->callee].kind != METHOD_HELPER)
             continue;
-        if (helper != NONE && helper != site->callee)
-            return NONE;
-        helper = site->callee;
+        called.sole = !called.any || called.sole == site->callee ? site->callee : NONE;
+        called.any = true;
+        called.has_wanted |= site->callee == wanted;
     }
-    return helper;
+    return called;
+}
+
+static bool calls_indirectly(const struct time_builder *timing, uint64_t tag)
+{
+    struct span calls = keyed_of_kind(timing->counts, KEYED_INDIRECT_CALLS);
+    const struct raw_count *entries = timing->counts->entries.at + calls.first;
+    uint32_t found = search_first(i, calls.count, TAG_ID(entries[i].tag) >= TAG_ID(tag));
+
+    return found < calls.count && TAG_ID(entries[found].tag) == TAG_ID(tag);
+}
+
+static enum helper_use use_of(struct time_builder *timing, uint32_t helper)
+{
+    struct profile *profile = timing->builder->profile;
+
+    if (!timing->helper_uses.count && array_append(&timing->helper_uses, NULL, profile->methods.count)) {
+        uint8_t *uses = timing->helper_uses.at;
+
+        array_each (site, &profile->sites)
+            if (uses[site->callee] != USE_CALLED)
+                uses[site->callee] = site->calls ? USE_CALLED : USE_NEVER_CALLED;
+    }
+    return helper < timing->helper_uses.count ? timing->helper_uses.at[helper] : USE_UNCOUNTED;
+}
+
+/*
+ * A sample may find a block in a helper that the counts say it never called, because the one that it did call
+ * jumped there. The time is then that one's or, if there are several or none, that of native code.
+ */
+static uint32_t plausible_callee(struct time_builder *timing, uint64_t tag, uint32_t block, uint32_t helper)
+{
+    struct profile *profile = timing->builder->profile;
+    struct called_helpers called = helpers_called(profile, block, helper);
+
+    if (called.has_wanted || calls_indirectly(timing, tag))
+        return helper;
+
+    enum helper_use use = use_of(timing, helper);
+
+    if (use == USE_UNCOUNTED || (use == USE_CALLED && !called.any))
+        return helper;
+    if (called.sole != NONE)
+        return called.sole;
+    return profile_add_method(
+        profile, &(struct profile_method){METHOD_NATIVE, .name = profile->methods.at[helper].name});
 }
 
 static bool defer(struct time_builder *timing, const struct raw_count *entry)
@@ -84,12 +141,14 @@ static bool add_or_defer(struct time_builder *timing, const struct raw_count *en
     if (entry->key == NO_THREAD_KEY) {
         time.thread = NONE;
     } else if (entry->key & NATIVE_BIT) {
-        if (entry->key & NATIVE_JUMPED_BIT && time.block != NONE)
-            time.callee = sole_helper(timing->builder->profile, time.block);
+        if (entry->key & NATIVE_JUMPED_BIT && time.block != NONE && !calls_indirectly(timing, entry->tag))
+            time.callee = helpers_called(timing->builder->profile, time.block, NONE).sole;
         if (time.callee == NONE)
             return defer(timing, entry);
     } else if (entry->key) {
         time.callee = build_callee(timing->builder, entry->key);
+        if (time.callee != NONE && time.block != NONE && TAG_KIND(entry->tag) == KEYED_CPU_NS)
+            time.callee = plausible_callee(timing, entry->tag, time.block, time.callee);
     }
     add_time(timing, &time, entry);
     return true;
@@ -193,5 +252,6 @@ bool keyed_build_times(struct profile_builder *builder, const struct thread_coun
     if (ok)
         add_natives(&timing);
     array_free(&timing.natives);
+    array_free(&timing.helper_uses);
     return ok && !builder->profile->out_of_memory;
 }

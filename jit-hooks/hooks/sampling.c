@@ -8,6 +8,7 @@
 #include "runtime/registry/registry.h"
 #include "runtime/sampler/blame.h"
 #include "runtime/sampler/code_map.h"
+#include "runtime/sampler/symbols.h"
 #include "runtime/sampler/unwinder.h"
 #include "runtime/threads/threads.h"
 
@@ -73,6 +74,10 @@ static bool place_function(const char *call, uint32_t id, const void *function)
     GUARD_FOR(guard, LOCK_REGISTRY, call);
     bool found = guard.status == IPROF_OK && unwinder_find_function((uintptr_t)function, &start, &size);
 
+    if (found && id != CODE_INTERPRETER) { /* An interpreter takes in all its handlers. */
+        size = symbols_function_size((uintptr_t)function, start + size - (uintptr_t)function);
+        start = (uintptr_t)function;
+    }
     if (found)
         code_map_place(id, start, size);
     return found;

@@ -16,13 +16,13 @@ IPROF=1 annotated_host
 # Without edges, bias comes from the code and the runs.
 out=$(annotate loop)
 contains "$out" '> 1,000 98.0% block 1, line 2 [~99.0% to block 1, ~1.0% to block 2]'
-contains "$out" '> 1,000 0006 jne 4 [~99.0% taken]'
-contains "$out" ' 10 0002 js 9 [~0% taken]'
+contains "$out" '> 1,000 0006 jne <block 1> [~99.0% taken]'
+contains "$out" ' 10 0002 js <block 3> [~0% taken]'
 contains "$out" '- ~0 0009 unknown (bytes 06)'
 
 # A simulator's fragments make one listing.
 out=$(annotate guest)
-contains "$out" '4 0000 je 3 [~75.0% taken]'
+contains "$out" '4 0000 je <+0x3> [~75.0% taken]'
 contains "$out" $'1 0002 nop\n> 1 0003 ret\n> 3 37.5% +0x3'
 
 # Opcodes stand in for a source file that is not there.
@@ -37,6 +37,12 @@ contains "$out" '1 first [60.0% to line 2, 30.0% to line 4;'
 contains "$out" $'2 second \\033[2J\n 3 third'
 contains "$out" 'past the end of the file'
 contains "$(annotate --show source --source-dir . loop)" '> 1,000 98.0% 2 second'
+
+# Source that is newer than the profile may not match it.
+touch -d '1 hour' program.txt
+contains "$(iprof annotate walk 2>&1)" 'program.txt has changed since the profile was written'
+touch -d '1 hour ago' program.txt
+lacks "$(iprof annotate walk 2>&1)" 'has changed'
 
 # Colour is for terminals.
 lacks "$out" $'\033'
@@ -69,6 +75,8 @@ if [ "$(uname -m)" = x86_64 ]; then
     IPROF=1 IPROF_TIME=1 example-vm "$ROOT/docs/examples/vm/demo.tiny"
     annotate collatz >timed
     grep -E '^> [0-9,]+ [0-9.]+% ~[0-9.]+ [mu]?s block ' timed
+    annotate is_prime | grep -E 'call .*<sqrt>'
+    annotate fibonacci | grep -E 'call .*<fibonacci>'
 fi
 
 cat >callgrind.out <<'END'

@@ -35,6 +35,55 @@ shop reshaped 's/^block\t8\t/block\t9\t/'
 same "$(tsv -n 1 old reshaped | rows old new)" "16,18"
 same "$(tsv --by block -n 3 old reshaped | rows old new)" "0,18 16,0 7000,7000"
 
+# Blocks pair up when only their lines have moved.
+fixture here 'thread|t' 'method|f||||a.js' 'block|2|5' 'at|0|3' 'block|3|7' 'at|0|4'
+fixture lower 'thread|t' 'method|f||||a.js' 'block|2|5' 'at|0|4' 'block|3|8' 'at|0|5'
+same "$(tsv --by block here lower | rows block old new)" "1,21,24 0,10,10"
+same "$(tsv --by line here lower | rows line old new)" "5,0,24 4,21,10 3,10,0"
+
+# People see the plain percentage first, and only the rows that changed.
+same "$(tsv --name total -n 1 old new | rows change_percent)" 14.08
+screen=$(iprof diff old new | tr -s ' ')
+contains "$screen" "delta change% share_change%"
+contains "$screen" "+1,000 +14.08 +3.71"
+lacks "$screen" main
+contains "$(iprof diff old old)" "No row changed."
+
+# shellcheck disable=SC2016 # The backticks are the point.
+{
+    fixture plain 'thread|t' 'method|`a%7cb` @you <img>' 'block|1|4'
+    fixture longer 'thread|t' 'method|`a%7cb` @you <img>' 'block|1|5'
+    same "$(iprof diff --markdown plain longer | tail -n 3)" '| `method` | `old` | `new` | `delta` | `change%` | `share_change%` |
+|:--|--:|--:|--:|--:|--:|
+| `` `a\|b` @you <img> `` | 4 | 5 | +1 | +25.00 | 0.00 |'
+}
+
+# The gate gives no verdict on a run that is incomplete (1), ended abnormally (2) or is still going (4).
+for flags in 1 2 4; do
+    shop "flawed$flags" "s/^program.*/flags\t$flags/"
+    refused "no verdict: the new profile" iprof diff --fail-above 5 old "flawed$flags"
+    refused "no verdict: the old profile" iprof diff --fail-above 5 "flawed$flags" old
+    exits 0 tsv old "flawed$flags"
+done
+
+# It compares one launch with one.
+mkdir twice
+shop twice/first
+shop twice/second
+exits 0 tsv --fail-above 0 old twice
+exits 0 tsv --fail-above 10 twice new
+exits 1 tsv --fail-above 9.99 twice new 2>err
+contains "$(cat err)" "instructions per launch went from 10,000 to 11,000"
+same "$(tsv twice old | rows delta)" "0 0 0 0"
+
+# It can be on one method, or on a counter.
+exits 0 tsv --fail-above 0 --method main old new
+exits 0 tsv --fail-above 14.1 --method 'shop::total(int) [jit]' old new
+exits 1 tsv --fail-above 14 --method 'shop::total(int) [jit]' old new
+exits 1 tsv --fail-above 11 -c 'adds: mnemonic=add' --column adds old new
+refused "no method is named 'parse'" iprof diff --fail-above 5 --method parse old new
+refused "only bounded" iprof diff --fail-above 5 --inclusive --method main old new
+
 # The gate is exact, and is on instructions whatever the rows are.
 exits 0 tsv --fail-above 10 old new
 exits 1 tsv --fail-above 9.9999999999999999999999 old new 2>err
@@ -64,7 +113,8 @@ tsv -o out old new | cat >printed
 cmp printed out/diff.tsv
 gnuplot -c out/plot.gp svg
 contains "$(cat out/diff.svg)" "shop::total(int) [jit] (cart)"
-contains "$(cat out/diff.svg)" "8,100"
+contains "$(cat out/diff.svg)" "+1,000   +14.1%"
+lacks "$(cat out/diff.svg)" ">main<"
 
 shop machine 's/^unit.*/unit\tmachine/'
 refused "'bytecode' and 'machine'" iprof diff old machine

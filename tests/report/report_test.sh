@@ -142,6 +142,23 @@ for width in 40 80 120; do
         ((widest <= width)) || die "$profile is wider than $width"
     done
 done
+
+# A name is cut last, and whatever is printed can be typed back.
+long=org.example.billing.InvoiceRepository.findAllByCustomer
+fixture wordy 'thread|t' "method|$long|billing.jar" 'block|1|9' 'method|caf%01e|cafe.jar' 'block|1|7' \
+    'method|_ZNSt6vectorIN4shop4ItemESaIS1_EE17_M_realloc_insertIJRKS1_EEEvN9__gnu_cxx17__normal_iteratorIPS1_S3_EEDpOT_' 'block|1|5' \
+    'method|init|a.so' 'block|1|3' 'method|init|b.so' 'block|1|2'
+contains "$(COLUMNS=80 iprof report wordy)" "  $long"$'\n'
+contains "$(COLUMNS=80 iprof report wordy)" "init (b.so)"
+for locale in C C.UTF-8; do
+    for width in 45 80; do
+        LC_ALL=$locale COLUMNS=$width iprof report wordy | sed -n '3,7s/.*  //p' >printed
+        same "$(while read -r name; do tsv --method "$name" wordy | rows instructions && echo; done <printed | xargs)" "9 7 5 3 2"
+    done
+done
+contains "$(iprof annotate 'org.ex…findAllByCustomer' wordy)" "9 entries"
+contains "$(iprof report --callers '[native] memcpy' shop)" 'Callers of memcpy'
+
 contains "$(TERM=xterm script -qec 'iprof report shop' /dev/null)" $'\e['
 lacks "$(NO_COLOR=1 TERM=xterm script -qec 'iprof report shop' /dev/null)" $'\e['
 

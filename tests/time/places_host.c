@@ -117,7 +117,7 @@ static void call_helper(const char *name, void (*function)(void))
     iprof_helper_id helper = iprof_helper_register(name);
 
     iprof_helper_set_address(helper, (const void *)function);
-    iprof_site_register(block, helper);
+    iprof_site_call(iprof_site_register(block, helper));
     spend(name, place(block, 64, calling_code, sizeof calling_code), 1, function);
 }
 
@@ -175,6 +175,33 @@ static void reenter(void)
     spend("native_work", native_work, SPINS, NULL);
 }
 
+/* Two functions under one unwind entry, as in an interpreter that is written in assembly. */
+void short_helper(void), long_neighbour(uint64_t count, void (*unused)(void));
+#ifdef __x86_64__
+#define COUNT_DOWN "dec %rdi; jnz long_neighbour"
+#else
+#define COUNT_DOWN "subs x0, x0, 1; b.ne long_neighbour"
+#endif
+__asm__(".pushsection .text; .balign 4; .cfi_startproc\n"
+        ".type short_helper, %function; short_helper: ret; .size short_helper, . - short_helper\n"
+        ".type long_neighbour, %function; long_neighbour: " COUNT_DOWN
+        "; ret; .size long_neighbour, . - long_neighbour\n"
+        ".cfi_endproc; .popsection");
+
+/* The block's one helper has jumped to another, which only a different block calls. */
+static void ruled_out(void)
+{
+    iprof_block_id block = new_block("caller");
+    iprof_helper_id other = iprof_helper_register("other");
+
+    iprof_helper_set_address(iprof_helper_register("short"), (const void *)short_helper);
+    spend("long_neighbour", long_neighbour, SPINS, NULL);
+    iprof_helper_set_address(other, (const void *)unregistered);
+    iprof_site_call(iprof_site_register(new_block("other caller"), other));
+    iprof_site_call(iprof_site_register(block, iprof_helper_register("called")));
+    spend("called", place(block, 64, calling_code, sizeof calling_code), 1, unregistered);
+}
+
 static void *never_attach(void *unused)
 {
     spend("[native]", native_work, SPINS, NULL);
@@ -214,11 +241,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"churn", churn},
-                     {"crash", crash},
-                     {"reenter", reenter},
-                     {"elsewhere", elsewhere},
-                     {"sleep", sleep_in_helper}};
+    } scenarios[] = {{"churn", churn},         {"crash", crash},         {"reenter", reenter},
+                     {"ruled_out", ruled_out}, {"elsewhere", elsewhere}, {"sleep", sleep_in_helper}};
 
     memory = map_code(8192);
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++)

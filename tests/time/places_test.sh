@@ -26,6 +26,10 @@ each_part_has_its_time
 timed places_host reenter
 each_part_has_its_time
 
+timed places_host ruled_out
+each_part_has_its_time
+same "$(cpu_of short) $(cpu_of other)" "0 0"
+
 timed places_host elsewhere
 # The process's start is unsampled too.
 (($(total $RUN/time.tsv cpu_ns kind '[native]') >= $(said '\[native\]'))) || die "a thread that never attached is missing"

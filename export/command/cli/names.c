@@ -3,8 +3,10 @@
 
 #include "export/base/text.h"
 #include "export/command/cli/cli.h"
+#include "export/output/tables/shorten.h"
 #include "export/profile/model/qualifier.h"
 #include "export/profile/model/unit.h"
+#include "export/profile/totals.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -19,7 +21,9 @@ enum {
 /* How well an operand names a method, best last. */
 enum fit {
     FIT_NONE,
+    FIT_GAPS, /* It has gaps, and fits if they stand for anything. */
     FIT_PART,
+    FIT_PRINTED, /* It is what a report prints at some width. */
     FIT_NAME,
     FIT_WHOLE
 };
@@ -108,6 +112,94 @@ static enum fit fit_qualifiers(const char *rest, const struct profile *profile, 
     return rest && !*rest ? fit : FIT_NONE;
 }
 
+/* Where the next gap of a shortened name begins, and its length; or the name's end, and 0. */
+static const char *find_gap(const char *name, size_t *length)
+{
+    const char *wide = strstr(name, WIDE_GAP), *narrow = strstr(name, NARROW_GAP);
+    const char *gap = wide ? wide : narrow;
+
+    *length = wide ? strlen(WIDE_GAP) : narrow ? strspn(narrow, ".") : 0;
+    return gap ? gap : name + strlen(name);
+}
+
+/* Whether the label has the operand's pieces in order, from its start to its end. */
+static bool fits_gaps(const char *label, const char *operand)
+{
+    size_t gap_length, length = (size_t)(find_gap(operand, &gap_length) - operand);
+
+    if (!gap_length || strncmp(label, operand, length) != 0)
+        return false;
+    for (;;) {
+        label += length;
+        operand += length + gap_length;
+        length = (size_t)(find_gap(operand, &gap_length) - operand);
+        if (!gap_length)
+            return strlen(label) >= length && strcmp(label + strlen(label) - length, operand) == 0;
+        if (!(label = memmem(label, strlen(label), operand, length)))
+            return false;
+    }
+}
+
+static enum fit fit_label(const char *label, const char *operand)
+{
+    struct sink shortened = SINK_IN_MEMORY;
+    size_t characters = 0;
+
+    if (strcmp(label, operand) == 0)
+        return FIT_PRINTED;
+    if (!fits_gaps(label, operand))
+        return FIT_NONE;
+    for (const char *at = operand; *at; at++)
+        characters += (*at & 0xc0) != 0x80;
+    shorten_name(&shortened, label, characters, strstr(operand, WIDE_GAP) ? WIDE_GAP : NARROW_GAP);
+
+    bool same = !shortened.error && strcmp(shortened.bytes, operand) == 0;
+
+    sink_finish(&shortened);
+    return same ? FIT_PRINTED : FIT_GAPS;
+}
+
+/* A label as a table prints it. `parts` has a bit for each qualifier, and then one for the table of time's
+ * kind. */
+static bool write_label(struct sink *out, const struct profile *profile, uint32_t method, const char *name,
+                        unsigned parts)
+{
+    out->size = 0;
+    if (parts >> QUALIFIERS)
+        sink_printf(out, "%s ", method_kind_name(profile->methods.at[method].kind));
+    text_write_printable(out, name);
+    for (enum qualifier i = 0; i < QUALIFIERS; i++) {
+        const char *text = identifying_text(profile, method, i);
+
+        if (!(parts >> i & 1))
+            continue;
+        if (!*text)
+            return false;
+        sink_text(out, qualifier_forms[i].before);
+        text_write_printable(out, i != QUALIFIER_TIER && strchr("/.", *text) ? basename(text) : text);
+        sink_text(out, qualifier_forms[i].after);
+    }
+    sink_char(out, '\0');
+    cli_need(!out->error);
+    return true;
+}
+
+static enum fit fit_printed(const struct profile *profile, uint32_t method, const char *name,
+                            const char *operand)
+{
+    struct sink label = SINK_IN_MEMORY;
+    enum fit best = FIT_NONE;
+
+    for (unsigned parts = 0; parts < 2U << QUALIFIERS; parts++) {
+        enum fit fit =
+            write_label(&label, profile, method, name, parts) ? fit_label(label.bytes, operand) : FIT_NONE;
+
+        best = MAX(best, fit);
+    }
+    sink_finish(&label);
+    return best;
+}
+
 static enum fit fit_method(const struct profile *profile, uint32_t method, const char *operand)
 {
     const char *name = profile_text(profile, profile->methods.at[method].name);
@@ -120,7 +212,9 @@ static enum fit fit_method(const struct profile *profile, uint32_t method, const
         fit = fit_qualifiers(after(operand, readable), profile, method);
     if (!fit && parameters && *parameters == '(')
         fit = FIT_NAME;
-    if (!fit && (text_matches(name, operand) || (readable && text_matches(readable, operand))))
+    if (!fit && (strpbrk(operand, " \\") || strstr(operand, WIDE_GAP) || strstr(operand, NARROW_GAP)))
+        fit = fit_printed(profile, method, readable ? readable : name, operand);
+    if (fit < FIT_PART && (text_matches(name, operand) || (readable && text_matches(readable, operand))))
         fit = FIT_PART;
     free(readable);
     return fit;
@@ -153,10 +247,34 @@ static _Noreturn void list_candidates(const struct profile *profile, const char 
     cli_exit(EXIT_BAD_INPUT);
 }
 
+/* Several names can be shortened to the same one. Reports list the costliest first. */
+static uint32_t choose_costliest(const struct profile *profile, const char *operand, const uint32_t *methods,
+                                 uint32_t count)
+{
+    uint32_t measures = profile_measure_count(profile), chosen = methods[0];
+    cost *costs = calloc(profile->methods.count, measures * sizeof *costs);
+    struct totals totals;
+    struct error error;
+
+    cli_need(costs && totals_compute(&totals, profile, &error));
+    totals_list_costs(&totals, profile, costs);
+    for (uint32_t i = 1; i < count; i++)
+        if (costs[(size_t)methods[i] * measures] > costs[(size_t)chosen * measures])
+            chosen = methods[i];
+
+    char *name = name_of_method(profile, chosen);
+
+    cli_say("'%s' is short for %u methods; this is the costliest, %s", operand, count, name);
+    free(name);
+    free(costs);
+    totals_free(&totals);
+    return chosen;
+}
+
 uint32_t name_resolve_method(const struct profile *profile, const char *operand, bool generated_only)
 {
     ARRAY(uint32_t) best = {0};
-    unsigned best_rank = 2 * FIT_PART;
+    unsigned best_rank = 2 * FIT_GAPS;
 
     for (uint32_t i = 0; i < profile->methods.count; i++) {
         if (generated_only && profile->methods.at[i].kind != METHOD_GENERATED)
@@ -174,10 +292,10 @@ uint32_t name_resolve_method(const struct profile *profile, const char *operand,
     }
     if (!best.count)
         cli_die("no method is named '%s'; 'iprof report' lists them", operand);
-    if (best.count > 1)
+    if (best.count > 1 && best_rank / 2 != FIT_PRINTED)
         list_candidates(profile, operand, best.at, best.count);
 
-    uint32_t method = best.at[0];
+    uint32_t method = best.count > 1 ? choose_costliest(profile, operand, best.at, best.count) : best.at[0];
 
     array_free(&best);
     return method;

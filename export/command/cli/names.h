@@ -16,8 +16,9 @@ bool name_matches(const char *name, const char *pattern);
 
 /*
  * The method that a METHOD operand means: the one with that exact name (stored, demangled, or as
- * name_of_method() gives it), else the only one whose name holds it. Dies if there is none, or lists the
- * candidates and dies. With `generated_only`, helpers and native symbols are not considered.
+ * name_of_method() gives it), else the one that a report would shorten to it, else the only one whose name
+ * holds it. Dies if there is none, or lists the candidates and dies. With `generated_only`, helpers and
+ * native symbols are not considered.
  */
 uint32_t name_resolve_method(const struct profile *profile, const char *operand, bool generated_only);
 

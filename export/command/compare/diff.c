@@ -2,6 +2,7 @@
 #include "export/command/compare/diff.h"
 
 #include "export/output/tables/label.h"
+#include "export/output/tables/numbers.h"
 
 struct match {
     uint32_t rows[SIDES]; /* NONE where it is missing. */
@@ -14,6 +15,7 @@ struct twins {
 /* The diff's rows are the new table's, hidden ones too, and then the old rows that have no partner. */
 struct joined_rows {
     const struct table *tables[SIDES];
+    struct launches launches;
     struct match *matches;
 };
 
@@ -93,6 +95,41 @@ static cost value_of(const struct column *column, uint32_t row)
     return row == NONE ? 0 : column_number(column, row);
 }
 
+static cost per_launch(const struct joined_rows *join, enum side side, cost count)
+{
+    return join->launches.count[side] == 1 ? count : number_divide(count, join->launches.count[side]);
+}
+
+static cost side_value(const struct joined_rows *join, enum side side, const struct column *column,
+                       uint32_t row)
+{
+    return per_launch(join, side, value_of(column, join->matches[row].rows[side]));
+}
+
+/* Where an inclusive cost is only bounded, so is that side, and the change is not known. */
+static void copy_ranges(struct table *diff, const struct joined_rows *join, enum side side,
+                        const struct column *from, struct column *to, struct column *delta)
+{
+    struct column *low =
+        table_add_column(diff, table_keep(diff, "%s_low", to->name), COLUMN_COUNT, COLUMN_DETAIL);
+    struct column *high =
+        table_add_column(diff, table_keep(diff, "%s_high", to->name), COLUMN_COUNT, COLUMN_DETAIL);
+
+    to->low = low;
+    to->high = high;
+    for (uint32_t i = 0; i < diff->row_count; i++) {
+        uint32_t row = join->matches[i].rows[side];
+
+        column_add(low, i, side_value(join, side, from->low, i));
+        column_add(high, i, side_value(join, side, from->high, i));
+        if (row == NONE || column_mark(from, row) != MARK_RANGE)
+            continue;
+        column_set_mark(to, i, MARK_RANGE);
+        column_add(delta, i, -column_number(delta, i));
+        column_set_mark(delta, i, MARK_BLANK);
+    }
+}
+
 struct change {
     struct column *sides[SIDES], *delta;
 };
@@ -113,35 +150,46 @@ static struct change add_change(struct table *diff, const struct joined_rows *jo
     change.delta = table_add_column(diff, main ? "delta" : table_keep(diff, "%s_delta", name), COLUMN_COUNT,
                                     flags | COLUMN_CHANGE | COLUMN_WANTED);
     for (uint32_t i = 0; i < diff->row_count; i++) {
-        cost old = value_of(twins.columns[SIDE_OLD], join->matches[i].rows[SIDE_OLD]);
-        cost new = value_of(twins.columns[SIDE_NEW], join->matches[i].rows[SIDE_NEW]);
+        cost old = side_value(join, SIDE_OLD, twins.columns[SIDE_OLD], i);
+        cost new = side_value(join, SIDE_NEW, twins.columns[SIDE_NEW], i);
 
         column_add(change.sides[SIDE_OLD], i, old);
         column_add(change.sides[SIDE_NEW], i, new);
         column_add(change.delta, i, new - old);
     }
-    for (int side = SIDE_OLD; side < SIDES && !diff->out_of_memory; side++)
-        change.sides[side]->total = twins.columns[side]->total;
+    for (enum side side = SIDE_OLD; side < SIDES && !diff->out_of_memory; side++) {
+        change.sides[side]->total = per_launch(join, side, twins.columns[side]->total);
+        if (twins.columns[side]->high)
+            copy_ranges(diff, join, side, twins.columns[side], change.sides[side], change.delta);
+    }
     return change;
 }
 
-/* OProfile's "diff %": how much the row's share of the total changed, as a percentage of its old share. */
-static void add_share_changes(struct table *diff, const struct change *change)
+/* The change in a row's count or, `of_share`, in its share of the total, which is OProfile's "diff %". */
+static void add_percentages(struct table *diff, const struct change *change, bool of_share)
 {
     struct column *percent =
-        table_add_column(diff, "diff_percent", COLUMN_HUNDREDTHS, COLUMN_CHANGE | COLUMN_WANTED);
+        table_add_column(diff, of_share ? "diff_percent" : "change_percent", COLUMN_HUNDREDTHS,
+                         COLUMN_CHANGE | (of_share ? 0 : COLUMN_WANTED));
 
-    for (uint32_t i = 0; !diff->out_of_memory && i < diff->row_count; i++) {
-        const struct column *before = change->sides[SIDE_OLD], *after = change->sides[SIDE_NEW];
+    if (diff->out_of_memory)
+        return;
+
+    const struct column *before = change->sides[SIDE_OLD], *after = change->sides[SIDE_NEW];
+    long double old_total = of_share ? (long double)before->total : 1,
+                new_total = of_share ? (long double)after->total : 1;
+
+    percent->heading = of_share ? "share_change%" : "change%";
+    for (uint32_t i = 0; i < diff->row_count; i++) {
         long double old = (long double)column_number(before, i), new = (long double)column_number(after, i);
+        bool is_known = column_mark(change->delta, i) != MARK_BLANK;
 
-        if (old == 0 || new == 0) {
+        if (is_known && (old == 0 || new == 0)) {
             column_set_mark(percent, i, new != 0 ? MARK_NEW : old != 0 ? MARK_GONE : MARK_NONE);
-        } else if (!before->total || !after->total) {
+        } else if (!is_known || old_total == 0 || new_total == 0) {
             column_set_mark(percent, i, MARK_BLANK);
         } else {
-            long double base = old * (long double)after->total;
-            long double hundredths = 10000 * (new *(long double)before->total - base) / base;
+            long double base = old * new_total, hundredths = 10000 * (old_total * new - base) / base;
 
             hundredths = hundredths > 1e19L ? 1e19L : hundredths < -1e19L ? -1e19L : hundredths;
             column_add(percent, i, (cost)(hundredths + (hundredths < 0 ? -0.5L : 0.5L)));
@@ -170,9 +218,10 @@ static void add_estimates(struct table *diff, const struct joined_rows *join)
             table_mark_estimate(diff, i, value_of(join->tables[side]->estimate, join->matches[i].rows[side]));
 }
 
-void diff_tables(struct table *diff, const struct table *old, const struct table *new)
+void diff_tables(struct table *diff, const struct table *old, const struct table *new,
+                 struct launches launches)
 {
-    struct joined_rows join = {.tables = {old, new}};
+    struct joined_rows join = {.tables = {old, new}, .launches = launches};
 
     add_rows(diff, &join);
     if (!join.matches)
@@ -183,8 +232,42 @@ void diff_tables(struct table *diff, const struct table *old, const struct table
 
     struct change change = add_change(diff, &join, (struct twins){{old->main, new->main}}, true);
 
-    add_share_changes(diff, &change);
+    add_percentages(diff, &change, true);
+    add_percentages(diff, &change, false);
     add_wanted_changes(diff, &join);
     add_estimates(diff, &join);
     table_sort_by_size(diff, change.delta);
+}
+
+static bool bounds_differ(const struct table *diff, uint32_t row)
+{
+    const struct column *old = table_column(diff, "old"), *new = table_column(diff, "new");
+
+    return column_number(old->low, row) != column_number(new->low, row) ||
+           column_number(old->high, row) != column_number(new->high, row);
+}
+
+static bool has_changed(const struct table *diff, uint32_t row)
+{
+    if (column_mark(diff->main, row) == MARK_BLANK && bounds_differ(diff, row))
+        return true;
+    return array_any(column, &diff->columns,
+                     (*column)->flags & COLUMN_CHANGE && (*column)->type == COLUMN_COUNT &&
+                         column_number(*column, row));
+}
+
+void diff_for_people(struct table *changes, const struct table *diff)
+{
+    struct column *of_share = table_column(diff, "diff_percent"),
+                  *plain = table_column(diff, "change_percent");
+
+    *changes = (struct table){diff->row_count, .main = diff->main, .estimate = diff->estimate,
+                              .method_of = diff->method_of};
+    array_each (column, &diff->columns)
+        changes->out_of_memory |= !array_push(&changes->columns, *column == of_share ? plain
+                                                                 : *column == plain  ? of_share
+                                                                                     : *column);
+    array_each (row, &diff->order)
+        changes->out_of_memory |= has_changed(diff, *row) && !array_push(&changes->order, *row);
+    changes->labelled_as = diff;
 }

@@ -81,7 +81,7 @@ static void write_name(const char *name, struct sink *out)
 {
     struct sink shortened = SINK_IN_MEMORY;
 
-    shorten_name(&shortened, name, NAME_CHARACTERS, "\u2026");
+    shorten_name(&shortened, name, NAME_CHARACTERS, WIDE_GAP);
     dot_write_text(out, shortened.error ? name : shortened.bytes);
     out->error = out->error ? out->error : shortened.error;
     sink_finish(&shortened);

@@ -68,8 +68,10 @@ static void write_caption(struct plot *plot, const struct chart *chart, const st
     char number[NUMBER_TEXT_BYTES], share[NUMBER_TEXT_BYTES], caption[3 * NUMBER_TEXT_BYTES];
     bool estimate = column->flags & COLUMN_ESTIMATED || column_number(chart->table->estimate, row);
 
-    snprintf(caption, sizeof caption, "%s%s   %s", estimate ? "~" : "",
-             number_in_column(number, column, value), number_share(share, value, whole));
+    snprintf(caption, sizeof caption, "%s%s   %s%s", estimate ? "~" : "",
+             number_in_column(number, column, value),
+             column->flags & COLUMN_CHANGE && value > 0 && whole > 0 ? "+" : "",
+             number_share(share, value, whole));
     if (column_mark(column, row) == MARK_RANGE)
         number_of_row(caption, column, row);
     frame_text(plot, column_mark(column, row) == MARK_BLANK ? "" : caption, sizeof caption);
@@ -123,6 +125,34 @@ void plot_bars(struct plot *plot, const struct chart *chart)
 void plot_shares(struct plot *plot, const struct chart *chart)
 {
     draw_bars(plot, chart, true);
+}
+
+void plot_changes(struct plot *plot, const struct chart *chart, const struct column *old)
+{
+    uint32_t rows = rows_to_draw(chart, MOST_ROWS);
+
+    if (!rows)
+        return;
+
+    struct labeller labeller = labeller_open(chart->table, plot->demangle);
+
+    begin(plot, chart, rows, 27);
+    for (uint32_t place = 0; place < rows; place++) {
+        uint32_t row = chart->table->order.at[place];
+        cost change = column_number(chart->columns[0], row);
+
+        begin_row(plot, &labeller, place);
+        frame_number(plot, change);
+        write_caption(plot, chart, chart->columns[0], row, change, column_number(old, row));
+    }
+    labeller_close(&labeller);
+    sink_text(
+        &plot->script,
+        "set xrange [*<0:1<*] noextend; set yzeroaxis lt 1 lc rgb '#888888'; unset border\n"
+        "plot data index rows using (0):1:(0):3:($1 - 0.38):($1 + 0.38):($3 > 0 ? 0xc8474f : 0x4c9f70):"
+        "ytic(text(2)) \\\n"
+        "    with boxxyerror lc rgb variable, \\\n"
+        "  data index rows using ($3 > 0 ? $3 : 0):1:(text(4)) with labels left offset 0.6, 0 font small\n");
 }
 
 void plot_stacks(struct plot *plot, const struct chart *chart)

@@ -105,7 +105,7 @@ static void write_caption(struct plot *plot, const struct flame *flame, uint32_t
         return;
     }
 
-    char *readable = plot->demangle ? plot->demangle(name_of(flame, stack)) : NULL;
+    char *readable = plot->demangle(name_of(flame, stack));
     const char *name = readable ? readable : name_of(flame, stack);
     int length = snprintf(caption, sizeof caption, "%s  %s%s", name, flame->stacks->partial ? "\u2265" : "",
                           number_share(share, width, flame->total));

@@ -2,6 +2,7 @@
 #include "export/output/charts/frame.h"
 
 #include "export/base/text.h"
+#include "export/output/charts/outline.h"
 #include "export/output/tables/shorten.h"
 #include "export/output/tsv_escape.h"
 #include "export/profile/model/unit.h"
@@ -43,7 +44,8 @@ void plot_open(struct plot *plot, const struct profile *profile)
                           .data = SINK_IN_MEMORY,
                           .subject = profile_text(profile, profile->program),
                           .unit = unit_for_heading(profile),
-                          .incomplete = profile->flags & PROFILE_INCOMPLETE};
+                          .incomplete = profile->flags & PROFILE_INCOMPLETE,
+                          .demangle = outline_name};
     sink_text(&plot->script, preamble);
     sink_text(&plot->data, "# The data of " PLOT_SCRIPT_NAME "'s charts.");
 }
@@ -119,7 +121,7 @@ static void write_drawable(struct sink *out, const char *text, size_t most, bool
             sink_bytes(&whole, text, length);
     }
     sink_char(&whole, '\0');
-    shorten_name(out, whole.error ? "" : whole.bytes, most, "\u2026");
+    shorten_name(out, whole.error ? "" : whole.bytes, most, WIDE_GAP);
     sink_finish(&whole);
 }
 

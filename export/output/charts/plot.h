@@ -18,7 +18,7 @@ struct plot {
     const char *unit;    /* What an instruction is, or "". */
     char suffix[40];     /* Of each chart's file name. */
     bool incomplete;
-    demangler *demangle; /* May be NULL. */
+    demangler *demangle; /* It starts as outline_name(). */
 };
 
 /* What a chart shows. Each kind draws nothing if its first column is NULL or all zero. */
@@ -39,6 +39,9 @@ void plot_close(struct plot *plot);
 /* The table's first rows, with a bar for each column: all on one scale, or each as a share of its total. */
 void plot_bars(struct plot *plot, const struct chart *chart);
 void plot_shares(struct plot *plot, const struct chart *chart);
+
+/* The table's first rows, with a bar to either side for the one column's change from `old`. */
+void plot_changes(struct plot *plot, const struct chart *chart, const struct column *old);
 
 /* The table's first rows, each split among the columns. */
 void plot_stacks(struct plot *plot, const struct chart *chart);

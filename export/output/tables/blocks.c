@@ -3,6 +3,25 @@
 #include "export/profile/model/schema.h"
 #include "export/profile/source/positions.h"
 
+/* Of what a shape's blocks are, and not of where they are in the source, so that it survives moved lines. */
+static uint64_t hash_structure(const struct profile *profile, const struct profile_shape *shape)
+{
+    uint64_t hash = shape->flags & SHAPE_FRAGMENT;
+
+    span_each (i, shape->blocks) {
+        const uint32_t block[] = {profile->blocks.at[i].instructions, profile->blocks.at[i].offset};
+
+        hash = hash_bytes(block, sizeof block, hash);
+    }
+    span_each (i, shape->edges) {
+        const uint32_t edge[] = {profile->edges.at[i].from - shape->blocks.first,
+                                 profile->edges.at[i].to - shape->blocks.first};
+
+        hash = hash_bytes(edge, sizeof edge, hash);
+    }
+    return hash;
+}
+
 /* A shape's number holds only within one profile, so a diff may join on its hidden digest. */
 void view_add_shapes(const struct view *view, struct table *table, const uint32_t *shape_of,
                      unsigned digest_flags)
@@ -16,7 +35,8 @@ void view_add_shapes(const struct view *view, struct table *table, const uint32_
     column_enclose(number, " of shape ", NULL);
     for (uint32_t i = 0; i < count; i++) {
         column_add(number, i, view->shape_number[i]);
-        column_add(digest, i, view->profile->shapes.at[i].digest.low);
+        column_add(digest, i,
+                   view->pairs_shapes ? hash_structure(view->profile, &view->profile->shapes.at[i]) : 0);
     }
     view_add_qualifiers(view, table, &role_method, table->method_of);
 }

@@ -1,6 +1,8 @@
 /* Joins a row's key columns into the label that terminals and charts show. */
 #include "export/output/tables/label.h"
 
+#include "export/base/lookup.h"
+
 #include <inttypes.h>
 
 static bool rows_differ(const struct table *table, const struct column *column)
@@ -23,8 +25,23 @@ struct labeller labeller_open(const struct table *table, demangler *demangle)
         const struct column *column = table->columns.at[i];
 
         if (!(column->flags & (COLUMN_HIDDEN | COLUMN_DETAIL)) &&
-            (column->flags & COLUMN_QUALIFIER ? rows_differ(table, column) : column->flags & COLUMN_KEY))
+            (column->flags & COLUMN_QUALIFIER
+                 ? rows_differ(table->labelled_as ? table->labelled_as : table, column)
+                 : column->flags & COLUMN_KEY))
             labeller.columns |= UINT64_C(1) << i;
+    }
+    return labeller;
+}
+
+struct labeller labeller_open_bare(const struct table *table, demangler *demangle)
+{
+    struct labeller labeller = labeller_open(table, demangle);
+
+    for (uint32_t i = 0; i < table->columns.count && i < 64; i++) {
+        unsigned flags = table->columns.at[i]->flags;
+
+        if (flags & COLUMN_QUALIFIER && flags & COLUMN_PATH && flags & COLUMN_KEY)
+            labeller.columns &= ~(UINT64_C(1) << i);
     }
     return labeller;
 }
@@ -100,4 +117,45 @@ const char *labeller_text(struct labeller *labeller, uint32_t row)
         sink_text(&labeller->text, "(not given)");
     sink_char(&labeller->text, '\0');
     return labeller->text.error ? "" : labeller->text.bytes;
+}
+
+static uint64_t hash_label(struct labeller *labeller, uint32_t row)
+{
+    const char *text = labeller_text(labeller, row);
+
+    return hash_bytes(text, strlen(text), 0);
+}
+
+/* A clash of hashes only makes a label seem to be repeated. */
+bool labeller_find_unique(const struct labeller *labeller, uint32_t rows, bool *unique)
+{
+    const struct table *table = labeller->table, *all = table->labelled_as ? table->labelled_as : table;
+    struct labeller stored = {table, NULL, labeller->columns, SINK_IN_MEMORY};
+    struct lookup shown = {0};
+    bool done = true;
+
+    for (uint32_t place = 0; done && place < rows; place++)
+        done = unique[place] = lookup_add(&shown, hash_label(&stored, table->order.at[place]), place);
+    array_each (row, &all->order) {
+        uint64_t hash = hash_label(&stored, *row);
+
+        for (uint32_t place; (place = lookup_probe(&shown, &hash)) != NONE;)
+            unique[place] &= table->order.at[place] == *row;
+    }
+    lookup_free(&shown);
+    labeller_close(&stored);
+    return done;
+}
+
+const char *table_label_heading(const struct table *table)
+{
+    const char *first_key = "";
+
+    array_each (column, &table->columns) {
+        if ((*column)->flags & COLUMN_SYMBOL)
+            return (*column)->name;
+        if (!*first_key && (*column)->flags & COLUMN_KEY)
+            first_key = (*column)->name;
+    }
+    return first_key;
 }

@@ -16,10 +16,18 @@ struct labeller {
 };
 
 struct labeller labeller_open(const struct table *table, demangler *demangle);
+struct labeller labeller_open_bare(const struct table *table,
+                                   demangler *demangle); /* Without modules and files. */
 void labeller_close(struct labeller *labeller);
 
 /* Valid until the next call. It holds users' bytes as they are. "" if memory ran out. */
 const char *labeller_text(struct labeller *labeller, uint32_t row);
+
+/* Says, for each of the first `rows` shown, whether no other row has its label. False if memory ran out. */
+bool labeller_find_unique(const struct labeller *labeller, uint32_t rows, bool *unique);
+
+/* What a column of labels is headed with. */
+const char *table_label_heading(const struct table *table);
 
 /* Has labels show the column between `before` and `after`. Returns it. */
 struct column *column_enclose(struct column *column, const char *before, const char *after);

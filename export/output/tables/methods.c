@@ -200,14 +200,13 @@ static struct column *add_calls(const struct view *view, struct table *table)
 
 static void add_kinds(const struct view *view, struct table *table)
 {
-    static const char *const kinds[] = {
-        [METHOD_GENERATED] = "method", [METHOD_HELPER] = "helper", [METHOD_NATIVE] = "[native]"};
     const struct profile *profile = view->profile;
     struct column *kind = table_add_column(table, "kind", COLUMN_TEXT, COLUMN_KEY);
 
     for (uint32_t i = 0; i < table->row_count; i++)
-        column_set_text(kind, i,
-                        kinds[i < profile->methods.count ? profile->methods.at[i].kind : METHOD_NATIVE]);
+        column_set_text(
+            kind, i,
+            method_kind_name(i < profile->methods.count ? profile->methods.at[i].kind : METHOD_NATIVE));
 }
 
 /* The last row is for time that no symbol accounts for. */

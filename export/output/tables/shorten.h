@@ -4,6 +4,10 @@
 
 #include "export/base/sink.h"
 
+/* What stands for a cut, with Unicode and without. */
+#define WIDE_GAP "\u2026"
+#define NARROW_GAP ".."
+
 /*
  * Writes at most `most` characters of the name, and a NUL. Template arguments go first, then parameters, and
  * then the early middle, since a qualified name ends with its own part. `gap` stands for each cut.

@@ -86,6 +86,8 @@ struct table {
     struct column *main;     /* The count that rows were last sorted by, which bars measure. */
     struct column *estimate; /* 1 in each row whose counts are estimates; or NULL. */
     uint32_t *method_of;     /* Each row's method (for none, the number of methods); or NULL. */
+    const struct table
+        *labelled_as; /* A table with more of the same rows, which labels must tell apart; or NULL. */
     ARRAY(void *) owned;
     bool out_of_memory;
 };

@@ -26,6 +26,7 @@ struct view {
     /* Optional; set them after view_open(). */
     const struct callgraph *graph; /* Gives view_methods() and view_time() their NAME_inclusive columns. */
     const bool *chosen;            /* By method, for view_hide_unchosen(). */
+    bool pairs_shapes;             /* Its tables are for a diff, and so need a key for each shape. */
     const struct extra_column *extras;
     uint32_t extra_count;
 };

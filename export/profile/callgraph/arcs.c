@@ -1,6 +1,7 @@
 /* Finds the call graph's arcs, one for each caller and callee, from sites, calls, time samples and stacks. */
 #include "export/base/search.h"
 #include "export/profile/callgraph/steps.h"
+#include "export/profile/emulated/emulated.h"
 
 static bool gather_arcs(struct callgraph *graph, const struct profile *profile)
 {
@@ -25,7 +26,7 @@ static bool gather_arcs(struct callgraph *graph, const struct profile *profile)
         if (frame->parent != NONE)
             *end++ = (struct callgraph_arc){profile->frames.at[frame->parent].method, frame->method, 0};
     graph->arcs.count = (uint32_t)(end - graph->arcs.at);
-    return true;
+    return !profile_is_emulated(profile) || jumps_add_arcs(graph, profile);
 }
 
 /* Gives each node its run of callers and of callees, still empty, for a counting sort to fill. */

@@ -14,7 +14,7 @@
 /* Every call from one method to another method, a helper or native code. */
 struct callgraph_arc {
     uint32_t caller, callee;
-    uint64_t calls; /* 0 if only a time sample or a call stack shows the arc. */
+    uint64_t calls; /* 0 if only a time sample, a call stack or a jump shows the arc. */
 };
 
 struct callgraph_node {

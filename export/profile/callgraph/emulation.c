@@ -60,6 +60,11 @@ static bool has_name(const struct profile *profile, text_id text, const char *pa
     return fnmatch(pattern, basename(profile_text(profile, text)), 0) == 0;
 }
 
+bool emulation_is_stub(const struct profile *profile, uint32_t method)
+{
+    return has_name(profile, profile->methods.at[method].name, "\\[* plt]");
+}
+
 /* The dynamic linker's lazy binder jumps to a function of another file, which then takes its place. */
 static void classify(const struct jump_finder *finder, uint32_t index)
 {
@@ -75,8 +80,7 @@ static void classify(const struct jump_finder *finder, uint32_t index)
     }
     node->hands_over &= jumps;
     node->hands_over |= leaves_file && node->callers.count && has_name(profile, method->module, "ld[-.]*");
-    node->is_stub =
-        !node->callers.count && !node->callees.count && has_name(profile, method->name, "\\[* plt]");
+    node->is_stub = !node->callers.count && !node->callees.count && emulation_is_stub(profile, index);
 }
 
 bool emulation_mark(struct callgraph *graph, const struct profile *profile)

@@ -32,4 +32,10 @@ static inline bool qualifier_identifies(const struct profile *profile, enum qual
     return qualifier != (profile_has_blocks(profile) ? QUALIFIER_SOURCE : QUALIFIER_TIER);
 }
 
+/* What the table of time puts before a label. */
+static inline const char *method_kind_name(enum method_kind kind)
+{
+    return kind == METHOD_GENERATED ? "method" : kind == METHOD_HELPER ? "helper" : "[native]";
+}
+
 #endif

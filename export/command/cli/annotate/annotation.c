@@ -150,6 +150,7 @@ void annotation_build(struct annotation *annotation, const struct profile *profi
     add_times(annotation);
     add_callees(annotation);
     annotation_add_flow(annotation);
+    annotation_name_callees(annotation);
 }
 
 void annotation_free(struct annotation *annotation)
@@ -177,17 +178,4 @@ void annotation_name_block(const struct annotation *annotation, struct sink *out
         sink_printf(out, "block %u",
                     annotation->blocks.at[shown].block -
                         annotation->profile->shapes.at[block->shape].blocks.first);
-}
-
-void annotation_write_step(struct annotation *annotation, struct sink *out, const struct step_cursor *cursor)
-{
-    const struct step_note *note = &annotation->steps[cursor->step - annotation->listing.steps.at];
-    struct error error;
-
-    if (cursor->next_step == 1 && !decoder_start(&annotation->decoder, cursor->instruction->isa, &error))
-        cli_die("%s", error.text);
-    sink_printf(out, "%s%04llx  ", note->address < 0 ? "-" : "",
-                note->address < 0 ? -(unsigned long long)note->address : (unsigned long long)note->address);
-    decoder_print(&annotation->decoder, out, cursor->step->instruction, note->bytes, cursor->step->size,
-                  note->address);
 }

@@ -34,8 +34,11 @@ struct shown_callee {
 
 /* What is shown beside one machine instruction, a step of the listing. */
 struct step_note {
-    int64_t address;
+    int64_t address, target_address;
     const uint8_t *bytes;
+    bool is_direct;  /* A branch or call to a fixed address. */
+    uint32_t target; /* The block there, in `blocks`; or NONE. */
+    uint32_t callee; /* Otherwise the method there, or NONE. */
     uint64_t taken;
     bool counted, inferred; /* As for a link, where it is a conditional branch. */
 };
@@ -61,6 +64,9 @@ struct annotation {
 
 void annotation_build(struct annotation *annotation, const struct profile *profile, uint32_t method);
 void annotation_free(struct annotation *annotation);
+
+/* Fills in each step's `callee`, once the rest of `steps` is there. */
+void annotation_name_callees(struct annotation *annotation);
 
 /* Fills in `links` and `steps`. */
 void annotation_add_flow(struct annotation *annotation);

@@ -108,20 +108,19 @@ static void find_branches(struct edge_finder *flow, uint32_t shown)
 
     while (step_cursor_next(&cursor)) {
         uint32_t step = (uint32_t)(cursor.step - annotation->listing.steps.at);
-        const struct step_note *note = &annotation->steps[step];
+        struct step_note *note = &annotation->steps[step];
         bool conditional = instruction_is(cursor.instruction, CLASS_CONDITIONAL);
-        int64_t target;
+        bool is_branch = instruction_is(cursor.instruction, CLASS_BRANCH);
 
         end = moved(note->address, cursor.step->size);
-        falls_through = conditional || !instruction_is(cursor.instruction, CLASS_BRANCH);
-        if (!instruction_is(cursor.instruction, CLASS_BRANCH))
-            continue;
-
-        bool direct = decoder_target(&annotation->decoder, cursor.step->instruction, note->bytes,
-                                     cursor.step->size, note->address, &target);
-
-        add_branch(flow, (struct outgoing_branch){shown, direct ? block_at(flow, version, target) : NONE,
-                                                  step, cursor.executed, conditional});
+        falls_through = conditional || !is_branch;
+        note->is_direct = decoder_target(&annotation->decoder, cursor.step->instruction, note->bytes,
+                                         cursor.step->size, note->address, &note->target_address);
+        note->target = note->is_direct && is_branch ? block_at(flow, version, note->target_address) : NONE;
+        note->callee = NONE;
+        if (is_branch)
+            add_branch(flow,
+                       (struct outgoing_branch){shown, note->target, step, cursor.executed, conditional});
     }
     if (falls_through)
         add_branch(flow, (struct outgoing_branch){shown, block_at(flow, version, end), NONE, cursor.executed,

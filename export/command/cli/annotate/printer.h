@@ -10,6 +10,7 @@ struct source_file {
     text_id name;
     char *text;            /* With zero bytes for line ends; NULL if it could not be read. */
     ARRAY(uint32_t) lines; /* Where each starts. */
+    bool is_newer;         /* Than the profile. */
 };
 
 struct printer {

@@ -7,6 +7,7 @@
 #include "export/base/file.h"
 #include "export/base/text.h"
 #include "export/command/cli/annotate/printer.h"
+#include "export/command/cli/files/input.h"
 
 enum {
     LARGEST_SOURCE = 1 << 28,
@@ -50,6 +51,7 @@ static bool read_source(struct source_file *file, int folder, const char *path)
         return false;
     }
     file->text = contents.bytes;
+    file->is_newer = input_is_older(status.st_mtim);
     split_lines(file, (uint32_t)contents.size);
     return true;
 }
@@ -80,6 +82,8 @@ const struct source_file *printer_source(struct printer *printer, text_id name)
             return file;
     if (name && !(printer->source_folder && read_under(&added, printer->source_folder, path)))
         read_source(&added, AT_FDCWD, path);
+    if (added.is_newer)
+        cli_say("%s has changed since the profile was written, so its lines may not match the counts", path);
     cli_need(array_push(&printer->files, added));
     return &printer->files.at[printer->files.count - 1];
 }

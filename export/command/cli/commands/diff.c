@@ -1,11 +1,11 @@
 /* `iprof diff`: compares two profiles row by row, and can fail if a total grew by more than a limit. */
-#include "export/command/compare/diff.h"
-
 #include "export/command/cli/files/input.h"
 #include "export/command/cli/files/output.h"
 #include "export/command/cli/percent.h"
 #include "export/command/cli/query/query.h"
 #include "export/command/cli/terminal/summary.h"
+#include "export/command/compare/gate.h"
+#include "export/command/compare/markdown.h"
 #include "export/profile/merge/merge.h"
 #include "export/profile/model/unit.h"
 
@@ -20,6 +20,8 @@ struct comparison {
 };
 
 typedef ARRAY(struct comparison) comparison_list;
+
+static const char *const side_names[SIDES] = {"old", "new"};
 
 /* ---- The two sides ---- */
 
@@ -101,25 +103,21 @@ static void make_sides(struct comparison *comparison, enum rows by, struct table
 
 /* ---- The limit that --fail-above sets ---- */
 
-struct growth {
-    const char *what;
-    cost totals[SIDES];
-    bool estimate;
-};
-
-static struct growth growth_of(const struct table tables[SIDES], const char *name)
+static struct launches launches_in(const struct comparison *comparison)
 {
-    struct growth growth = {name, {0}, false};
+    return launches_of(&comparison->subjects[SIDE_OLD].profile, &comparison->subjects[SIDE_NEW].profile);
+}
 
-    for (int side = SIDE_OLD; side < SIDES; side++) {
-        const struct table *table = &tables[side];
-        const struct column *column = table_column(table, name);
+static struct growth growth_in(const struct comparison *comparison, const struct table tables[SIDES],
+                               const char *column)
+{
+    return growth_of(tables, column, cli_value(comparison->query->arguments, "method"),
+                     launches_in(comparison));
+}
 
-        growth.totals[side] =
-            column->flags & COLUMN_OVERLAPS && column->total ? column->total : table_sum(table, column);
-        growth.estimate |= column->flags & COLUMN_SAMPLED || table_sum(table, table->estimate);
-    }
-    return growth;
+static const char *first_measure(const struct comparison *comparison)
+{
+    return profile_measure(&comparison->subjects[SIDE_OLD].profile, 0).name;
 }
 
 static struct growth growth_of_methods(struct comparison *comparison)
@@ -128,66 +126,88 @@ static struct growth growth_of_methods(struct comparison *comparison)
 
     make_sides(comparison, BY_METHOD, methods);
 
-    struct growth growth =
-        growth_of(methods, profile_measure(&comparison->subjects[SIDE_OLD].profile, 0).name);
+    struct growth growth = growth_in(comparison, methods, first_measure(comparison));
 
     table_free(&methods[SIDE_OLD]);
     table_free(&methods[SIDE_NEW]);
     return growth;
 }
 
-/* Whatever the rows are, the total is of instructions, unless --column names something else. */
+/* Whatever the rows are, the total is of instructions, unless the options single out something else. */
 static struct growth measure_growth(struct comparison *comparison)
 {
-    if (cli_value(comparison->query->arguments, "column"))
-        return growth_of(comparison->tables, comparison->tables[SIDE_OLD].main->name);
-    if (comparison->query->by == BY_METHOD || comparison->query->by == BY_THREAD)
-        return growth_of(comparison->tables,
-                         profile_measure(&comparison->subjects[SIDE_OLD].profile, 0).name);
+    const struct query *query = comparison->query;
+
+    if (cli_value(query->arguments, "column") ||
+        (query->needs_graph && cli_value(query->arguments, "method")))
+        return growth_in(comparison, comparison->tables, comparison->tables[SIDE_OLD].main->name);
+    if (query->by == BY_METHOD || query->by == BY_THREAD)
+        return growth_in(comparison, comparison->tables, first_measure(comparison));
     return growth_of_methods(comparison);
 }
 
-static void describe_growth(struct sink *out, const struct growth *growth, const struct profile *profile)
-{
-    char old[NUMBER_TEXT_BYTES], new[NUMBER_TEXT_BYTES];
-    cost change = growth->totals[SIDE_NEW] - growth->totals[SIDE_OLD];
+/* What --fail-above has found so far. Both are in memory. */
+struct verdict {
+    struct sink failures, objections;
+};
 
-    sink_printf(out, "%s", growth->what);
-    if (profile->one_unit)
-        sink_printf(out, " (%s)", unit_for_heading(profile));
-    sink_printf(out, " went from %s to %s", number_count(old, growth->totals[SIDE_OLD]),
-                number_count(new, growth->totals[SIDE_NEW]));
-    if (growth->totals[SIDE_OLD] > 0)
-        sink_printf(out, " (%+.2f%%)", 100 * (double)change / (double)growth->totals[SIDE_OLD]);
-    if (growth->estimate)
-        sink_printf(out, ", by estimate");
-    cli_need(!out->error);
+static void object_to_runs(const struct subject *sides, struct verdict *verdict)
+{
+    for (int side = SIDE_OLD; side < SIDES; side++) {
+        const char *objection = gate_objection(&sides[side].profile);
+
+        if (objection)
+            sink_printf(&verdict->objections, "%sthe %s profile %s", verdict->objections.size ? "; " : "",
+                        side_names[side], objection);
+    }
 }
 
-static bool passes_limit(const struct growth *growth, const char *limit)
+static void print_summary(const struct query *query, const char *summary, struct terminal *terminal)
 {
-    return percent_compare(growth->totals[SIDE_NEW] - growth->totals[SIDE_OLD], growth->totals[SIDE_OLD],
-                           limit) > 0;
-}
-
-/* Says how a total changed, unless `terminal` is NULL. If it passed the limit, adds that to `failures`. */
-static void check_growth(const struct comparison *comparison, struct growth growth, struct terminal *terminal,
-                         struct sink *failures)
-{
-    const char *limit = percent_option(comparison->query->arguments, "fail-above");
-    bool failed = limit && passes_limit(&growth, limit);
-    struct sink summary = SINK_IN_MEMORY;
-
-    describe_growth(&summary, &growth, &comparison->subjects[SIDE_OLD].profile);
-    if (terminal) {
-        terminal_fit(terminal, summary.bytes,
-                     terminal->width ? terminal->width : terminal_text_width(summary.bytes));
+    if (cli_value(query->arguments, "markdown")) {
+        markdown_write_code(&terminal->out, summary);
+        sink_text(&terminal->out, "\n\n");
+    } else if (!query->tsv) {
+        terminal_fit(terminal, summary, terminal->width ? terminal->width : terminal_text_width(summary));
         sink_char(&terminal->out, '\n');
     }
-    if (failed)
+}
+
+/* Says how a total changed, and judges it. */
+static void check_growth(const struct comparison *comparison, struct growth growth, struct terminal *terminal,
+                         struct verdict *verdict)
+{
+    const char *limit = percent_option(comparison->query->arguments, "fail-above");
+    const struct profile *old = &comparison->subjects[SIDE_OLD].profile;
+    struct sink summary = SINK_IN_MEMORY, *failures = &verdict->failures;
+
+    growth_describe(&summary, &growth, old->one_unit ? unit_for_heading(old) : NULL);
+    sink_char(&summary, '\0');
+    cli_need(!summary.error);
+    print_summary(comparison->query, summary.bytes, terminal);
+    if (limit && growth.unknown)
+        sink_printf(&verdict->objections, "%s%s", verdict->objections.size ? "; " : "", summary.bytes);
+    else if (limit && growth_passes(&growth, limit))
         sink_printf(failures, "%s%s, which is above the limit of %.*s%%", failures->size ? "; " : "",
                     summary.bytes, (int)strcspn(limit, " %"), limit);
     sink_finish(&summary);
+}
+
+/* Returns the exit status. */
+static int pronounce(struct verdict *verdict)
+{
+    int status = verdict->objections.size ? EXIT_BAD_INPUT
+                 : verdict->failures.size ? EXIT_LIMIT_PASSED
+                                          : EXIT_DONE;
+
+    cli_need(!verdict->objections.error && !verdict->failures.error);
+    if (status == EXIT_BAD_INPUT)
+        cli_say("no verdict: %s", verdict->objections.bytes);
+    else if (status == EXIT_LIMIT_PASSED)
+        cli_say("%s", verdict->failures.bytes);
+    sink_finish(&verdict->objections);
+    sink_finish(&verdict->failures);
+    return status;
 }
 
 /* ---- Output ---- */
@@ -200,7 +220,7 @@ static void print_titles(struct comparison *comparison, struct terminal *termina
         bool part = subject->threads || (subject->methods && comparison->query->narrows);
         char prefix[128];
 
-        snprintf(prefix, sizeof prefix, "%s: %.64s%s", side == SIDE_OLD ? "old" : "new",
+        snprintf(prefix, sizeof prefix, "%s: %.64s%s", side_names[side],
                  thread ? thread
                  : part ? "part"
                         : "",
@@ -209,13 +229,20 @@ static void print_titles(struct comparison *comparison, struct terminal *termina
     }
 }
 
-static void add_chart(struct folder *folder, const struct table *diff, const char *file, const char *what,
+static void add_chart(struct folder *folder, struct table *diff, const char *file, const char *what,
                       uint32_t delta)
 {
+    uint32_t rows = diff->order.count;
     char title[256];
 
+    /* The largest changes come first, so this leaves out the unchanged rows. */
+    table_sort_by_size(diff, diff->columns.at[delta]);
+    while (diff->order.count && !column_number(diff->main, diff->order.at[diff->order.count - 1]))
+        diff->order.count--;
     snprintf(title, sizeof title, "Largest changes in %s", what);
-    plot_bars(&folder->plot, &(struct chart){file, title, diff, diff->columns.at + delta - SIDES, SIDES});
+    plot_changes(&folder->plot, &(struct chart){file, title, diff, diff->columns.at + delta, 1},
+                 diff->columns.at[delta - SIDES]);
+    diff->order.count = rows;
 }
 
 /* Each delta column follows its old and new columns. */
@@ -234,7 +261,6 @@ static void add_charts(struct folder *folder, struct comparison *comparison)
                 table_keep(diff, "%.*s", (int)(strlen(column->name) - strlen("_delta")), column->name);
             const char *file = table_keep(diff, "diff-%s", what ? what : "");
 
-            table_sort_by_size(diff, column);
             if (what && file)
                 add_chart(folder, diff, file, what, i);
         }
@@ -262,32 +288,51 @@ static struct comparison compare(const struct query *query, struct subject *side
     struct comparison comparison = {query, .subjects = sides};
 
     make_sides(&comparison, query->by, comparison.tables);
-    diff_tables(&comparison.diff, &comparison.tables[SIDE_OLD], &comparison.tables[SIDE_NEW]);
+    diff_tables(&comparison.diff, &comparison.tables[SIDE_OLD], &comparison.tables[SIDE_NEW],
+                launches_in(&comparison));
     query_check(&comparison.diff);
-    query_arrange(query, &comparison.diff, comparison.tables[SIDE_OLD].main);
+    query_arrange(query, &comparison.diff, table_column(&comparison.diff, "old"));
     return comparison;
 }
 
+static void print_changes(struct comparison *comparison, bool first, struct terminal *terminal)
+{
+    const struct query *query = comparison->query;
+    struct table changes;
+
+    if (query->tsv) {
+        query_print(query, &comparison->diff, first, terminal);
+        return;
+    }
+    diff_for_people(&changes, &comparison->diff);
+    query_check(&changes);
+    if (!changes.order.count)
+        sink_text(&terminal->out, "No row changed.\n");
+    else if (cli_value(query->arguments, "markdown"))
+        markdown_write_table(&terminal->out, &changes, query->top);
+    else
+        query_print(query, &changes, first, terminal);
+    table_free(&changes);
+}
+
 static void print_comparison(struct comparison *comparison, struct subjects *subjects, bool first,
-                             struct terminal *terminal, struct sink *failures)
+                             struct terminal *terminal, struct verdict *verdict)
 {
     const struct query *query = comparison->query;
     bool spans_units = subjects->units > 1 && comparison->subjects == subjects->whole;
     bool by_unit = spans_units && !cli_value(query->arguments, "column");
-    struct terminal *titles = query->tsv ? NULL : terminal;
 
-    if (titles) {
-        sink_text(&terminal->out, first ? "" : "\n");
+    sink_text(&terminal->out, first || query->tsv ? "" : "\n");
+    if (!query->tsv && !cli_value(query->arguments, "markdown"))
         print_titles(comparison, terminal);
-    }
     if (!by_unit)
-        check_growth(comparison, measure_growth(comparison), titles, failures);
+        check_growth(comparison, measure_growth(comparison), terminal, verdict);
     for (size_t i = 0; by_unit && i < subjects->units; i++) {
         struct comparison unit = {query, .subjects = &subjects->parts[i * SIDES]};
 
-        check_growth(&unit, growth_of_methods(&unit), titles, failures);
+        check_growth(&unit, growth_of_methods(&unit), terminal, verdict);
     }
-    query_print(query, &comparison->diff, first, terminal);
+    print_changes(comparison, first, terminal);
 }
 
 static void comparisons_free(comparison_list *comparisons)
@@ -304,38 +349,37 @@ static int run(const struct cli_arguments *arguments)
 {
     struct terminal terminal = terminal_open(STDOUT_FILENO);
     struct subjects subjects = {.sides = SIDES};
-    struct sink failures = SINK_IN_MEMORY;
+    struct verdict verdict = {SINK_IN_MEMORY, SINK_IN_MEMORY};
     comparison_list comparisons = {0};
     struct query query;
 
-    percent_option(arguments, "fail-above"); /* A bad limit is refused before the work begins. */
+    const char *limit = percent_option(arguments, "fail-above");
+
     query_open(&query, arguments);
     if (query.by == BY_TIMELINE)
         cli_die("timelines cannot be compared; choose other rows with --by");
+    if (query.tsv && cli_value(arguments, "markdown"))
+        cli_die("give either --tsv or --markdown");
     load(&query, subjects.whole);
     query_prepare(&query, &subjects);
+    if (limit)
+        object_to_runs(subjects.whole, &verdict);
     for (uint32_t i = 0; i < query_table_count(&query, &subjects); i++) {
         cli_need(array_push(&comparisons, compare(&query, query_sides(&query, &subjects, i))));
-        print_comparison(&comparisons.at[i], &subjects, !i, &terminal, &failures);
+        print_comparison(&comparisons.at[i], &subjects, !i, &terminal, &verdict);
     }
     cli_finish(&terminal.out, "the diff");
     if (query.output)
         output_charts(&subjects.whole[SIDE_NEW].profile, query.output, fill_folder, &comparisons);
-    cli_need(!failures.error);
-
-    bool failed = failures.size;
-
-    if (failed)
-        cli_say("%s", failures.bytes);
-    sink_finish(&failures);
     comparisons_free(&comparisons);
     subjects_free(&subjects);
     query_close(&query);
-    return failed ? EXIT_LIMIT_PASSED : EXIT_DONE;
+    return pronounce(&verdict);
 }
 
 static const struct cli_option options[] = {
-    {"fail-above", 0, "PERCENT", "exit with 1 if total instructions grew by more"},
+    {"fail-above", 0, "PERCENT", "exit with 1 if instructions per launch grew by more"},
+    {"markdown", 0, NULL, "print a table to paste into a pull request"},
     {"column", 0, "COLUMN", "compare, and gate on, this column of the report"},
     {"old-thread", 0, "NAME", "count only this thread on the old side"},
     {"new-thread", 0, "NAME", "count only this thread on the new side"},
@@ -347,8 +391,10 @@ const struct cli_command command_diff = {
     .name = "diff",
     .operands = "OLD NEW",
     .summary = "Compare two profiles, or two threads of one",
-    .details = "diff_percent is 100 x (new share - old share) / old share; +++ is new and --- is gone.\n"
-               "With --old-thread and --new-thread, one PROFILE serves for both sides.\n" QUERY_DETAILS,
+    .details =
+        "share_change is 100 x (new share - old share) / old share; +++ is new and --- is gone.\n"
+        "--fail-above gives no verdict, and exits with 2, on a run that is incomplete or ended abnormally.\n"
+        "With --old-thread and --new-thread, one PROFILE serves for both sides.\n" QUERY_DETAILS,
     .options = options,
     .run = run,
 };

@@ -114,7 +114,7 @@ static void print_panel(struct terminal *terminal, const struct panel *panel, co
     uint64_t elapsed_ms = new->at_ms > old->at_ms ? new->at_ms - old->at_ms : 1;
     struct table table;
 
-    diff_tables(&table, earlier ? &earlier->table : &panel->table, &panel->table);
+    diff_tables(&table, earlier ? &earlier->table : &panel->table, &panel->table, (struct launches){{1, 1}});
 
     const struct column *now = table_column(&table, "new"),
                         *growth = earlier ? table_column(&table, "delta") : now;

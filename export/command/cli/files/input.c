@@ -62,6 +62,7 @@ struct loader {
 struct file_identity {
     dev_t device;
     ino_t inode;
+    struct timespec modified;
 };
 
 static ARRAY(struct file_identity) files_read;
@@ -266,7 +267,8 @@ void input_load(struct profile *sum, char *const *operands, int count, bool skip
     if (!totals_check(sum, &error))
         cli_die("%s", error.text);
     array_each (source, &loader.sources.list)
-        cli_need(array_push(&files_read, (struct file_identity){source->device, source->inode}));
+        cli_need(
+            array_push(&files_read, (struct file_identity){source->device, source->inode, source->modified}));
     sources_free(&loader.sources);
     array_free(&loader.postponed);
     array_free(&loader.wholes);
@@ -279,6 +281,18 @@ bool input_was_read(const char *path)
 
     return stat(path, &status) == 0 &&
            array_any(file, &files_read, file->device == status.st_dev && file->inode == status.st_ino);
+}
+
+bool input_is_older(struct timespec time)
+{
+    array_each (file, &files_read) {
+        int order = file->modified.tv_sec != time.tv_sec ? COMPARE(file->modified.tv_sec, time.tv_sec)
+                                                         : COMPARE(file->modified.tv_nsec, time.tv_nsec);
+
+        if (file->modified.tv_sec && order < 0)
+            return true;
+    }
+    return false;
 }
 
 void input_warn(const struct profile *profile)

@@ -4,6 +4,8 @@
 
 #include "export/profile/model/profile.h"
 
+#include <time.h>
+
 /*
  * Fills an empty profile with the sum of `count` PROFILEs, or with the latest run if there are none. "-"
  * stands for a list of them on stdin. Dies naming a bad one, or with `skip_bad` names it and goes on.
@@ -18,5 +20,8 @@ bool input_was_read(const char *path);
 
 /* Says the profile's caveats on stderr. */
 void input_warn(const struct profile *profile);
+
+/* Whether any file that input_load() has read was written before that time. */
+bool input_is_older(struct timespec time);
 
 #endif

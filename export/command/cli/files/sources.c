@@ -49,13 +49,15 @@ static void add_file(struct sources *sources, const char *path, const struct sta
     if (is_placeholder(path, status))
         return;
     if (S_ISREG(status->st_mode) || (S_ISFIFO(status->st_mode) && !found))
-        add_source(sources, path,
-                   (struct source){.found = found,
-                                   .once = S_ISFIFO(status->st_mode),
-                                   .latest = fnmatch("latest/" PROFILE_FILE_NAME, path, 0) == 0 ||
-                                             fnmatch("*/latest/" PROFILE_FILE_NAME, path, 0) == 0,
-                                   .device = status->st_dev,
-                                   .inode = status->st_ino});
+        add_source(
+            sources, path,
+            (struct source){.found = found,
+                            .once = S_ISFIFO(status->st_mode),
+                            .latest = fnmatch("latest/" PROFILE_FILE_NAME, path, 0) == 0 ||
+                                      fnmatch("*/latest/" PROFILE_FILE_NAME, path, 0) == 0,
+                            .device = status->st_dev,
+                            .inode = status->st_ino,
+                            .modified = S_ISREG(status->st_mode) ? status->st_mtim : (struct timespec){0}});
     else
         sources_refuse(sources, path, "is not a file or a pipe, so it is not a profile");
 }

@@ -6,6 +6,7 @@
 #include "export/profile/model/profile.h"
 
 #include <sys/types.h>
+#include <time.h>
 
 struct source {
     char *name;  /* A file's path, or a PID as typed. */
@@ -15,6 +16,7 @@ struct source {
     bool latest; /* Reached through a `latest` link. */
     dev_t device;
     ino_t inode;
+    struct timespec modified; /* Zero if it is not a regular file. */
 };
 
 struct sources {

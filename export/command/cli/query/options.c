@@ -45,6 +45,9 @@ static void check_combination(const struct query *query)
         cli_die("--inclusive goes with --by method or time, not --by %s", row_names[query->by]);
     if (query->filters.list.count && !takes_filters)
         cli_die("counters go with --by method, block or thread, not --by %s", row_names[query->by]);
+    if (cli_value(query->arguments, "method") &&
+        (cli_value(query->arguments, "name") || cli_value(query->arguments, "module")))
+        cli_die("--method names one method; leave out --name and --module");
     if (query->output && !*query->output)
         cli_die("--output needs the name of a folder");
 }

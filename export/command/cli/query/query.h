@@ -16,6 +16,7 @@
     {"top", 'n', "N", "show N rows, or all for 0 (default: 20; with --tsv, all)"}, \
     {"threshold", 0, "PERCENT", "leave out rows under this share of the total"}, \
     {"name", 0, "TEXT", "keep methods whose name holds TEXT; repeatable"}, \
+    {"method", 0, "METHOD", "keep just this one method"}, \
     {"module", 0, "TEXT", "keep methods whose module holds TEXT; repeatable"}, \
     {"thread", 0, "NAME", "count only what this thread did; repeatable"}, \
     UNIT_OPTION, \

@@ -95,6 +95,11 @@ static bool choose_methods(const struct query *query, struct subject *subject)
     const struct profile *profile = &subject->profile;
     bool found = false;
 
+    if (cli_value(query->arguments, "method")) {
+        subject->methods = new_choice(profile->methods.count);
+        return subject->methods[name_resolve_method(profile, cli_value(query->arguments, "method"), false)] =
+                   true;
+    }
     if (!cli_value(query->arguments, "name") && !cli_value(query->arguments, "module"))
         return true;
     subject->methods = new_choice(profile->methods.count);
@@ -198,6 +203,7 @@ static void prepare_sides(const struct query *query, struct subject *subjects, u
     for (uint32_t i = 0; i < count; i++) {
         warn_of_pooling(query, &subjects[i]);
         open_view(query, &subjects[i]);
+        subjects[i].view.pairs_shapes = count > 1;
     }
     if (query->filters.list.count && filtered)
         evaluate_filters(query, subjects, count);

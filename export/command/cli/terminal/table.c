@@ -11,7 +11,9 @@ enum {
     GAP = 2,
     SHARE_COLUMNS = 6,
     BAR_COLUMNS = 10,
-    LEAST_NAME_COLUMNS = 24,
+    LEAST_NAME_COLUMNS = 12,
+    WISHED_NAME_COLUMNS = 60, /* Or half the width. A longer name gains little from more. */
+    LEAST_LIST_COLUMNS = 40,
     MOST_TEXT_COLUMNS = 24
 };
 
@@ -25,6 +27,8 @@ struct layout {
     struct terminal *terminal;
     const struct table *table;
     struct labeller labeller;
+    struct labeller bare; /* The same without modules. */
+    bool *is_bare;        /* By place among the rows shown: its module is left out. NULL for none. */
     uint32_t rows;
     ARRAY(struct shown_column) slots;
     bool shares, bars, estimates;
@@ -115,7 +119,7 @@ static int numbers_width(const struct layout *layout)
 
 static bool is_crowded(const struct layout *layout)
 {
-    int width = layout->terminal->width, wish = MAX(LEAST_NAME_COLUMNS, width * 3 / 10);
+    int width = layout->terminal->width, wish = MAX(WISHED_NAME_COLUMNS, width / 2);
 
     return width && numbers_width(layout) + MIN(layout->name_width, wish) > width;
 }
@@ -131,21 +135,41 @@ static void drop_slots(struct layout *layout, unsigned mask, unsigned flags)
     }
 }
 
-static void drop_bars_if_that_is_enough(struct layout *layout)
+static bool shows_only_zeros(const struct layout *layout, const struct column *column)
 {
-    if (layout->bars && is_crowded(layout)) {
-        layout->bars = false;
-        layout->bars = is_crowded(layout);
+    for (uint32_t i = 0; i < layout->rows; i++) {
+        uint32_t row = layout->table->order.at[i];
+
+        if (column->type == COLUMN_TEXT || column_number(column, row) ||
+            column_mark(column, row) == MARK_RANGE)
+            return false;
     }
+    return true;
+}
+
+static void drop_zeros(struct layout *layout)
+{
+    array_each (slot, &layout->slots)
+        if (slot->column != layout->table->main && !(slot->column->flags & COLUMN_WANTED) &&
+            is_crowded(layout))
+            slot->dropped |= shows_only_zeros(layout, slot->column);
+}
+
+static const char *label_at(struct layout *layout, uint32_t place)
+{
+    bool is_bare = layout->is_bare && layout->is_bare[place];
+
+    return labeller_text(is_bare ? &layout->bare : &layout->labeller, layout->table->order.at[place]);
 }
 
 static void measure_rows(struct layout *layout)
 {
     const struct table *table = layout->table;
 
+    layout->name_width = LEAST_NAME_COLUMNS;
     for (uint32_t i = 0; i < layout->rows; i++) {
         uint32_t row = table->order.at[i];
-        int name_width = terminal_text_width(labeller_text(&layout->labeller, row));
+        int name_width = terminal_text_width(label_at(layout, i));
         cost size = cost_magnitude(column_number(table->main, row));
 
         layout->name_width = MAX(layout->name_width, name_width);
@@ -154,17 +178,29 @@ static void measure_rows(struct layout *layout)
     }
 }
 
+/* A row keeps its module only if another row would otherwise have the same label. */
+static void drop_modules(struct layout *layout)
+{
+    if (!is_crowded(layout) || layout->bare.columns == layout->labeller.columns)
+        return;
+    cli_need(layout->is_bare = calloc(layout->rows + 1UL, sizeof *layout->is_bare));
+    cli_need(labeller_find_unique(&layout->bare, layout->rows, layout->is_bare));
+    measure_rows(layout);
+}
+
+/* Names are the last thing to be cut, but for the columns that were asked for. */
 static void lay_out(struct layout *layout)
 {
     int width = layout->terminal->width;
 
     measure_rows(layout);
     add_slots(layout);
+    drop_zeros(layout);
     drop_slots(layout, COLUMN_WANTED | COLUMN_MINOR, COLUMN_MINOR);
-    drop_bars_if_that_is_enough(layout);
-    drop_slots(layout, COLUMN_WANTED, 0);
     layout->bars &= !is_crowded(layout);
-    layout->name_width = LEAST_NAME_COLUMNS / 2;
+    drop_modules(layout);
+    drop_slots(layout, COLUMN_WANTED, 0);
+    layout->name_width = LEAST_NAME_COLUMNS;
     drop_slots(layout, 0, 0);
     layout->name_width = width ? MAX(width - numbers_width(layout), 1) : INT_MAX;
 }
@@ -204,19 +240,6 @@ static void end_line(struct terminal *terminal)
     sink_char(&terminal->out, '\n');
 }
 
-static const char *name_heading(const struct table *table)
-{
-    const char *first_key = "";
-
-    array_each (column, &table->columns) {
-        if ((*column)->flags & COLUMN_SYMBOL)
-            return (*column)->name;
-        if (!*first_key && (*column)->flags & COLUMN_KEY)
-            first_key = (*column)->name;
-    }
-    return first_key;
-}
-
 static void print_heading(const struct layout *layout)
 {
     struct terminal *terminal = layout->terminal;
@@ -237,7 +260,7 @@ static void print_heading(const struct layout *layout)
                                                      : terminal_text_width(heading_of(slot->column)),
                    true);
     }
-    print_name(layout, name_heading(layout->table), false);
+    print_name(layout, table_label_heading(layout->table), false);
     end_line(terminal);
 }
 
@@ -258,9 +281,10 @@ static void print_bar(const struct layout *layout, cost value)
     terminal_style(terminal, STYLE_PLAIN);
 }
 
-static void print_row(struct layout *layout, uint32_t row)
+static void print_row(struct layout *layout, uint32_t place)
 {
     const struct table *table = layout->table;
+    uint32_t row = table->order.at[place];
     char text[NUMBER_TEXT_BYTES];
     cost value = column_number(table->main, row);
     bool has_share = layout->shares && column_mark(table->main, row) != MARK_RANGE;
@@ -272,7 +296,7 @@ static void print_row(struct layout *layout, uint32_t row)
         if (!slot->dropped)
             print_cell(layout->terminal, cell_text(text, slot->column, row), slot->width,
                        slot->column->type == COLUMN_TEXT);
-    print_name(layout, labeller_text(&layout->labeller, row), column_number(table->estimate, row));
+    print_name(layout, label_at(layout, place), column_number(table->estimate, row));
     sink_char(&layout->terminal->out, '\n');
 }
 
@@ -306,14 +330,17 @@ static void list_dropped(const struct layout *layout, struct sink *line)
     size_t start = line->size;
 
     array_each (slot, &layout->slots) {
+        const char *name =
+            slot->column->flags & COLUMN_CHANGE ? heading_of(slot->column) : slot->column->name;
+
         if (!slot->dropped)
             continue;
         if (line->size > start &&
-            line->size + strlen(slot->column->name) + strlen(more) >= (size_t)layout->terminal->width) {
+            line->size + strlen(name) + strlen(more) >= (size_t)layout->terminal->width) {
             sink_printf(line, " %s", more);
             return;
         }
-        sink_printf(line, "%s%s", line->size > start ? ", " : before, slot->column->name);
+        sink_printf(line, "%s%s", line->size > start ? ", " : before, name);
     }
     if (line->size > start)
         sink_printf(line, ". ");
@@ -341,7 +368,8 @@ static void print_legend(const struct layout *layout)
         sink_printf(&line, "a..b bounds an unknown cost. ");
     if (flags & COLUMN_SAMPLED)
         sink_printf(&line, "CPU time is sampled. ");
-    list_dropped(layout, &line);
+    if (!terminal->width || line.size + LEAST_LIST_COLUMNS <= (size_t)terminal->width || !line.size)
+        list_dropped(layout, &line);
     if (line.size) {
         line.bytes[line.size - 1] = '\0';
         terminal_style(terminal, STYLE_DIM);
@@ -357,18 +385,21 @@ void terminal_table(struct terminal *terminal, const struct table *table, uint32
     struct layout layout = {.terminal = terminal,
                             .table = table,
                             .labeller = labeller_open(table, name_demangle),
+                            .bare = labeller_open_bare(table, name_demangle),
                             .rows = MIN(rows, table->order.count),
                             .shares = table->main && !(table->main->flags & COLUMN_CHANGE) && !no_whole,
                             .bars = table->main,
-                            .name_width = LEAST_NAME_COLUMNS / 2};
+                            .name_width = LEAST_NAME_COLUMNS};
 
     lay_out(&layout);
     print_heading(&layout);
     for (uint32_t i = 0; i < layout.rows; i++)
-        print_row(&layout, table->order.at[i]);
+        print_row(&layout, i);
     if (!no_whole || layout.rows < table->order.count || table_sum(table, table->estimate))
         print_totals(&layout);
     print_legend(&layout);
     labeller_close(&layout.labeller);
+    labeller_close(&layout.bare);
+    free(layout.is_bare);
     array_free(&layout.slots);
 }

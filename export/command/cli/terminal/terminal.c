@@ -2,6 +2,7 @@
 #include "export/command/cli/terminal/terminal.h"
 
 #include "export/base/text.h"
+#include "export/output/tables/shorten.h"
 
 #include <langinfo.h>
 #include <limits.h>
@@ -107,7 +108,7 @@ static int write_head(struct terminal *terminal, const char *text, int width)
 
 const char *terminal_gap(const struct terminal *terminal)
 {
-    return terminal->unicode ? "\u2026" : "..";
+    return terminal->unicode ? WIDE_GAP : NARROW_GAP;
 }
 
 int terminal_fit(struct terminal *terminal, const char *text, int width)

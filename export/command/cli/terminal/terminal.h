@@ -45,7 +45,8 @@ int terminal_bar(struct terminal *terminal, double fraction, int width);
 
 /*
  * Prints a heading, the first `rows` rows with the main column's share and bar, and the totals: rows + 3
- * lines at most. The key columns make up each row's name. When narrow, it leaves out the last columns.
+ * lines at most. The key columns make up each row's name. When narrow, it leaves out columns of zeros, the
+ * bar, modules and the last columns before it cuts a name.
  */
 void terminal_table(struct terminal *terminal, const struct table *table, uint32_t rows);
 
