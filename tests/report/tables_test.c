@@ -201,10 +201,10 @@ static void a_diff_holds_each_side_once(void **state)
         random_profile(&new, seed + 1, SIZE);
         make(&old, makers[seed % 6], &before);
         make(&new, makers[seed % 6], &after);
-        diff_tables(&diff, &before, &after);
+        diff_tables(&diff, &before, &after, (struct launches){{1, 1}});
         assert_int_equal(table_sum(&diff, table_column(&diff, "old")), table_sum(&before, before.main));
         assert_int_equal(table_sum(&diff, table_column(&diff, "new")), table_sum(&after, after.main));
-        diff_tables(&same, &before, &before);
+        diff_tables(&same, &before, &before, (struct launches){{1, 1}});
         assert_int_equal(same.order.count, before.order.count);
         assert_true(!same.order.count || !column_number(same.main, same.order.at[0]));
         table_free(&same);
