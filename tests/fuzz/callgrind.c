@@ -50,7 +50,7 @@ static void write_the_rest(const struct export_data *data)
     struct error error;
     bool estimate;
 
-    folded_write(data, &out, &estimate, &error);
+    folded_write(data, true, &out, &estimate, &error);
     pprof_write(data, &out, &estimate, &error);
     require(dot_write(data, 3, &out, &error));
     if (data->graph.total[0] < INT32_MAX && data->profile->calls.count < 10) /* Larger ones are slow. */
