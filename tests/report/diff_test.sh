@@ -58,6 +58,16 @@ contains "$(iprof diff old old)" "No row changed."
 | `` `a\|b` @you <img> `` | 4 | 5 | +1 | +25.00 | 0.00 |'
 }
 
+# An inclusive cost has changed only if its bounds have moved apart.
+shared() {
+    fixture "$1" 'thread|t' 'method|top' 'block|1|1' 'calls|a|1' 'calls|b|1' 'method|a' "block|$2|1" 'calls|c|1' \
+        'method|b' "block|$3|1" 'calls|c|1' 'method|c' 'block|5|2'
+}
+shared light 900 89
+shared heavy 905 189
+same "$(tsv -i light heavy | sed -n 1p | cut -f 1-5)" $'method\told\tnew\tdelta\tdiff_percent'
+same "$(tsv -i light heavy | rows method old_high new_low delta)" "top,1000,1105,105 b,99,189,100 a,910,905, c,10,10,0"
+
 # The gate gives no verdict on a run that is incomplete (1), ended abnormally (2) or is still going (4).
 for flags in 1 2 4; do
     shop "flawed$flags" "s/^program.*/flags\t$flags/"

@@ -106,33 +106,59 @@ static cost side_value(const struct joined_rows *join, enum side side, const str
     return per_launch(join, side, value_of(column, join->matches[row].rows[side]));
 }
 
-/* Where an inclusive cost is only bounded, so is that side, and the change is not known. */
-static void copy_ranges(struct table *diff, const struct joined_rows *join, enum side side,
-                        const struct column *from, struct column *to, struct column *delta)
-{
-    struct column *low =
-        table_add_column(diff, table_keep(diff, "%s_low", to->name), COLUMN_COUNT, COLUMN_DETAIL);
-    struct column *high =
-        table_add_column(diff, table_keep(diff, "%s_high", to->name), COLUMN_COUNT, COLUMN_DETAIL);
-
-    to->low = low;
-    to->high = high;
-    for (uint32_t i = 0; i < diff->row_count; i++) {
-        uint32_t row = join->matches[i].rows[side];
-
-        column_add(low, i, side_value(join, side, from->low, i));
-        column_add(high, i, side_value(join, side, from->high, i));
-        if (row == NONE || column_mark(from, row) != MARK_RANGE)
-            continue;
-        column_set_mark(to, i, MARK_RANGE);
-        column_add(delta, i, -column_number(delta, i));
-        column_set_mark(delta, i, MARK_BLANK);
-    }
-}
-
 struct change {
     struct column *sides[SIDES], *delta;
 };
+
+/* Inclusive costs have bounds. The change is not known if either is a range, or if their bounds overlap. */
+static void mark_unknown(const struct joined_rows *join, struct twins twins, const struct change *change,
+                         uint32_t row)
+{
+    cost low[SIDES], high[SIDES];
+    bool has_range = false;
+
+    for (enum side side = SIDE_OLD; side < SIDES; side++) {
+        uint32_t own = join->matches[row].rows[side];
+
+        low[side] = side_value(join, side, twins.columns[side]->low, row);
+        high[side] = side_value(join, side, twins.columns[side]->high, row);
+        if (own != NONE && column_mark(twins.columns[side], own) == MARK_RANGE) {
+            column_set_mark(change->sides[side], row, MARK_RANGE);
+            has_range = true;
+        }
+    }
+
+    bool overlap = low[SIDE_OLD] <= high[SIDE_NEW] && low[SIDE_NEW] <= high[SIDE_OLD];
+
+    if (has_range || (overlap && column_number(change->delta, row))) {
+        column_add(change->delta, row, -column_number(change->delta, row));
+        column_set_mark(change->delta, row, MARK_BLANK);
+    }
+}
+
+static struct column *add_bound(struct table *diff, const struct joined_rows *join, enum side side,
+                                const struct column *from, const char *name)
+{
+    struct column *bound = table_add_column(diff, name, COLUMN_COUNT, COLUMN_DETAIL);
+
+    for (uint32_t i = 0; i < diff->row_count; i++)
+        column_add(bound, i, side_value(join, side, from, i));
+    return bound;
+}
+
+static void add_bounds(struct table *diff, const struct joined_rows *join, struct twins twins,
+                       struct change change)
+{
+    for (enum side side = SIDE_OLD; side < SIDES && twins.columns[side]->high && !diff->out_of_memory;
+         side++) {
+        struct column *column = change.sides[side];
+
+        column->low =
+            add_bound(diff, join, side, twins.columns[side]->low, table_keep(diff, "%s_low", column->name));
+        column->high =
+            add_bound(diff, join, side, twins.columns[side]->high, table_keep(diff, "%s_high", column->name));
+    }
+}
 
 static struct change add_change(struct table *diff, const struct joined_rows *join, struct twins twins,
                                 bool main)
@@ -156,12 +182,11 @@ static struct change add_change(struct table *diff, const struct joined_rows *jo
         column_add(change.sides[SIDE_OLD], i, old);
         column_add(change.sides[SIDE_NEW], i, new);
         column_add(change.delta, i, new - old);
+        if (twins.columns[SIDE_NEW]->high)
+            mark_unknown(join, twins, &change, i);
     }
-    for (enum side side = SIDE_OLD; side < SIDES && !diff->out_of_memory; side++) {
+    for (enum side side = SIDE_OLD; side < SIDES && !diff->out_of_memory; side++)
         change.sides[side]->total = per_launch(join, side, twins.columns[side]->total);
-        if (twins.columns[side]->high)
-            copy_ranges(diff, join, side, twins.columns[side], change.sides[side], change.delta);
-    }
     return change;
 }
 
@@ -201,10 +226,11 @@ static void add_wanted_changes(struct table *diff, const struct joined_rows *joi
 {
     array_each (column, &join->tables[SIDE_NEW]->columns) {
         const struct column *twin = table_column(join->tables[SIDE_OLD], (*column)->name);
+        struct twins twins = {{twin, *column}};
 
         if ((*column)->type == COLUMN_COUNT && (*column)->flags & COLUMN_WANTED && twin &&
             *column != join->tables[SIDE_NEW]->main)
-            add_change(diff, join, (struct twins){{twin, *column}}, false);
+            add_bounds(diff, join, twins, add_change(diff, join, twins, false));
     }
 }
 
@@ -230,10 +256,12 @@ void diff_tables(struct table *diff, const struct table *old, const struct table
         if ((*column)->flags & (COLUMN_KEY | COLUMN_QUALIFIER) && !((*column)->flags & COLUMN_HIDDEN))
             copy_identity(diff, &join, *column);
 
-    struct change change = add_change(diff, &join, (struct twins){{old->main, new->main}}, true);
+    struct twins mains = {{old->main, new->main}};
+    struct change change = add_change(diff, &join, mains, true);
 
     add_percentages(diff, &change, true);
     add_percentages(diff, &change, false);
+    add_bounds(diff, &join, mains, change);
     add_wanted_changes(diff, &join);
     add_estimates(diff, &join);
     table_sort_by_size(diff, change.delta);
