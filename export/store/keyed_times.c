@@ -94,7 +94,8 @@ static enum helper_use use_of(struct time_builder *timing, uint32_t helper)
 {
     struct profile *profile = timing->builder->profile;
 
-    if (!timing->helper_uses.count && array_append(&timing->helper_uses, NULL, profile->methods.count)) {
+    if (!timing->helper_uses.count && array_append(&timing->helper_uses, NULL, profile->methods.count) &&
+        timing->helper_uses.at) {
         uint8_t *uses = timing->helper_uses.at;
 
         array_each (site, &profile->sites)

@@ -101,7 +101,8 @@ static void bounds_allow_for_stubs_and_jumps(void **state)
     begin(STUBS, 1, 1000);
     shape.flags = SHAPE_FRAGMENT;
     end();
-    assert_true(build_call_graph(&graph, &profile, &error));
+    if (!build_call_graph(&graph, &profile, &error))
+        abort();
     assert_int_equal(graph.nodes[THIRD_HANDLER].dominator, MAIN);
     assert_int_equal(callgraph_bounds(&graph, SECOND_HANDLER, 0).low, 3);
     assert_int_equal(callgraph_bounds(&graph, SECOND_HANDLER, 0).high,

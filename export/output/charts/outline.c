@@ -58,13 +58,14 @@ static int skip_piece(struct outliner *reader)
         return 1;
 
     char code = *reader->at++;
+    bool is_abbreviation = is_one_of(code, "SDC") && is_one_of(*reader->at, "abcdefhinopstuv");
+    bool is_constructor =
+        is_one_of(code, "CD") && is_one_of(*reader->at, "012") && is_one_of(reader->at[1], "EIB");
 
-    if (is_one_of(code, "SDC") && is_one_of(*reader->at, "abcdefhinopstuv"))
+    if (is_abbreviation || is_constructor)
         reader->at++;
     else if (is_one_of(code, "STA"))
         skip_index(reader, code == 'S' ? DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" : DIGITS);
-    else if (is_one_of(code, "CD") && is_one_of(*reader->at, "012") && is_one_of(reader->at[1], "EIB"))
-        reader->at++;
     return code == 'E' ? -1 : is_one_of(code, "INXJFZ");
 }
 

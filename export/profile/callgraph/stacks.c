@@ -47,7 +47,8 @@ static cost part_of(cost amount, cost weight, cost whole)
 static void add_context(struct stack_builder *builder, uint32_t parent, uint32_t method, cost weight)
 {
     struct stacks *stacks = builder->stacks;
-    struct stack stack = {parent, method, parent == NONE ? 1 : stacks->all.at[parent].depth + 1, 0};
+    struct stack stack = {parent, method, parent < stacks->all.count ? stacks->all.at[parent].depth + 1 : 1,
+                          0};
     struct weighted_stack weighted = {stacks->all.count, method, as_weight(weight)};
     bool has_room = array_reserve(&builder->contexts, 1) && array_reserve(&stacks->all, 1);
 
@@ -147,9 +148,10 @@ static uint32_t find_stack(struct stack_builder *builder, struct lookup *lookup,
                            uint32_t method)
 {
     uint64_t hash = hash_bytes((uint32_t[]){parent, method}, 2 * sizeof(uint32_t), 0);
-    uint32_t stack = lookup_find(lookup, hash, i,
-                                 builder->stacks->all.at[i].parent == parent &&
-                                     builder->stacks->all.at[i].method == method);
+    uint32_t stack =
+        lookup_find(lookup, hash, i,
+                    i < builder->stacks->all.count && builder->stacks->all.at[i].parent == parent &&
+                        builder->stacks->all.at[i].method == method);
 
     if (stack != NONE)
         return stack;
