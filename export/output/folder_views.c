@@ -1,8 +1,6 @@
 /* Which tables and charts a folder holds. */
 #include "export/output/folder.h"
 
-#include "export/profile/emulated/emulated.h"
-
 #include "export/profile/source/positions.h"
 
 #include <stdio.h>
@@ -69,23 +67,6 @@ static void add_calls(struct folder *folder, const struct view *view, struct tab
     callgraph_free(&graph);
 }
 
-/* A large program runs a hundred thousand blocks just to start, and each row repeats its function's name. */
-static bool add_blocks(struct folder *folder, const struct profile *profile, struct table *blocks)
-{
-    enum {
-        MOST_EMULATED_BLOCKS = 25000
-    };
-    uint32_t all = blocks->order.count;
-
-    if (all > MOST_EMULATED_BLOCKS && profile_is_emulated(profile))
-        blocks->order.count = MOST_EMULATED_BLOCKS;
-
-    bool added = folder_add_table(folder, "blocks.tsv", blocks);
-
-    blocks->order.count = all;
-    return added;
-}
-
 static void add_methods_and_blocks(struct folder *folder, const struct view *view)
 {
     struct table methods, blocks;
@@ -97,7 +78,8 @@ static void add_methods_and_blocks(struct folder *folder, const struct view *vie
     view_hide_unchosen(view, &blocks);
     view_add_unit(view, &methods);
     view_add_unit(view, &blocks);
-    if (folder_add_table(folder, "methods.tsv", &methods) && add_blocks(folder, view->profile, &blocks)) {
+    if (folder_add_table(folder, "methods.tsv", &methods) &&
+        folder_add_table(folder, "blocks.tsv", &blocks)) {
         chart_main(folder, "methods", "Hottest methods", &methods);
         chart_main(folder, "blocks", "Hottest blocks", &blocks);
         if (!(methods.main->flags & COLUMN_OVERLAPS))
