@@ -34,6 +34,7 @@ static iprof_method_id new_compilation(struct guest *guest, const struct guest_f
 {
     iprof_method_id method = iprof_method_register(function->name);
 
+    iprof_method_set_unit(method, "machine");
     iprof_method_set_tags(method, "emulated");
     if (function->image) {
         iprof_method_set_module(method, function->image->path);

@@ -141,7 +141,6 @@ static iprof_status start(struct engine *engine)
     if (!slot || uc_context_alloc(engine->uc, &engine->saved))
         return IPROF_NO_MEMORY;
     snprintf(name, sizeof name, "engine %u", slot->number);
-    iprof_set_unit("machine");
     if (engine->images.count && !slot->number)
         iprof_set_program(basename(engine->images.at[0].image->path));
     engine->context = iprof_context_new(name);
