@@ -4,6 +4,8 @@
 
 #include "export/base/sink.h"
 
+#include <string.h>
+
 /* The length of the printable UTF-8 character at `text`; 0 for a control character, a bad byte or the end. */
 size_t text_printable_length(const char *text);
 
@@ -12,5 +14,11 @@ size_t text_decode(const char *text, uint32_t *code_point);
 
 /* For a terminal: whatever is not printable becomes \ooo. */
 void text_write_printable(struct sink *out, const char *text);
+
+/* What follows the last slash. This is GNU's basename(), which musl lacks. */
+static inline const char *text_file_name(const char *path)
+{
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
 
 #endif

@@ -4,6 +4,7 @@
  */
 #include "export/base/elf.h"
 #include "export/base/search.h"
+#include "export/base/text.h"
 #include "export/store/keyed.h"
 
 /* Time in native code, which has no callee until its object file has been read. */
@@ -219,7 +220,7 @@ static void add_object(const struct time_builder *timing, struct native_time *na
         name_natives(profile, path, natives, count);
     for (uint32_t i = 0; i < count; i++) {
         struct profile_time time = place_of(timing, natives[i].entry->tag);
-        struct profile_method method = {METHOD_NATIVE, profile_intern(profile, basename(path)),
+        struct profile_method method = {METHOD_NATIVE, profile_intern(profile, text_file_name(path)),
                                         .name = natives[i].name};
 
         if (!method.name)

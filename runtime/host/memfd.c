@@ -39,22 +39,13 @@ void memfd_prepare(void)
     secrets.launch = random_number();
 }
 
-static uint64_t limit_of(unsigned resource)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-
-    getrlimit(resource, &limit);
-    return limit.rlim_cur;
-}
-
 static uint64_t fit(uint64_t wanted, uint64_t room)
 {
     return room < STORE_GRAIN ? STORE_GRAIN : MIN(wanted, room / STORE_GRAIN * STORE_GRAIN);
 }
 
-static struct store_geometry choose_geometry(uint64_t file_bytes)
+static struct store_geometry choose_geometry(uint64_t file_bytes, uint64_t address_bytes)
 {
-    uint64_t address_bytes = limit_of(RLIMIT_AS);
     uint64_t counter_bytes = fit(FULL_COUNTER_BYTES, MIN(file_bytes, address_bytes / 2) / 2 / LIMITED_SLOTS);
     struct store_geometry geometry = {.capacity = (uint32_t)(counter_bytes / sizeof(uint64_t)),
                                       .log_count = file_bytes == RLIM_INFINITY ? MOST_LOGS : LIMITED_LOGS,
@@ -114,10 +105,15 @@ static bool open_file(struct store *store, const struct store_geometry *geometry
 struct store *memfd_make_store(const struct settings *settings, const struct store *parent,
                                struct error *error)
 {
-    uint64_t file_bytes = limit_of(RLIMIT_FSIZE); /* Sizing a memfd past it would raise SIGXFSZ. */
-    struct store_geometry geometry = parent ? parent->geometry : choose_geometry(file_bytes);
+    struct rlimit file = {RLIM_INFINITY, RLIM_INFINITY}, addresses = file;
 
-    if (geometry.slot_limit < 2 || shard_offset(&geometry, geometry.slot_limit) > file_bytes) {
+    getrlimit(RLIMIT_FSIZE, &file); /* Sizing a memfd past it would raise SIGXFSZ. */
+    getrlimit(RLIMIT_AS, &addresses);
+
+    struct store_geometry geometry =
+        parent ? parent->geometry : choose_geometry(file.rlim_cur, addresses.rlim_cur);
+
+    if (geometry.slot_limit < 2 || shard_offset(&geometry, geometry.slot_limit) > file.rlim_cur) {
         error_format(error, 0, "the limit on file size (ulimit -f) is too low");
         return NULL;
     }
