@@ -61,8 +61,7 @@ static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
 {
     struct piece piece = {.first = LLVMGetFirstInstruction(block), .top = ir_block_top(block)};
 
-    ir_instructions(instruction, block)
-    {
+    ir_instructions (instruction, block) {
         if (LLVMIsADbgInfoIntrinsic(instruction))
             continue;
 
@@ -94,8 +93,7 @@ static bool read_pieces(struct job *job, struct body *body)
     bool ok = true;
 
     positions_begin(&reader.positions, job, body->callee);
-    ir_blocks(block, body->callee->function)
-    {
+    ir_blocks (block, body->callee->function) {
         ok = ok && array_push(&body->first_pieces, (struct ir_number){block, body->pieces.count});
         ok = ok && read_block(&reader, block);
     }

@@ -127,10 +127,8 @@ static void examine(const struct job *job, uint32_t number, struct proof *return
         stopping->goals[number].unproved += LLVMGetFunctionCallConv(callee->function) != LLVMCCallConv;
         return;
     }
-    ir_blocks(block, callee->function)
-    {
-        ir_instructions(instruction, block)
-        {
+    ir_blocks (block, callee->function) {
+        ir_instructions (instruction, block) {
             if (ir_is_call(instruction))
                 examine_call(job, number, instruction, returning, stopping);
             else
@@ -229,8 +227,7 @@ static bool add_callee(struct job *job, LLVMValueRef function)
 
 bool callees_register(struct job *job)
 {
-    ir_functions(function, job->module)
-    {
+    ir_functions (function, job->module) {
         bool needed = is_generated(function) || LLVMGetFirstUse(function);
 
         if (needed && !LLVMGetIntrinsicID(function) && !add_callee(job, function))

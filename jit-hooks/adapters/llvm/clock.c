@@ -21,8 +21,7 @@ static void add_phis(struct job *job, const struct body *body)
 {
     array_each (piece, &body->pieces)
         piece->pending = LLVMConstNull(job->i64);
-    ir_blocks(block, body->callee->function)
-    {
+    ir_blocks (block, body->callee->function) {
         struct piece *piece = &body->pieces.at[ir_number_of(&body->first_pieces, block)];
 
         if (piece->ways_in) {

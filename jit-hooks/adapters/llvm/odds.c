@@ -25,8 +25,7 @@ static bool read_branch_weights(LLVMValueRef terminator, unsigned count, float *
 
 static bool makes_call(LLVMBasicBlockRef block)
 {
-    ir_instructions(instruction, block)
-    {
+    ir_instructions (instruction, block) {
         if (ir_is_call(instruction) && !LLVMIsAIntrinsicInst(instruction))
             return true;
     }

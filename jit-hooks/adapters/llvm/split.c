@@ -62,8 +62,7 @@ void splits_apply(split_list *splits, LLVMBuilderRef builder, LLVMValueRef funct
     if (!splits->count)
         return;
     array_sort(splits, compare_splits);
-    ir_blocks(block, function)
-    {
+    ir_blocks (block, function) {
         redirect(splits, block);
         if (!find(splits, (struct split){.to = block}, compare_targets))
             continue;
