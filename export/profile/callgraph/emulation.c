@@ -1,4 +1,5 @@
 /* Finds the methods of an emulated program whose arcs do not behave as calls do. */
+#include "export/base/text.h"
 #include "export/profile/callgraph/steps.h"
 
 #include <fnmatch.h>
@@ -57,7 +58,7 @@ static void find_handlers(struct jump_finder *finder)
 
 static bool has_name(const struct profile *profile, text_id text, const char *pattern)
 {
-    return fnmatch(pattern, basename(profile_text(profile, text)), 0) == 0;
+    return fnmatch(pattern, text_file_name(profile_text(profile, text)), 0) == 0;
 }
 
 bool emulation_is_stub(const struct profile *profile, uint32_t method)
