@@ -22,7 +22,7 @@ static void check_callgrind(const struct export_data *data)
 {
     struct sink out = SINK_IN_MEMORY;
     struct profile again = {0};
-    struct callgraph graph;
+    struct callgraph graph = {0};
     struct error error;
     cost calls = 0;
 
@@ -69,7 +69,7 @@ static void check_folded(const struct export_data *data, bool lines)
 
     assert_true(folded_write(data, lines, &out, &estimate, &error));
     sink_char(&out, '\0');
-    for (char *rest = out.bytes, *line; *(line = strsep(&rest, "\n"));) {
+    for (char *rest = out.bytes, *line; (line = strsep(&rest, "\n")) && *line;) {
         long long own = strtoll(strrchr(line, ' '), NULL, 10);
 
         assert_true(own > 0);

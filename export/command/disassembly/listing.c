@@ -19,7 +19,7 @@ static bool add_piece(struct listing *listing, uint32_t code_index, bool *framel
         block->codes.first = code_index;
         block->steps.first = listing->steps.count;
     }
-    if (block->steps.count)
+    if (block->steps.count && listing->steps.at)
         before =
             listing->steps.at[listing->steps.count - 1].at + listing->steps.at[listing->steps.count - 1].size;
     if (!decoder_start(listing->decoder, code->isa, error))
