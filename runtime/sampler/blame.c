@@ -2,6 +2,7 @@
 
 #include "runtime/registry/registry.h"
 #include "runtime/sampler/code_map.h"
+#include "runtime/sampler/symbols.h"
 #include "runtime/sampler/unwinder.h"
 #include "runtime/threads/threads.h"
 
@@ -62,23 +63,11 @@ static iprof_block_id interpreted_block(void)
                : 0;
 }
 
-static const struct link_map *object_at(uintptr_t address)
-{
-#ifdef __GLIBC__
-    struct dl_find_object object;
-
-    return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
-#else
-    (void)address; /* musl has no such lookup that is safe in a signal handler. */
-    return NULL;
-#endif
-}
-
 /* The file may be unloaded, or the host dead, by the time that anyone reads the sample. */
 __attribute__((no_sanitize("thread"))) static uint64_t name_native(struct iprof_context *context,
                                                                    uintptr_t address)
 {
-    const struct link_map *object = object_at(address);
+    const struct link_map *object = symbols_object_at(address);
 
     if (!object || address - object->l_addr > UINT32_MAX)
         return keyed_native(0, 0);
@@ -103,9 +92,9 @@ __attribute__((no_sanitize("thread"))) static uint64_t name_native(struct iprof_
 /* A helper that ends in memcpy() jumps there, so generated code seems to have called into a library. */
 __attribute__((no_sanitize("thread"))) static bool may_follow_jump(uintptr_t address)
 {
-    const struct link_map *object = object_at(address);
+    const struct link_map *object = symbols_object_at(address);
 
-    return object && *object->l_name && object != object_at((uintptr_t)may_follow_jump);
+    return object && *object->l_name && object != symbols_object_at((uintptr_t)may_follow_jump);
 }
 
 struct blame blame_sample(struct iprof_context *context, const ucontext_t *interrupted)

@@ -62,17 +62,28 @@ static const struct symbol_table *table_of(const struct link_map *object)
     return tables = table;
 }
 
+const struct link_map *symbols_object_at(uintptr_t address)
+{
+#ifdef __GLIBC__
+    struct dl_find_object object;
+
+    return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+#else
+    (void)address; /* musl has no such lookup that is safe in a signal handler. */
+    return NULL;
+#endif
+}
+
 size_t symbols_function_size(uintptr_t address, size_t most)
 {
-    struct dl_find_object object;
-    const struct symbol_table *table =
-        _dl_find_object((void *)address, &object) == 0 ? table_of(object.dlfo_link_map) : NULL;
+    const struct link_map *object = symbols_object_at(address);
+    const struct symbol_table *table = object ? table_of(object) : NULL;
 
     if (!table)
         return most;
 
     const struct code_symbol *symbols = table->symbols.at;
-    uint64_t start = address - object.dlfo_link_map->l_addr;
+    uint64_t start = address - object->l_addr;
     uint32_t own = search_first(i, table->symbols.count, symbols[i].start >= start);
     uint32_t next = search_first(i, table->symbols.count, symbols[i].start > start);
 

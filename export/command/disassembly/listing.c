@@ -54,7 +54,7 @@ static bool add_steps(struct listing *listing, uint32_t only, struct error *erro
     for (uint32_t block = 0; ok && block < profile->blocks.count; block++) {
         listing->blocks[block].estimate |=
             profile->shapes.at[profile->blocks.at[block].shape].flags & (SHAPE_ESTIMATE | SHAPE_CODE_VARIES);
-        if (frameless[method_of(profile, block)])
+        if (frameless[method_of(profile, block)] && listing->steps.at)
             span_each (n, listing->blocks[block].steps)
                 listing->steps.at[n].instruction =
                     listing->decoder->known.at[listing->steps.at[n].instruction].frameless;
