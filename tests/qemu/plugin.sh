@@ -48,12 +48,13 @@ method() {
     echo "$(total $METHODS entries method "$1") $(total $METHODS instructions method "$1")"
 }
 
-# callers NAME prints "CALLER:CALLS" for each of its callers.
+# callers NAME prints "CALLER:CALLS" for each of its callers. The export ends with calls from outside the guest.
 callers() {
     iprof export --format callgrind -o calls.callgrind >/dev/null 2>&1
     awk -v callee="$1" '
         function name(line, id) { sub(/^c?fn=/, "", line); id = line; sub(/ .*/, "", id)
                                   if (split(line, words, " ") > 1) names[id] = words[2]; return names[id] }
+        /^fn=\[host\]/ { exit }
         /^fn=/ { from = name($0) }
         /^cfn=/ { to = name($0) }
         /^calls=/ && to == callee { calls[from] += substr($1, 7) }
