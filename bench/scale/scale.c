@@ -251,6 +251,7 @@ int main(int argc, char **argv)
 
     for (size_t i = 0; argc == 3 && i < sizeof jobs / sizeof *jobs; i++)
         if (strcmp(argv[1], jobs[i].name) == 0)
-            return jobs[i].run(strtol(argv[2], NULL, 10)), 0;
-    return 1;
+            jobs[i].run(strtol(argv[2], NULL, 10));
+    fflush(stdout);
+    _exit(0); /* So that only a keeper would write the profile. */
 }
