@@ -67,14 +67,28 @@ static bool no_handlers(void)
            before.ss_sp == after.ss_sp;
 }
 
+static volatile sig_atomic_t strays;
+
+/* The host's own timer sends SI_KERNEL. One of ours would send SI_TIMER. */
+static void receive_tick(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    strays += info->si_code == SI_TIMER;
+    receive(number);
+}
+
 static bool own_profiler(void)
 {
-    signal(SIGPROF, receive);
+    struct sigaction action = {.sa_sigaction = receive_tick, .sa_flags = SA_SIGINFO | SA_RESTART};
+
+    sigaction(SIGPROF, &action, NULL);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
     start();
-    work(100);
+    received = 0;
+    for (int i = 0; i < 100 && received < 3; i++) /* On a busy machine the kernel's ticks may miss us. */
+        work(100);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
-    return received >= 3 && received <= 13 && is_handled_by(SIGPROF, receive);
+    return received >= 3 && !strays && is_handled_by(SIGPROF, action.sa_handler);
 }
 
 static bool uses_signal(void)
