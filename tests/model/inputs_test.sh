@@ -21,7 +21,7 @@ instructions() {
 refused() {
     exits 2 iprof merge -o never "${@:2}" 2>messages
     contains "$(cat messages)" "$1"
-    same "$(wc -l <messages)" 1
+    same "$(grep -vc 'waiting for the profile' messages)" 1 # A missing path may be awaited from another test's keeper.
     same "$(find . -name never -o -name '.?*')" ""
 }
 
