@@ -1,5 +1,8 @@
 #include "export/base/text.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 /* Not mbrtowc(), which follows the host's locale. */
 size_t text_decode(const char *text, uint32_t *code_point)
 {
@@ -41,4 +44,16 @@ void text_write_printable(struct sink *out, const char *text)
             sink_printf(out, "\\%03o", (unsigned char)*text);
         text += length ? length : 1;
     }
+}
+
+void text_say(const char *format, va_list arguments)
+{
+    struct sink out = SINK_TO(STDERR_FILENO);
+    char line[4096];
+
+    vsnprintf(line, sizeof line, format, arguments);
+    sink_text(&out, "iprof: ");
+    text_write_printable(&out, line);
+    sink_char(&out, '\n');
+    sink_finish(&out);
 }

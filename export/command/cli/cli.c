@@ -17,17 +17,11 @@ enum {
 
 void cli_say(const char *format, ...)
 {
-    struct sink out = SINK_TO(STDERR_FILENO);
-    char line[4096];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    text_say(format, arguments);
     va_end(arguments);
-    sink_text(&out, "iprof: ");
-    text_write_printable(&out, line);
-    sink_char(&out, '\n');
-    sink_finish(&out);
 }
 
 void cli_exit(int status)
