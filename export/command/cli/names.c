@@ -4,7 +4,7 @@
 #include "export/base/text.h"
 #include "export/command/cli/cli.h"
 #include "export/output/tables/shorten.h"
-#include "export/profile/model/qualifier.h"
+#include "export/profile/model/method_label.h"
 #include "export/profile/model/unit.h"
 #include "export/profile/totals.h"
 
@@ -41,30 +41,14 @@ char *name_demangle(const char *name)
     return readable;
 }
 
-/* "" if the method has no such qualifier, or if it is no part of the method's identity. */
-static const char *identifying_text(const struct profile *profile, uint32_t method, enum qualifier qualifier)
-{
-    text_id text = qualifier_text(&profile->methods.at[method], qualifier);
-
-    return qualifier_identifies(profile, qualifier) ? profile_text(profile, text) : "";
-}
-
 char *name_of_method(const struct profile *profile, uint32_t method)
 {
     char *name = name_demangle(profile_text(profile, profile->methods.at[method].name));
-    struct sink out = SINK_IN_MEMORY;
+    char *label = method_label(profile, method, name, qualifiers_identifying(profile));
 
-    sink_text(&out, name);
-    for (enum qualifier i = 0; i < QUALIFIERS; i++) {
-        const char *text = identifying_text(profile, method, i);
-
-        if (*text)
-            sink_printf(&out, "%s%s%s", qualifier_forms[i].before, text, qualifier_forms[i].after);
-    }
-    sink_char(&out, '\0');
     free(name);
-    cli_need(!out.error);
-    return out.bytes;
+    cli_need(label);
+    return label;
 }
 
 static bool text_matches(const char *text, const char *pattern)
@@ -102,7 +86,7 @@ static enum fit fit_qualifiers(const char *rest, const struct profile *profile, 
     enum fit fit = FIT_WHOLE;
 
     for (enum qualifier i = 0; rest && i < QUALIFIERS; i++) {
-        const char *text = identifying_text(profile, method, i);
+        const char *text = qualifier_identifies(profile, i) ? qualifier_of(profile, method, i) : "";
         const char *whole = *text ? after_qualifier(rest, &qualifier_forms[i], text) : rest;
         const char *shortened = whole ? whole : after_qualifier(rest, &qualifier_forms[i], basename(text));
 
@@ -159,44 +143,45 @@ static enum fit fit_label(const char *label, const char *operand)
     return same ? FIT_PRINTED : FIT_GAPS;
 }
 
-/* A label as a table prints it. `parts` has a bit for each qualifier, and then one for the table of time's
- * kind. */
-static bool write_label(struct sink *out, const struct profile *profile, uint32_t method, const char *name,
-                        unsigned parts)
+/* The table of time prints the method's kind before its label. */
+static enum fit fit_label_with_kind(const char *label, enum method_kind kind, const char *operand)
 {
-    out->size = 0;
-    if (parts >> QUALIFIERS)
-        sink_printf(out, "%s ", method_kind_name(profile->methods.at[method].kind));
-    text_write_printable(out, name);
-    for (enum qualifier i = 0; i < QUALIFIERS; i++) {
-        const char *text = identifying_text(profile, method, i);
+    struct sink printed = SINK_IN_MEMORY;
 
-        if (!(parts >> i & 1))
-            continue;
-        if (!*text)
-            return false;
-        sink_text(out, qualifier_forms[i].before);
-        text_write_printable(out, i != QUALIFIER_TIER && strchr("/.", *text) ? basename(text) : text);
-        sink_text(out, qualifier_forms[i].after);
-    }
-    sink_char(out, '\0');
-    cli_need(!out->error);
-    return true;
+    sink_printf(&printed, "%s ", method_kind_name(kind));
+
+    size_t kind_length = printed.size;
+
+    text_write_printable(&printed, label);
+    sink_char(&printed, '\0');
+    cli_need(!printed.error);
+
+    enum fit with = fit_label(printed.bytes, operand),
+             without = fit_label(printed.bytes + kind_length, operand);
+
+    sink_finish(&printed);
+    return MAX(with, without);
 }
 
+/* Tries each choice of qualifiers that a table might have made. */
 static enum fit fit_printed(const struct profile *profile, uint32_t method, const char *name,
                             const char *operand)
 {
-    struct sink label = SINK_IN_MEMORY;
     enum fit best = FIT_NONE;
 
-    for (unsigned parts = 0; parts < 2U << QUALIFIERS; parts++) {
-        enum fit fit =
-            write_label(&label, profile, method, name, parts) ? fit_label(label.bytes, operand) : FIT_NONE;
+    for (unsigned parts = 0; parts < 1U << QUALIFIERS; parts++) {
+        if (parts & ~qualifiers_identifying(profile))
+            continue;
+
+        char *label = method_label(profile, method, name, parts | LABEL_WITHOUT_FOLDERS);
+
+        cli_need(label);
+
+        enum fit fit = fit_label_with_kind(label, profile->methods.at[method].kind, operand);
 
         best = MAX(best, fit);
+        free(label);
     }
-    sink_finish(&label);
     return best;
 }
 

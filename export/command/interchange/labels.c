@@ -2,21 +2,13 @@
 #include "export/command/interchange/labels.h"
 
 #include "export/base/text.h"
-#include "export/profile/model/qualifier.h"
-#include "export/profile/model/unit.h"
+#include "export/profile/model/method_label.h"
 
 #include <stdio.h>
 
-/* What is added, in this order, to labels that are still the same. */
-enum label_step {
-    BY_KIND,
-    BY_TIER,
-    BY_MODULE,
-    BY_UNIT,
-    BY_SOURCE,
-    BY_NUMBER,
-    LABEL_STEPS
-};
+/* What is added, in this order, to labels that are still the same. A number comes last. */
+static const enum qualifier steps[] = {QUALIFIER_KIND, QUALIFIER_TIER, QUALIFIER_MODULE, QUALIFIER_UNIT,
+                                       QUALIFIER_SOURCE};
 
 static int by_label(const void *left, const void *right, void *labels)
 {
@@ -26,40 +18,33 @@ static int by_label(const void *left, const void *right, void *labels)
     return order ? order : COMPARE(a, b);
 }
 
-static const char *qualifying_text(const struct profile *profile, uint32_t method, enum label_step step)
+static bool tells_apart(const struct profile *profile, const uint32_t *methods, uint32_t count,
+                        enum qualifier qualifier)
 {
-    const struct profile_method *row = &profile->methods.at[method];
-
-    if (step == BY_KIND)
-        return row->kind == METHOD_HELPER ? "helper" : row->kind == METHOD_NATIVE ? "native" : "";
-    if (step == BY_UNIT)
-        return profile_text(profile, unit_of_method(profile, row));
-    return profile_text(profile, step == BY_TIER ? row->tier : step == BY_MODULE ? row->module : row->source);
-}
-
-/* Extends the labels of methods that share one, if this qualifier tells any of them apart. */
-static bool qualify(const struct profile *profile, char **labels, const uint32_t *methods, uint32_t count,
-                    enum label_step step)
-{
-    bool helps = step == BY_NUMBER;
+    const char *first = qualifier_of(profile, methods[0], qualifier);
 
     for (uint32_t index = 1; index < count; index++)
-        helps |= strcmp(qualifying_text(profile, methods[index], step),
-                        qualifying_text(profile, methods[0], step)) != 0;
-    for (uint32_t index = 0; helps && index < count; index++) {
-        const char *text = qualifying_text(profile, methods[index], step);
-        char **label = &labels[methods[index]], *longer;
+        if (strcmp(qualifier_of(profile, methods[index], qualifier), first) != 0)
+            return true;
+    return false;
+}
 
-        if (step == BY_NUMBER ? !index : !*text)
-            continue;
+/* Extends the labels of methods that share one, if this step tells any of them apart. */
+static bool qualify(const struct profile *profile, char **labels, const uint32_t *methods, uint32_t count,
+                    size_t step)
+{
+    bool by_number = step == COUNT_OF(steps);
 
-        const struct qualifier_form *form =
-            &qualifier_forms[step <= BY_TIER ? QUALIFIER_TIER : QUALIFIER_MODULE];
-        int length = step == BY_NUMBER
-                         ? asprintf(&longer, "%s #%u", *label, index + 1)
-                         : asprintf(&longer, "%s%s%s%s", *label, form->before, text, form->after);
+    if (!by_number && !tells_apart(profile, methods, count, steps[step]))
+        return true;
+    for (uint32_t index = by_number; index < count; index++) {
+        char **label = &labels[methods[index]], *longer = NULL;
 
-        if (length < 0)
+        if (!by_number)
+            longer = method_label(profile, methods[index], *label, 1U << steps[step]);
+        else if (asprintf(&longer, "%s #%u", *label, index + 1) < 0)
+            return false;
+        if (!longer)
             return false;
         free(*label);
         *label = longer;
@@ -69,7 +54,7 @@ static bool qualify(const struct profile *profile, char **labels, const uint32_t
 
 /* Leaves in `methods` only those that shared a label. */
 static bool separate(const struct profile *profile, char **labels, uint32_t *methods, uint32_t *count,
-                     enum label_step step)
+                     size_t step)
 {
     uint32_t kept = 0;
 
@@ -99,7 +84,7 @@ bool labels_make(const struct profile *profile, char **labels, char *(*spell)(co
         methods[method] = method;
         done = (labels[method] = spell(name ? profile_text(profile, name) : "(unnamed)"));
     }
-    for (enum label_step step = 0; done && step < LABEL_STEPS; step++)
+    for (size_t step = 0; done && step <= COUNT_OF(steps); step++)
         done = separate(profile, labels, methods, &count, step);
     free(methods);
     return done;

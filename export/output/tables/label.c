@@ -2,6 +2,7 @@
 #include "export/output/tables/label.h"
 
 #include "export/base/lookup.h"
+#include "export/profile/model/method_label.h"
 
 #include <inttypes.h>
 
@@ -60,11 +61,9 @@ struct column *column_enclose(struct column *column, const char *before, const c
     return column;
 }
 
-/* A qualifier is a path only if it starts with '/' or '.', since a module can be named "java/util". */
 bool column_holds_path(const struct column *column, const char *text)
 {
-    return column->flags & COLUMN_PATH &&
-           (*text == '/' || *text == '.' || !(column->flags & COLUMN_QUALIFIER));
+    return column->flags & COLUMN_PATH && (qualifier_is_path(text) || !(column->flags & COLUMN_QUALIFIER));
 }
 
 const char *column_short_text(const struct column *column, const char *text)

@@ -4,7 +4,7 @@
 
 #include "export/output/tables/label.h"
 #include "export/output/tables/views.h"
-#include "export/profile/model/qualifier.h"
+#include "export/profile/model/method_label.h"
 #include "export/profile/model/unit.h"
 
 /* The names of the columns that identify a method.  */

@@ -2,7 +2,7 @@
 #include "export/profile/model/schema.h"
 
 #include "export/profile/model/index.h"
-#include "export/profile/model/qualifier.h"
+#include "export/profile/model/method_label.h"
 
 #define TABLE(array) .name = #array, offsetof(struct profile, array), sizeof(ROW)
 #define FIELD(field, ...) .offset = offsetof(ROW, field), sizeof((ROW *)0)->field, __VA_ARGS__

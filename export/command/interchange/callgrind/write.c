@@ -8,7 +8,7 @@
 #include "export/command/interchange/callgrind/call_costs.h"
 #include "export/command/interchange/writers.h"
 #include "export/profile/callgraph/share.h"
-#include "export/profile/model/qualifier.h"
+#include "export/profile/model/method_label.h"
 #include "export/profile/model/unit.h"
 #include "export/profile/source/lines.h"
 
