@@ -1,5 +1,5 @@
 /* Calls into C from generated code that has saved nothing. */
-#include "jit-hooks/emit/notes.h"
+#include "jit-hooks/emit/assembly.h"
 #include "jit-hooks/emit/preserve.h"
 #if defined(__aarch64__)
     .arch armv8-a+sve
@@ -85,21 +85,6 @@
     .cfi_restore x30
     protect_return 29
     ret
-.endm
-
-.macro function name
-    .p2align 4
-    .globl \name
-    .hidden \name
-    .type \name, %function
-\name:
-    .cfi_startproc
-    hint 34 /* bti c */
-.endm
-
-.macro end_function name
-    .cfi_endproc
-    .size \name, . - \name
 .endm
 
     .text

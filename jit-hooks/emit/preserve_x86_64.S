@@ -1,5 +1,5 @@
 /* Calls into C from generated code that has saved nothing. */
-#include "jit-hooks/emit/notes.h"
+#include "jit-hooks/emit/assembly.h"
 #include "jit-hooks/emit/preserve.h"
 #if defined(__x86_64__)
 
@@ -48,21 +48,6 @@
     .cfi_def_cfa %rsp, 8
     .cfi_restore %rbp
     ret
-.endm
-
-.macro function name
-    .p2align 6
-    .globl \name
-    .hidden \name
-    .type \name, @function
-\name:
-    .cfi_startproc
-    _CET_ENDBR
-.endm
-
-.macro end_function name
-    .cfi_endproc
-    .size \name, . - \name
 .endm
 
     .text

@@ -1,11 +1,9 @@
-/*
- * The ELF notes that a compiler would add. The linker marks a library for CET, BTI or a stack that cannot be
- * executed only if every object says so, even one that is empty on this architecture.
- */
-#ifndef JIT_HOOKS_EMIT_NOTES_H
-#define JIT_HOOKS_EMIT_NOTES_H
+/* What a compiler would add to an assembly file: the ELF notes, and the start and end of each function. */
+#ifndef JIT_HOOKS_EMIT_ASSEMBLY_H
+#define JIT_HOOKS_EMIT_ASSEMBLY_H
 // clang-format off
 
+/* The linker marks a library for CET, BTI or a stack that cannot be executed only if every object says so. */
     .pushsection .note.GNU-stack, "", %progbits
     .popsection
 
@@ -29,6 +27,25 @@
     .long 0xc0000000, 4, .Lfeatures, 0 /* GNU_PROPERTY_AARCH64_FEATURE_1_AND, its size, its value, and padding. */
     .popsection
 #endif
+
+.macro function name
+    .p2align 6
+    .globl \name
+    .hidden \name
+    .type \name, %function
+\name:
+    .cfi_startproc
+#if defined(__x86_64__)
+    _CET_ENDBR
+#elif defined(__aarch64__)
+    hint 34 /* bti c */
+#endif
+.endm
+
+.macro end_function name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
 
 // clang-format on
 #endif
