@@ -17,8 +17,6 @@ IPROF_API void iprof_counter_add(uint32_t id, uint64_t amount);
 
 static inline void iprof_stat_add_inline(iprof_stat_id stat, uint64_t amount)
 {
-    if (!IPROF_LOADED)
-        return;
     if (__builtin_expect(iprof_thread_covers(stat), 1))
         iprof_plain_add(&iprof_thread_counters()[stat], amount);
     else if (stat)
@@ -32,9 +30,12 @@ static inline void iprof_count_inline(uint32_t id)
 
 static inline void iprof_block_enter_inline(iprof_block_id block)
 {
-    if (IPROF_LOADED)
+    if (__builtin_expect(iprof_thread_covers(block), 1)) {
         iprof_thread_note_block(block);
-    iprof_count_inline(block);
+        iprof_plain_add(&iprof_thread_counters()[block], 1);
+    } else if (block) {
+        iprof_block_enter(block);
+    }
 }
 
 static inline void iprof_site_call_inline(iprof_site_id site)
