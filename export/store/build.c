@@ -201,10 +201,9 @@ static bool list_stats_by_id(const struct catalog *catalog, const struct raw_cou
                              struct thread_counts *counts)
 {
     array_each (stat, &catalog->stats) {
-        struct raw_count count = {.tag = catalog_record(catalog, *stat)->id};
+        uint32_t id = catalog_record(catalog, *stat)->id;
+        struct raw_count count = {id, 0, raw_counts_total(raw, id)};
 
-        array_each (thread, &raw->threads)
-            count.value += thread_counts_get(thread, count.tag, 0);
         if (count.value && !array_push(&counts->entries, count))
             return false;
     }

@@ -59,7 +59,8 @@ enum log_type {
     LOG_FLAGS,        /* method; a: more of enum method_flag */
     LOG_PLAN,         /* method; struct log_flow[] */
     LOG_INLINE, /* method; a: the caller's inline id, b: its line; two texts, the function and its file */
-    LOG_NOTE,   /* text: why counts are inexact */
+    LOG_NOTE, /* a, b: 0, or two statistics without whose difference it is void; text: why counts are inexact
+               */
 
     LOG_BLOCK,      /* new counter; a: method, b: instructions */
     LOG_OFFSET,     /* block; a */

@@ -23,6 +23,12 @@ static void note_rejected_call(struct profile *profile, const _Atomic char store
         note_loss(profile, note);
 }
 
+static bool remark_applies(const struct store_snapshot *snapshot, const struct log_record *remark)
+{
+    return !remark->a ||
+           raw_counts_total(&snapshot->now, remark->a) != raw_counts_total(&snapshot->now, remark->b);
+}
+
 static void note_losses(struct profile *profile, const struct store_snapshot *snapshot)
 {
     const struct store_header *header = snapshot->store->header;
@@ -33,7 +39,8 @@ static void note_losses(struct profile *profile, const struct store_snapshot *sn
     for (int i = 0; i < MOST_REJECTED_CALLS; i++)
         note_rejected_call(profile, header->rejected[i]);
     array_each (remark, &snapshot->catalog.remarks)
-        note_loss(profile, catalog_text(&snapshot->catalog, *remark));
+        if (remark_applies(snapshot, catalog_record(&snapshot->catalog, *remark)))
+            note_loss(profile, catalog_text(&snapshot->catalog, *remark));
 }
 
 static void name_threads(struct profile *profile, bool atomic)

@@ -183,3 +183,12 @@ void raw_counts_clear(struct raw_counts *raw)
         thread_counts_free(thread);
     array_free(&raw->threads);
 }
+
+uint64_t raw_counts_total(const struct raw_counts *raw, uint32_t counter)
+{
+    uint64_t total = 0;
+
+    array_each (thread, &raw->threads)
+        total += thread_counts_get(thread, counter, 0);
+    return total;
+}

@@ -55,4 +55,7 @@ bool raw_counts_read(struct raw_counts *raw, const char **bytes, const char *end
 
 void raw_counts_clear(struct raw_counts *raw);
 
+/* One plain counter, summed over sorted threads. */
+uint64_t raw_counts_total(const struct raw_counts *raw, uint32_t counter);
+
 #endif

@@ -200,6 +200,12 @@ IPROF_API void iprof_exit_link(iprof_exit_id exit, iprof_block_id entry);
 /** A counter for anything else: "inline cache misses". The same name gives the same id. */
 IPROF_API iprof_stat_id iprof_stat_register(const char *name);
 
+/**
+ * As iprof_mark_inexact(), but only in a profile that is read while the two totals differ: work begun and
+ * work finished, say. It holds however the process ends. A reason keeps the first pair that it was given.
+ */
+IPROF_API void iprof_stat_expect_equal(iprof_stat_id one, iprof_stat_id other, const char *reason);
+
 /* ---- Helpers and direct calls ---- */
 
 /** A native function that generated code calls. The same name gives the same id. */

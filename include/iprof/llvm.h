@@ -60,12 +60,6 @@ IPROF_API void iprof_llvm_unloaded(void *map);
 /** The hook that instrumented code calls before an indirect call. */
 IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target);
 
-/**
- * Mark the profile as inexact if a block has begun and not finished, where the module has `traps` or signal
- * handlers. It runs by itself when the process ends; call it before iprof_shutdown().
- */
-IPROF_API void iprof_llvm_ending(void);
-
 #ifdef IPROF_DISABLE
 #include <iprof/disabled/llvm.h>
 #endif

@@ -100,7 +100,7 @@ void iprof_shutdown(void)
         return;
     sampler_stop();
     census_check_gs();
-    if (header->planned && census_is_only_thread())
+    if (header->planned && census_is_only_thread() && !census_may_be_in_handler(&guard.mask))
         header->at_rest = true;
     header->shut_down = true;
     write_profile();

@@ -4,6 +4,7 @@
 #include "runtime/registry/digests.h"
 #include "runtime/registry/records.h"
 
+#define NAME_RECORD ((struct log_record){.type = LOG_NAME})
 #define NOTES ID_METHOD /* No method is registered here. */
 
 /* By enum id_class. Statistics are counters. */
@@ -30,7 +31,8 @@ static uint32_t new_stat_counter(void)
     return owner ? ids_new_counter(owner, COUNTER_STAT, 0) : 0;
 }
 
-static uint32_t add_name(enum id_class class, enum log_type type, const char *name, struct digest digest)
+static uint32_t add_name(enum id_class class, struct log_record record, const char *name,
+                         struct digest digest)
 {
     struct name_table *table = &tables[class];
 
@@ -42,14 +44,16 @@ static uint32_t add_name(enum id_class class, enum log_type type, const char *na
     /* The id is used up first, so that a forked child cannot issue it again. */
     uint32_t id = class == ID_COUNTER ? new_stat_counter() : ID_MAKE(class, table->count++);
 
-    if (!id ||
-        !record_append(0, (struct log_record){type, .id = id, .a = log_generation()}, text_payload(name)))
+    if (record.type == LOG_NAME)
+        record = (struct log_record){LOG_NAME, .id = id, .a = log_generation()};
+    if (!id || !record_append(0, record, text_payload(name)))
         return 0;
     digests_put(&table->ids, digest, id);
     return id;
 }
 
-static uint32_t register_name(const char *call, enum id_class class, enum log_type type, const char *name)
+static uint32_t register_name(const char *call, enum id_class class, struct log_record record,
+                              const char *name)
 {
     GUARD_FOR(guard, LOCK_REGISTRY, call);
 
@@ -61,22 +65,22 @@ static uint32_t register_name(const char *call, enum id_class class, enum log_ty
     struct digest digest = hash_digest(name, strlen(name));
     uint32_t known = digests_get(&tables[class].ids, digest);
 
-    return known ? known : add_name(class, type, name, digest);
+    return known ? known : add_name(class, record, name, digest);
 }
 
 iprof_opcode_id iprof_opcode_register(const char *name)
 {
-    return register_name(__func__, ID_OPCODE, LOG_NAME, name);
+    return register_name(__func__, ID_OPCODE, NAME_RECORD, name);
 }
 
 iprof_helper_id iprof_helper_register(const char *name)
 {
-    return register_name(__func__, ID_HELPER, LOG_NAME, name);
+    return register_name(__func__, ID_HELPER, NAME_RECORD, name);
 }
 
 iprof_stat_id iprof_stat_register(const char *name)
 {
-    return register_name(__func__, ID_COUNTER, LOG_NAME, name);
+    return register_name(__func__, ID_COUNTER, NAME_RECORD, name);
 }
 
 void iprof_helper_set_tags(iprof_helper_id helper, const char *tags)
@@ -92,7 +96,23 @@ void iprof_helper_set_tags(iprof_helper_id helper, const char *tags)
         record_reject(__func__);
 }
 
+static void add_note(const char *call, iprof_stat_id one, iprof_stat_id other, const char *reason)
+{
+    register_name(call, NOTES, (struct log_record){LOG_NOTE, .a = one, .b = other},
+                  reason && *reason ? reason : "the VM could not count exactly");
+}
+
 void iprof_mark_inexact(const char *reason)
 {
-    register_name(__func__, NOTES, LOG_NOTE, reason && *reason ? reason : "the VM could not count exactly");
+    add_note(__func__, 0, 0, reason);
+}
+
+void iprof_stat_expect_equal(iprof_stat_id one, iprof_stat_id other, const char *reason)
+{
+    if (!one || !other)
+        return;
+    if (ids_counter(one).kind == COUNTER_STAT && ids_counter(other).kind == COUNTER_STAT)
+        add_note(__func__, one, other, reason);
+    else
+        host_reject(__func__);
 }

@@ -63,6 +63,33 @@ bool census_is_only_thread(void)
     return alone;
 }
 
+/* ---- Signal handlers ---- */
+
+/* The kernel blocks a signal while its handler runs, unless the flags say otherwise. */
+static bool may_be_handling(int number, const sigset_t *blocked)
+{
+    struct sigaction action;
+
+    if (sigaction(number, NULL, &action) != 0)
+        return true;
+    if ((unsigned)action.sa_flags & SA_RESETHAND)
+        return action.sa_handler == SIG_DFL;
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+        return false;
+    return action.sa_flags & SA_NODEFER || sigismember(blocked, number);
+}
+
+bool census_may_be_in_handler(const sigset_t *blocked)
+{
+    static const int interruptions[] = {SIGHUP,    SIGINT,  SIGQUIT, SIGTERM, SIGALRM,
+                                        SIGVTALRM, SIGPROF, SIGXCPU, SIGUSR1, SIGUSR2};
+
+    for (size_t i = 0; i < COUNT_OF(interruptions); i++)
+        if (may_be_handling(interruptions[i], blocked))
+            return true;
+    return false;
+}
+
 /* ---- %gs ---- */
 
 /* The kernel's id for a thread's CPU clock. */
@@ -103,7 +130,9 @@ void census_note_thread_check(void)
 
 void census_check_gs(void)
 {
-    if (census.gs_code && !census.thread_check && !host.atomic && unaccounted_ns() > 0)
+    if (!census.gs_code || census.thread_check || host.atomic)
+        return;
+    if (unaccounted_ns() > 0 || !clock_ns(CLOCK_PROCESS_CPUTIME_ID)) /* Without that clock we cannot tell. */
         host_lose(LOSS_INHERITED_GS);
 }
 

@@ -2,7 +2,10 @@
 #include <iprof/calls.h>
 #include <iprof/context.h>
 #include <iprof/emit.h>
+#include <iprof/plan.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -62,6 +65,28 @@ static int pool_threads(iprof_block_id block, bool describe_late)
     return 0;
 }
 
+static void leave(int number)
+{
+    (void)number;
+    exit(0); // NOLINT(bugprone-signal-handler): programs do this.
+}
+
+/* Ends in a handler, with the first of two planned blocks begun, or in main with both done. */
+static int end_plan(iprof_method_id method, iprof_block_id block, const char *how)
+{
+    iprof_plan_block blocks[] = {{.id = block}, {.id = iprof_block_register(method, 1)}};
+    iprof_plan plan = {blocks, &(iprof_plan_edge){.from = 0, .to = 1}, .block_count = 2, .edge_count = 1};
+    struct sigaction action = {.sa_handler = leave, .sa_flags = strcmp(how, "once") ? 0 : (int)SA_RESETHAND};
+
+    iprof_plan_make(method, &plan);
+    sigaction(SIGINT, &action, NULL);
+    iprof_block_enter(blocks[0].counter);
+    if (strcmp(how, "main") != 0)
+        raise(SIGINT);
+    iprof_block_enter(blocks[1].counter);
+    return 0;
+}
+
 /* The argument is the name of the call to give `id` to. */
 static void misuse(const char *call, iprof_block_id block, uint32_t id)
 {
@@ -70,6 +95,7 @@ static void misuse(const char *call, iprof_block_id block, uint32_t id)
     IF_NAMED(iprof_site_call, id);
     IF_NAMED(iprof_exit_take, id);
     IF_NAMED(iprof_stat_add, id, 1);
+    IF_NAMED(iprof_stat_expect_equal, id, id, "unequal");
     IF_NAMED(iprof_call_indirect, block, id);
     IF_NAMED(iprof_block_register, id, 1);
     IF_NAMED(iprof_exit_register, id, 0);
@@ -81,7 +107,8 @@ static void misuse(const char *call, iprof_block_id block, uint32_t id)
 
 int main(int argc, char **argv)
 {
-    iprof_block_id block = iprof_block_register(iprof_method_register("work"), 1);
+    iprof_method_id method = iprof_method_register("work");
+    iprof_block_id block = iprof_block_register(method, 1);
 
     if (argc != 3)
         return 1;
@@ -89,6 +116,8 @@ int main(int argc, char **argv)
         return count_through_gs(block, strcmp(argv[2], "attached") == 0);
     if (strcmp(argv[1], "pool") == 0)
         return pool_threads(block, strcmp(argv[2], "late") == 0);
+    if (strcmp(argv[1], "plan") == 0)
+        return end_plan(method, block, argv[2]);
     iprof_block_enter(block);
     for (int i = 0; i < 1000; i++)
         misuse(argv[1], block, strcmp(argv[2], "0") == 0 ? 0 : NEVER_ISSUED);

@@ -6,7 +6,7 @@
 export IPROF=1 IPROF_QUIET=1
 
 for call in block_enter site_call exit_take stat_add call_indirect block_register exit_register block_set_line \
-    block_always_calls method_set_source method_retire; do
+    block_always_calls method_set_source method_retire stat_expect_equal; do
     marks_host iprof_$call wrong 2>err
     same "$(wc -l <err) $(work iprof-out/latest)" "1 1"
     contains "$(cat err)" "incomplete: iprof_$call was given"
@@ -19,6 +19,12 @@ marks_host gs unattached 2>err
 contains "$(cat err)" "attach every thread"
 contains "$(iprof report 2>&1)" "attach every thread"
 same "$(marks_host gs attached 2>&1)$(work iprof-out/latest)" 20000000
+
+# A handler that exits may have interrupted planned code.
+for how in main:0 handler:1 once:1; do
+    marks_host plan "${how%:*}"
+    same "$how $(iprof report 2>&1 | { grep -c 'iprof_plan_set_at_rest' || true; })" "$how ${how#*:}"
+done
 
 # A call that is described late counts in full, but not in the rows of threads that were pooled before.
 for when in early:0 late:1; do

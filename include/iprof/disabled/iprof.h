@@ -57,6 +57,7 @@ IPROF_API void iprof_exit_set_target(iprof_exit_id exit, iprof_method_id target)
 IPROF_API void iprof_block_set_target(iprof_block_id block, iprof_method_id target) {}
 IPROF_API void iprof_exit_link(iprof_exit_id exit, iprof_block_id entry) {}
 IPROF_API iprof_stat_id iprof_stat_register(const char *name) { return 0; }
+IPROF_API void iprof_stat_expect_equal(iprof_stat_id one, iprof_stat_id other, const char *reason) {}
 IPROF_API iprof_helper_id iprof_helper_register(const char *name) { return 0; }
 IPROF_API void iprof_helper_set_tags(iprof_helper_id helper, const char *tags) {}
 IPROF_API iprof_site_id iprof_site_register(iprof_block_id from, iprof_helper_id callee) { return 0; }

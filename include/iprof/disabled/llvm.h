@@ -5,4 +5,3 @@ IPROF_API iprof_status iprof_llvm_instrument(LLVMModuleRef module, const iprof_l
 IPROF_API void iprof_llvm_loaded(void *map) {}
 IPROF_API void iprof_llvm_unloaded(void *map) {}
 IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target) {}
-IPROF_API void iprof_llvm_ending(void) {}

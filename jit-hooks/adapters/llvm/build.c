@@ -115,11 +115,6 @@ void build_stat_count(struct job *job, iprof_stat_id stat)
         add_to_counter(job, stat, step);
 }
 
-void build_ending_hook(struct job *job)
-{
-    call_hook(job, "iprof_llvm_ending", NULL, 0);
-}
-
 void build_clock_add(struct job *job, LLVMValueRef instructions)
 {
     if (job->layout.clock && !job->by_hook) /* The hook does it. */

@@ -23,7 +23,6 @@ LLVMValueRef build_shift(struct job *job);
 void build_count(struct job *job, const char *hook, uint32_t id);
 
 void build_stat_count(struct job *job, iprof_stat_id stat);
-void build_ending_hook(struct job *job);
 
 /* Adds to counter 0, the instruction clock, if the layout has one. */
 void build_clock_add(struct job *job, LLVMValueRef instructions);

@@ -19,9 +19,13 @@ static void look_for_handlers(struct job *job)
     static const char *const installers[] = {"signal",     "sigaction", "__sysv_signal",
                                              "bsd_signal", "sigset",    NULL};
     static const char *const jumps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", NULL};
+    static const char *const landings[] = {"sigsetjmp", "__sigsetjmp", NULL};
 
     job->installs_handlers = uses_any(job->module, installers);
-    job->options.traps |= job->installs_handlers && uses_any(job->module, jumps);
+    if (uses_any(job->module, jumps))
+        job->options.traps |= job->installs_handlers;
+    else /* These are for a jump out of a handler, which must then be elsewhere. */
+        job->options.traps |= uses_any(job->module, landings);
 }
 
 static bool read_options(struct job *job, const iprof_llvm_options *options)

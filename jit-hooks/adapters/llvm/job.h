@@ -38,7 +38,7 @@ struct job {
     ir_numbering targets;     /* The callees whose address is taken, by their type. */
     ir_numbering subprograms; /* The callees, by their debug information. */
     bool installs_handlers;
-    iprof_stat_id arrivals; /* 0 unless a signal may cut a block short; see unfinished.c. */
+    iprof_stat_id arrivals, departures; /* 0 unless a signal may cut a block short; see unfinished.c. */
     iprof_opcode_id opcodes[128];
     bool by_hook;        /* As all_by_hook, for the function being rewritten. */
     LLVMValueRef shift;  /* Its one load of the thread's shift, or NULL if each add needs its own. */

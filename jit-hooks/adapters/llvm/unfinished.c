@@ -9,27 +9,6 @@
 #include "jit-hooks/adapters/llvm/build.h"
 #include "jit-hooks/adapters/llvm/rewrite.h"
 
-#include <iprof/control.h>
-
-#include <pthread.h>
-
-static _Atomic iprof_stat_id arrivals, departures;
-
-void iprof_llvm_ending(void)
-{
-    if (iprof_counter_read(arrivals) != iprof_counter_read(departures))
-        iprof_mark_inexact(
-            "A signal, or the end of the process, cut some LLVM blocks short. They count in full.");
-}
-
-/* After iprof has started, so that this exit handler runs before the profile is written. */
-static void start_watching(void)
-{
-    arrivals = iprof_stat_register("LLVM code entered");
-    departures = iprof_stat_register("LLVM code left");
-    atexit(iprof_llvm_ending);
-}
-
 static bool may_be_handler_that_leaves(const struct callee *callee)
 {
     LLVMValueRef number = LLVMGetFirstParam(callee->function);
@@ -40,15 +19,17 @@ static bool may_be_handler_that_leaves(const struct callee *callee)
 
 void unfinished_prepare(struct job *job)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     bool needed = job->options.traps;
 
     array_each (callee, &job->callees)
         needed |= job->installs_handlers && may_be_handler_that_leaves(callee);
     if (!needed)
         return;
-    pthread_once(&once, start_watching);
-    job->arrivals = arrivals;
+    job->arrivals = iprof_stat_register("LLVM code entered");
+    job->departures = iprof_stat_register("LLVM code left");
+    iprof_stat_expect_equal(
+        job->arrivals, job->departures,
+        "Some LLVM blocks had not finished, as when a signal cuts one short. They count in full.");
 }
 
 static void add_before(struct job *job, LLVMValueRef instruction, iprof_stat_id stat)
@@ -76,31 +57,18 @@ void unfinished_enter(struct job *job, const struct body *body)
 {
     if (!is_watched(job, body->callee))
         return;
-    add_before(job, body->pieces.at[0].top, arrivals);
+    add_before(job, body->pieces.at[0].top, job->arrivals);
     array_each (piece, &body->pieces) {
         if (piece->catches)
-            add_before(job, piece->top, arrivals);
+            add_before(job, piece->top, job->arrivals);
         if (!piece->ends_in_call || !piece->edges.count)
             continue;
 
         const struct piece *next = &body->pieces.at[body->edges.at[piece->edges.first].to];
 
         if (next->ways_in == 1)
-            add_before(job, next->top, arrivals);
+            add_before(job, next->top, job->arrivals);
     }
-}
-
-/* These end the process, and run no exit handler. */
-static bool ends_at_once(LLVMValueRef call)
-{
-    static const char *const names[] = {"_exit",  "_Exit",  "quick_exit", "abort",  "__assert_fail", "execl",
-                                        "execle", "execlp", "execv",      "execve", "execvp"};
-    LLVMValueRef function = ir_is_call(call) ? ir_called_function(call) : NULL;
-
-    for (size_t i = 0; function && i < COUNT_OF(names); i++)
-        if (!strcmp(ir_name(function), names[i]))
-            return true;
-    return false;
 }
 
 void unfinished_leave(struct job *job, const struct body *body)
@@ -111,8 +79,6 @@ void unfinished_leave(struct job *job, const struct body *body)
         LLVMValueRef last = piece->jump ? piece->jump : piece->last;
 
         if (piece->jump || piece->ends_in_call || LLVMIsAReturnInst(last) || LLVMIsAResumeInst(last))
-            add_before(job, last, departures);
-        if (ends_at_once(last))
-            build_ending_hook(job);
+            add_before(job, last, job->departures);
     }
 }

@@ -8,6 +8,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+__attribute__((weak)) void iprof_shutdown(void); /* The oracle runs without it. */
+
 static const char *place, *way;
 static volatile sig_atomic_t handled;
 static int *volatile nowhere;
@@ -23,6 +25,13 @@ static void handle(int number)
         exit(0); // NOLINT(bugprone-signal-handler): programs do this.
     if (!strcmp(way, "_exit"))
         _exit(0);
+    if (!strcmp(way, "kill"))
+        raise(SIGKILL);
+    if (!strcmp(way, "shutdown")) {
+        if (iprof_shutdown)
+            iprof_shutdown(); // NOLINT(bugprone-signal-handler)
+        _exit(0);
+    }
 #ifdef JUMPS
     sigjmp_buf inner;
 
