@@ -36,7 +36,7 @@ struct worker {
 
 static void *work(void *argument)
 {
-    struct worker *worker = argument;
+    struct worker *worker = (struct worker *)argument;
 
     for (int pass = 0; pass < passes; pass++) {
         pthread_barrier_wait(&barrier);

@@ -58,18 +58,21 @@ END {
             rows[++row_count] = row
         pool(row)
         pool(row SUBSEP set)
+        if (index(large, " " part[1] " "))
+            pool(row SUBSEP "large")
     }
 
-    format = "%7s  %-15s %8s %8s %8s %7s %8s %-9s %6s %6s %8s\n"
+    format = "%7s  %-15s %8s %8s %8s %8s %7s %8s %-9s %6s %6s %8s\n"
     print "Time against the same compiler's code without counting (geometric means)"
-    printf format, "threads", "variant", "all", "tuned on", "held out", "spread", "worst", "", "lost", "code", "compile"
+    printf format, "threads", "variant", "all", "tuned on", "held out", "large", "spread", "worst", "", "lost", "code", "compile"
     print "threads\tvariant\tslowdown\tlost_percent" >means
     for (r = 1; r <= row_count; r++) {
         row = rows[r]
         split(row, part, SUBSEP)
         printf format, part[1], part[2], shown("%.3fx", mean(row, "slowdown")),
             shown("%.3fx", mean(row SUBSEP "tuned on", "slowdown")),
-            shown("%.3fx", mean(row SUBSEP "held out", "slowdown")), sprintf("%.1f%%", spreads[row] / size[row]),
+            shown("%.3fx", mean(row SUBSEP "held out", "slowdown")), shown("%.3fx", mean(row SUBSEP "large", "slowdown")),
+            sprintf("%.1f%%", spreads[row] / size[row]),
             shown("%.3fx", worst[row]), worst_program[row],
             losses[row] ? sprintf("%.1f%%", 100 * losses[row] / size[row]) : "0",
             shown("%.2fx", mean(row, "growth")), shown("%.2fx", mean(row, "compile"))
