@@ -17,6 +17,9 @@ no-library:
 	@echo "libiprof needs pkg-config, libck-dev and libxxhash-dev. Run 'make deps'." >&2 && false
 endif
 
+# Emitted hooks reach this with their vector registers unsaved, and the stack at any alignment.
+$(call objects,jit-hooks/emit/stack_request.c): private override CFLAGS += -mgeneral-regs-only -fno-sanitize=all
+
 # nodelete: threads that end after dlclose still run our key destructor.
 $(LIBRARY): $(LIBRARY_OBJECTS) runtime/exports.map
 	$(call link_library,-z nodelete -Xlinker -Bsymbolic-functions $(filter %.o,$^) $(LIBRARY_LIBS))

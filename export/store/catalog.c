@@ -251,7 +251,7 @@ static int read_within_block(struct catalog *catalog, const struct log_record *r
     uint32_t block = item_of_kind(catalog, record->a, ITEM_BLOCK), method = catalog->items.at[block].method;
     struct catalog_item item = {place, method, .kind = ITEM_SITE, .site = {block}};
 
-    if (!block || (record->type == LOG_SITE && !has_callee(catalog, record)))
+    if (!block || (log_is_site(record) && !has_callee(catalog, record)))
         return EINVAL;
     if (record->type == LOG_EXIT) {
         item.kind = ITEM_EXIT;
@@ -260,6 +260,8 @@ static int read_within_block(struct catalog *catalog, const struct log_record *r
             return EINVAL;
         if (add_note(catalog, block, place, catalog->items.count))
             return ENOMEM;
+    } else if (record->type == LOG_INDIRECT_SITE) {
+        item.kind = ITEM_HIDDEN;
     } else if (record->type == LOG_EDGE) {
         item.kind = ITEM_EDGE;
         item.edge.to = item_of_kind(catalog, record->b, ITEM_BLOCK);
@@ -311,6 +313,7 @@ static int read_record(struct catalog *catalog, const struct log_record *record,
                                               .block.offset = NONE},
                         record->id);
     case LOG_SITE:
+    case LOG_INDIRECT_SITE:
     case LOG_EXIT:
     case LOG_EDGE:
         return read_within_block(catalog, record, place);

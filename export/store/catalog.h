@@ -16,7 +16,7 @@ enum item_kind {
     ITEM_EXIT,
     ITEM_SITE,
     ITEM_EDGE,
-    ITEM_HIDDEN, /* A part of a plan that is not reported, or an inlined function. */
+    ITEM_HIDDEN, /* A part of a plan that is not reported, an inlined function, or an indirect site. */
     ITEM_STAT
 };
 

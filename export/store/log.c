@@ -14,8 +14,7 @@ void log_renumber(struct log_record *record, uint32_t (*map)(uint32_t id, const 
     struct log_flow *flows = (struct log_flow *)(record + 1);
 
     record->id = map(record->id, context);
-    if (record->type == LOG_BLOCK || record->type == LOG_SITE || record->type == LOG_EXIT ||
-        record->type == LOG_EXIT_LINK || record->type == LOG_EDGE)
+    if (log_makes_counter(record))
         record->a = map(record->a, context);
     if (record->type == LOG_EDGE)
         record->b = map(record->b, context);

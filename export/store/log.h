@@ -48,7 +48,7 @@ static inline uint64_t identity_of_sum(uint64_t sum)
 enum log_type {
     /* Registers a method, helper, opcode or statistic. a: the generation; text. With b 1, renames a method.
      */
-    LOG_NAME = 1,
+    LOG_NAME,
     LOG_MODULE,       /* method; a, b: its part of the identity; text */
     LOG_TIER,         /* likewise */
     LOG_UNIT,         /* likewise */
@@ -73,10 +73,11 @@ enum log_type {
     LOG_EDGE,       /* new counter; a, b: blocks */
 
     /* In these, b is a callee or target. In the archive, a method is given by a b of 0, and its identity. */
-    LOG_ALWAYS_CALLS, /* block; a: instruction */
-    LOG_SITE,         /* new counter; a: block */
-    LOG_BLOCK_TARGET, /* block */
-    LOG_EXIT_TARGET,  /* exit */
+    LOG_ALWAYS_CALLS,  /* block; a: instruction */
+    LOG_SITE,          /* new counter; a: block */
+    LOG_INDIRECT_SITE, /* Likewise. It is read as a keyed counter, and always gives a method's identity. */
+    LOG_BLOCK_TARGET,  /* block */
+    LOG_EXIT_TARGET,   /* exit */
 
     LOG_EXIT,      /* new counter; a: block, b: instructions executed */
     LOG_EXIT_LINK, /* new counter; a: the exit that it copies, b: the block that counts it; 0 in the archive
@@ -127,6 +128,18 @@ static inline uint64_t log_payload_word(const struct log_record *record)
 
     memcpy(&word, record + 1, sizeof word);
     return word;
+}
+
+static inline bool log_is_site(const struct log_record *record)
+{
+    return record->type == LOG_SITE || record->type == LOG_INDIRECT_SITE;
+}
+
+/* Whether its `id` is a new counter, and its `a` the method, block or exit that that belongs to. */
+static inline bool log_makes_counter(const struct log_record *record)
+{
+    return record->type == LOG_BLOCK || log_is_site(record) || record->type == LOG_EXIT ||
+           record->type == LOG_EXIT_LINK || record->type == LOG_EDGE;
 }
 
 static inline bool log_names_callee(const struct log_record *record)

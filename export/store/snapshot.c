@@ -211,13 +211,28 @@ bool snapshot_read_buckets(struct store_snapshot *snapshot, struct raw_counts *r
 }
 
 /* Counters that the host has archived, or issued since the catalog was read, are not described. */
+/* An indirect site is registered when it is first called, so it must play no part in its method's shape. */
+static struct raw_count as_indirect_calls(const struct log_record *site, uint64_t calls)
+{
+    return (struct raw_count){TAG(KEYED_INDIRECT_CALLS, site->a), log_callee(site), calls};
+}
+
 bool snapshot_tidy(const struct store_snapshot *snapshot, struct thread_counts *counts)
 {
+    const struct catalog *catalog = &snapshot->catalog;
     uint32_t kept = 0;
 
-    array_each (entry, &counts->entries)
-        if (!tag_counter(entry->tag) || catalog_item(&snapshot->catalog, tag_counter(entry->tag)))
+    array_each (entry, &counts->entries) {
+        uint32_t counter = tag_counter(entry->tag), index = counter ? catalog_item(catalog, counter) : 0;
+        const struct catalog_item *item = &catalog->items.at[index];
+        const struct log_record *record =
+            index && item->kind == ITEM_HIDDEN ? catalog_record(catalog, item->record) : NULL;
+
+        if (record && record->type == LOG_INDIRECT_SITE)
+            counts->entries.at[kept++] = as_indirect_calls(record, entry->value);
+        else if (index || !counter)
             counts->entries.at[kept++] = *entry;
+    }
     counts->entries.count = kept;
     return thread_counts_sort(counts);
 }

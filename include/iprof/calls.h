@@ -11,6 +11,13 @@ extern "C" {
 /** Hook: count one call from `from` to a method or helper that is known only at run time. */
 IPROF_API void iprof_call_indirect(iprof_block_id from, iprof_method_id callee);
 
+/**
+ * For an inline cache: a new site whose count stands for that many iprof_call_indirect(from, callee), at the
+ * cost of one add each. It is as safe as a hook, and so gives 0 where it would have to wait: use
+ * iprof_call_indirect() this time. Read it by iprof_counter_read(), and not in a snapshot.
+ */
+IPROF_API iprof_site_id iprof_indirect_site_register(iprof_block_id from, iprof_method_id callee);
+
 /** Whether IPROF_CALLS=1. If not, the hooks below do nothing, and a JIT can leave them out. */
 IPROF_API bool iprof_calls_enabled(void);
 

@@ -68,6 +68,18 @@ IPROF_API int iprof_emit_stat_add(void *code, size_t room, iprof_stat_id stat, u
                                   const iprof_emit_options *options);
 
 /**
+ * The hooks of <iprof/calls.h>, with nothing to save around them. The frame is the stack pointer plus
+ * `frame_offset`, and must come out the same throughout an activation. The length is 0 unless IPROF_CALLS=1.
+ * On AArch64 the stack pointer must be a multiple of 16.
+ */
+IPROF_API int iprof_emit_method_enter(void *code, size_t room, iprof_method_id method, int32_t frame_offset,
+                                      const iprof_emit_options *options);
+IPROF_API int iprof_emit_method_leave(void *code, size_t room, int32_t frame_offset,
+                                      const iprof_emit_options *options);
+IPROF_API int iprof_emit_method_resume(void *code, size_t room, int32_t frame_offset,
+                                       const iprof_emit_options *options);
+
+/**
  * For an assembler that takes foreign code an instruction at a time. Given the rest of a sequence, returns
  * the length of its next instruction: at most 15 bytes, and 0 at the end. Put nothing between the pieces.
  */

@@ -24,6 +24,7 @@ typedef enum iprof_llvm_counting {
     IPROF_LLVM_PLANNED,     /**< Inline adds in a few places. The cheapest, and it also gives every edge. */
     IPROF_LLVM_EVERY_BLOCK, /**< An inline add in every block. */
     IPROF_LLVM_BY_CALL,     /**< A call to iprof_block_enter() in every block. */
+    IPROF_LLVM_PLANNED_BY_CALL, /**< Calls to the hooks, where the plan has a counter. */
 } iprof_llvm_counting;
 
 /** Zero is the default for each. */
@@ -57,8 +58,10 @@ IPROF_API void iprof_llvm_loaded(void *map);
 /** Retire the module's methods (see iprof_method_retire()). Call it before freeing the code. */
 IPROF_API void iprof_llvm_unloaded(void *map);
 
-/** The hook that instrumented code calls before an indirect call. */
-IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target);
+/** The hooks that instrumented code calls where its fast paths fail. */
+
+IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target, void *entry);
+IPROF_API void iprof_llvm_enter_leaf(iprof_method_id method, uintptr_t frame, uint64_t **counts);
 
 #ifdef IPROF_DISABLE
 #include <iprof/disabled/llvm.h>

@@ -36,6 +36,11 @@ enum iprof_plan_block_flag {
      * block's exits is counted. Those may be registered late.
      */
     IPROF_LEAVES_BY_EXITS = 4,
+    /**
+     * On the first block, for a compiler that generates its own adds: the code advances the clock by itself
+     * (see iprof_layout), so IPROF_CALLS=1 need not count every block.
+     */
+    IPROF_ADVANCES_CLOCK = 8,
 };
 
 enum iprof_plan_edge_flag {

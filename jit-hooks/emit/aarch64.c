@@ -171,6 +171,13 @@ static iprof_status count(struct sequence *out, const struct request *request)
     return IPROF_OK;
 }
 
+/* Always four instructions. */
+static void put_whole_constant(struct sequence *out, uint32_t rd, uint64_t value)
+{
+    for (uint32_t half = 0; half < 4; half++)
+        put_half(out, half ? MOVK : MOVZ, rd, value, half);
+}
+
 static iprof_status thread_check(struct sequence *out, const struct request *request)
 {
     if (!request->options.scratch_registers)
@@ -179,7 +186,6 @@ static iprof_status thread_check(struct sequence *out, const struct request *req
         return IPROF_UNSUPPORTED;
 
     uint32_t scratch = lowest_register(request->options.scratch_registers);
-    uint64_t attach = preserving_attach_address();
 
     put_saved(out, PUSH_PAIR, &request->options, ZERO);
     put_thread_local_load(out, LDR_32, scratch, request->layout.attached_offset);
@@ -187,11 +193,33 @@ static iprof_status thread_check(struct sequence *out, const struct request *req
     put(out, ADD_IMM, scratch, SP, 0);
     put(out, ALIGN_16, SP, scratch, 0);
     put(out, PUSH_PAIR, scratch, 0, LR);
-    for (uint32_t half = 0; half < 4; half++)
-        put_half(out, half ? MOVK : MOVZ, scratch, attach, half);
+    put_whole_constant(out, scratch, preserving_attach_address());
     put(out, BLR, 0, scratch, 0);
     put(out, LOAD_PAIR, scratch, 0, LR);
     put(out, ADD_IMM, SP, scratch, 0);
+    put_saved(out, POP_PAIR, &request->options, ZERO);
+    return IPROF_OK;
+}
+
+/* How far a stack hook has moved the stack pointer once it has pushed its request. */
+static int32_t request_depth(const iprof_emit_options *options)
+{
+    return options->save_scratch ? 32 : 16;
+}
+
+static iprof_status stack_hook(struct sequence *out, const struct request *request)
+{
+    if (!request->options.scratch_registers)
+        return IPROF_INVALID;
+
+    uint32_t scratch = lowest_register(request->options.scratch_registers);
+
+    put_saved(out, PUSH_PAIR, &request->options, ZERO);
+    put_whole_constant(out, scratch, stack_request_word(request, request_depth(&request->options)));
+    put(out, PUSH_PAIR, scratch, 0, LR);
+    put_whole_constant(out, scratch, preserving_stack_hook_address());
+    put(out, BLR, 0, scratch, 0);
+    put(out, POP_PAIR, scratch, 0, LR);
     put_saved(out, POP_PAIR, &request->options, ZERO);
     return IPROF_OK;
 }
@@ -272,6 +300,16 @@ static bool guess_add(const uint8_t *at, struct request *request)
     return false;
 }
 
+static bool guess_stack_hook(const uint8_t *at, struct request *request)
+{
+    uint64_t word = 0;
+
+    for (uint32_t half = 0; half < 4; half++)
+        word |= (uint64_t)(word_at(at + 4 * half) >> 5 & 0xFFFF) << 16 * half;
+    request->options.scratch_registers = 1U << (word_at(at) & 31);
+    return guess_stack_request(request, word, request_depth(&request->options));
+}
+
 static bool guess(const uint8_t *at, struct request *request)
 {
     iprof_emit_options *options = &request->options;
@@ -281,6 +319,8 @@ static bool guess(const uint8_t *at, struct request *request)
         options->scratch_registers = 1U << (word_at(at) >> 10 & 31) & aarch64_emitter.scratches;
         at += 4;
     }
+    if ((word_at(at) & 0xFFE00000) == MOVZ && (word_at(at + 16) & ~31U) == (PUSH_PAIR | LR << 10))
+        return guess_stack_hook(at, request);
     options->addressing = (word_at(at) & ~31U) == MRS_TPIDR ? IPROF_THREAD_LOCAL : IPROF_PINNED;
     if (options->addressing == IPROF_THREAD_LOCAL) {
         options->scratch_registers |= 1U << (word_at(at) & 31);
@@ -303,6 +343,7 @@ const struct emitter aarch64_emitter = {
     .default_scratches = 1U << 16 | 1U << 17,
     .count = count,
     .thread_check = thread_check,
+    .stack_hook = stack_hook,
     .skip = skip,
     .alignment = 4,
     .instruction_size = instruction_size,

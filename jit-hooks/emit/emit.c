@@ -5,7 +5,10 @@
 #include "runtime/registry/registry.h"
 #include "runtime/threads/census.h"
 
+#include <iprof/calls.h>
 #include <stdatomic.h>
+
+#define LARGEST_FRAME (1 << 30)
 
 /* Bits 0 to 31 stand for the registers that were pinned. */
 #define USED_AT_ALL (UINT64_C(1) << 32)
@@ -56,9 +59,9 @@ static void note_use(const struct request *request, enum counter_kind kind)
 
     if (request->layout.clock && kind == COUNTER_BLOCK)
         ids_flag_counter(request->id, COUNTER_SIZE_IS_EMITTED);
-    if (request->id == THREAD_CHECK)
+    if (request->id == NO_COUNTER && !request->stack.method)
         census_note_thread_check();
-    else if (options->addressing == IPROF_GS)
+    else if (request->id != NO_COUNTER && options->addressing == IPROF_GS)
         census_note_gs_code();
     if (was_used(options))
         return;
@@ -128,8 +131,12 @@ static iprof_status build(struct sequence *out, struct request *request, struct 
     const struct emitter *emitter = emitter_for(request->options.isa);
 
     out->size = 0;
-    if (request->id == THREAD_CHECK)
-        return request->options.isa == HOST_ISA ? emitter->thread_check(out, request) : IPROF_UNSUPPORTED;
+    if (request->id == NO_COUNTER && request->options.isa != HOST_ISA)
+        return IPROF_UNSUPPORTED;
+    if (request->stack.frame < -LARGEST_FRAME || request->stack.frame > LARGEST_FRAME)
+        return IPROF_INVALID;
+    if (request->id == NO_COUNTER)
+        return (request->stack.method ? emitter->stack_hook : emitter->thread_check)(out, request);
     if (counter.kind != COUNTER_STAT)
         request->amount = 1;
     if (request->amount > INT32_MAX)
@@ -138,12 +145,14 @@ static iprof_status build(struct sequence *out, struct request *request, struct 
     return emitter->count(out, request);
 }
 
-/* COUNTER_UNUSED asks for the thread check. */
-static int emit(void *code, size_t room, enum counter_kind kind, uint32_t id, uint32_t amount,
+/* COUNTER_UNUSED asks for a sequence that has no counter. */
+static int emit(void *code, size_t room, enum counter_kind kind, struct request request,
                 const iprof_emit_options *options)
 {
-    struct request request = {.layout.size = sizeof request.layout, .id = id, .amount = amount};
     struct sequence sequence;
+
+    request.layout.size = sizeof request.layout;
+
     iprof_status status = iprof_layout_get(&request.layout);
 
     if (status != IPROF_OK)
@@ -151,10 +160,10 @@ static int emit(void *code, size_t room, enum counter_kind kind, uint32_t id, ui
     if (options && !copy_options(&request.options, options))
         return IPROF_INVALID;
     status = resolve_options(&request);
-    if (status != IPROF_OK || (id == 0 && kind != COUNTER_UNUSED))
+    if (status != IPROF_OK || (request.id == 0 && kind != COUNTER_UNUSED))
         return status;
 
-    struct counter_info counter = ids_counter(id);
+    struct counter_info counter = ids_counter(request.id);
 
     status = counter.kind == kind ? build(&sequence, &request, counter) : IPROF_INVALID;
     if (counter.kind != kind)
@@ -179,7 +188,7 @@ size_t emitter_recognize(iprof_isa isa, const iprof_layout *layout, const uint8_
 
     struct counter_info counter = ids_counter(request.id);
 
-    if (request.id != THREAD_CHECK && counter.kind == COUNTER_UNUSED)
+    if (request.id != NO_COUNTER && counter.kind == COUNTER_UNUSED)
         return 0;
     if (build(&sequence, &request, counter) != IPROF_OK || sequence.size > size)
         return 0;
@@ -188,33 +197,61 @@ size_t emitter_recognize(iprof_isa isa, const iprof_layout *layout, const uint8_
 
 int iprof_emit_block_enter(void *code, size_t room, iprof_block_id block, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_BLOCK, block, 1, options);
+    return emit(code, room, COUNTER_BLOCK, (struct request){.id = block}, options);
 }
 
 int iprof_emit_site_call(void *code, size_t room, iprof_site_id site, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_SITE, site, 1, options);
+    return emit(code, room, COUNTER_SITE, (struct request){.id = site}, options);
 }
 
 int iprof_emit_exit_take(void *code, size_t room, iprof_exit_id exit, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_EXIT, exit, 1, options);
+    return emit(code, room, COUNTER_EXIT, (struct request){.id = exit}, options);
 }
 
 int iprof_emit_edge_take(void *code, size_t room, iprof_edge_id edge, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_EDGE, edge, 1, options);
+    return emit(code, room, COUNTER_EDGE, (struct request){.id = edge}, options);
 }
 
 int iprof_emit_stat_add(void *code, size_t room, iprof_stat_id stat, uint32_t amount,
                         const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_STAT, stat, amount, options);
+    return emit(code, room, COUNTER_STAT, (struct request){.id = stat, .amount = amount}, options);
 }
 
 int iprof_emit_thread_check(void *code, size_t room, const iprof_emit_options *options)
 {
-    return emit(code, room, COUNTER_UNUSED, THREAD_CHECK, 0, options);
+    return emit(code, room, COUNTER_UNUSED, (struct request){.id = NO_COUNTER}, options);
+}
+
+static int emit_stack_hook(void *code, size_t room, struct stack_request stack,
+                           const iprof_emit_options *options)
+{
+    return stack.method && iprof_calls_enabled()
+               ? emit(code, room, COUNTER_UNUSED, (struct request){.stack = stack}, options)
+               : 0;
+}
+
+int iprof_emit_method_enter(void *code, size_t room, iprof_method_id method, int32_t frame_offset,
+                            const iprof_emit_options *options)
+{
+    if (method && !(ids_callee(method) & IDENTITY_BIT) && !registry_is_helper(method)) {
+        host_reject("an emitter");
+        return IPROF_INVALID;
+    }
+    return emit_stack_hook(code, room, (struct stack_request){method, frame_offset}, options);
+}
+
+int iprof_emit_method_leave(void *code, size_t room, int32_t frame_offset, const iprof_emit_options *options)
+{
+    return emit_stack_hook(code, room, (struct stack_request){STACK_LEAVE, frame_offset}, options);
+}
+
+int iprof_emit_method_resume(void *code, size_t room, int32_t frame_offset, const iprof_emit_options *options)
+{
+    return emit_stack_hook(code, room, (struct stack_request){STACK_RESUME, frame_offset}, options);
 }
 
 size_t iprof_emit_piece(const void *rest, size_t size_bytes, iprof_isa isa)

@@ -2,6 +2,8 @@
 #ifndef JIT_HOOKS_EMIT_EMITTER_H
 #define JIT_HOOKS_EMIT_EMITTER_H
 
+#include "jit-hooks/emit/stack_request.h"
+
 #include <iprof/emit.h>
 
 #include <string.h>
@@ -14,7 +16,7 @@
 #define HOST_ISA IPROF_ISA_HOST /* There is no emitter for it. */
 #endif
 
-#define THREAD_CHECK 0 /* In place of a counter's id. */
+#define NO_COUNTER 0 /* The id of a thread check or a stack hook. */
 #define MOST_INSTRUCTION_BYTES 15
 
 struct sequence {
@@ -29,6 +31,8 @@ struct request {
     uint32_t id;
     uint32_t amount;      /* To add to that counter. Only a statistic's is ever more than 1. */
     int64_t instructions; /* To add to counter 0. */
+    struct stack_request
+        stack; /* For a stack hook. Its frame is from the stack pointer before the sequence. */
 };
 
 struct emitter {
@@ -39,6 +43,7 @@ struct emitter {
     /* The options' scratch registers are valid and leave out the base, but may be too few. */
     iprof_status (*count)(struct sequence *out, const struct request *request);
     iprof_status (*thread_check)(struct sequence *out, const struct request *request);
+    iprof_status (*stack_hook)(struct sequence *out, const struct request *request);
 
     /* A quick test: the first place from `at` where a sequence could start, or else `size` or beyond. */
     size_t (*skip)(const uint8_t *bytes, size_t at, size_t size);
@@ -64,6 +69,23 @@ size_t emitter_recognize(iprof_isa isa, const iprof_layout *layout, const uint8_
 
 /* The address of a function that calls iprof_thread_attach() and keeps every register and flag. */
 uintptr_t preserving_attach_address(void);
+
+/* Likewise for one that does what the struct stack_request on top of its caller's stack says. */
+uintptr_t preserving_stack_hook_address(void);
+
+/* That structure, for a sequence that has by then moved the stack pointer down by `depth`. */
+static inline uint64_t stack_request_word(const struct request *request, int32_t depth)
+{
+    return (uint64_t)(uint32_t)(request->stack.frame + depth) << 32 | request->stack.method;
+}
+
+/* The inverse, for guesses. */
+static inline bool guess_stack_request(struct request *request, uint64_t word, int32_t depth)
+{
+    request->stack =
+        (struct stack_request){(uint32_t)word, (int32_t)((uint32_t)(word >> 32) - (uint32_t)depth)};
+    return request->stack.method;
+}
 
 /* Little-endian, as both instruction sets are. */
 static inline void sequence_put(struct sequence *out, uint64_t value, size_t size)
@@ -100,7 +122,7 @@ static inline int64_t counter_offset(const struct request *request, uint32_t id)
 static inline bool guess_counter(struct request *request, uint32_t offset)
 {
     request->id = (offset - (uint32_t)counter_offset(request, 0)) / 8;
-    return request->id != THREAD_CHECK;
+    return request->id != NO_COUNTER;
 }
 
 #endif

@@ -18,16 +18,18 @@
 #ifdef HAS_WIDE_VECTORS
 void preserving_attach(void);
 void preserving_count(uint32_t id);
+void preserving_stack_hook(void);
 #else
 #define HAS_WIDE_VECTORS false
 #define preserving_attach NULL
 #define preserving_count NULL
+#define preserving_stack_hook NULL
 #endif
 
 _Static_assert(offsetof(struct iprof_thread_state, counters) == THREAD_COUNTERS &&
-                   offsetof(struct iprof_thread_state, shift) == THREAD_SHIFT &&
+
                    offsetof(struct iprof_thread_state, limit) == THREAD_LIMIT &&
-                   offsetof(struct iprof_thread_state, attached) == THREAD_ATTACHED &&
+                   offsetof(struct iprof_thread_state, shared) == THREAD_SHARED &&
                    offsetof(struct host, issued) == HOST_ISSUED,
                "the assembly reads these offsets");
 
@@ -54,6 +56,12 @@ uintptr_t preserving_attach_address(void)
 {
     prepare();
     return (uintptr_t)preserving_attach;
+}
+
+uintptr_t preserving_stack_hook_address(void)
+{
+    prepare();
+    return (uintptr_t)preserving_stack_hook;
 }
 
 iprof_hook *iprof_preserving_hook(void)

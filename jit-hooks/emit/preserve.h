@@ -3,9 +3,8 @@
 #define JIT_HOOKS_EMIT_PRESERVE_H
 
 #define THREAD_COUNTERS 0
-#define THREAD_SHIFT 8
 #define THREAD_LIMIT 16
-#define THREAD_ATTACHED 24
+#define THREAD_SHARED 28
 #define HOST_ISSUED 4
 
 #endif

@@ -121,11 +121,39 @@ function preserving_count
     ldar w17, [x17] /* From shards_issue(). */
     cmp w0, w17
     b.hi 7f
-    ldr w17, [x16, THREAD_ATTACHED]
-    cbz w17, 7f
-    ldr x17, [x16, THREAD_SHIFT]
-    cbz x17, 3b
+    ldr w17, [x16, THREAD_SHARED]
+    cbnz w17, 3b
 7:  call_preserving preserving_count_slowly
 end_function preserving_count
+
+/* The caller has pushed a struct stack_request. */
+function preserving_stack_hook
+    protect_return 25
+    stp x29, x30, [sp, -FRAME_BYTES]!
+    .cfi_def_cfa_offset FRAME_BYTES
+    .cfi_offset x29, -FRAME_BYTES
+    .cfi_offset x30, -FRAME_BYTES + 8
+    each_integer str
+    mrs x9, nzcv
+    str x9, [sp, FRAME_BYTES - 16]
+    add x0, sp, FRAME_BYTES
+    bl stack_request_try
+    tbnz w0, 0, 1f
+    add x0, sp, FRAME_BYTES
+    bl preserving_stack_hook_slowly
+1:  ldr x9, [sp, FRAME_BYTES - 16]
+    msr nzcv, x9
+    each_integer ldr
+    ldp x29, x30, [sp], FRAME_BYTES
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    protect_return 29
+    ret
+end_function preserving_stack_hook
+
+function preserving_stack_hook_slowly
+    call_preserving stack_request_run
+end_function preserving_stack_hook_slowly
 
 #endif

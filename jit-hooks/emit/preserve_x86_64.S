@@ -81,10 +81,8 @@ function preserving_count
     je 3b
     cmp host+HOST_ISSUED(%rip), %edi
     jae 5f
-    cmpl $0, %fs:THREAD_ATTACHED(%rax)
+    cmpl $0, %fs:THREAD_SHARED(%rax)
     je 5f
-    cmpq $0, %fs:THREAD_SHIFT(%rax)
-    jne 5f
     mov %fs:THREAD_COUNTERS(%rax), %rax
     lock addq $1, 8(%rax, %rdi, 8)
     jmp 3b
@@ -95,5 +93,30 @@ function preserving_count
     .cfi_adjust_cfa_offset -8
     call_preserving preserving_count_slowly
 end_function preserving_count
+
+.macro each_register op, change, registers:vararg
+    .irp register, \registers
+    \op %\register
+    .cfi_adjust_cfa_offset \change
+    .endr
+.endm
+
+/* The caller has pushed a struct stack_request. */
+function preserving_stack_hook
+    each_register push, 8, rdi, rax, rcx, rdx, rsi, r8, r9, r10, r11
+    lea 80(%rsp), %rdi
+    call stack_request_try
+    test %al, %al
+    each_register pop, -8, r11, r10, r9, r8, rsi, rdx, rcx, rax
+    jnz 1f
+    lea 16(%rsp), %rdi
+    call preserving_stack_hook_slowly
+1:  each_register pop, -8, rdi
+    ret
+end_function preserving_stack_hook
+
+function preserving_stack_hook_slowly
+    call_preserving stack_request_run
+end_function preserving_stack_hook_slowly
 
 #endif

@@ -31,6 +31,8 @@ enum {
 enum {
     PUSH = 0x50,
     POP = 0x58,
+    PUSHF = 0x9C,
+    POPF = 0x9D,
     ADD_LOAD = 0x03,
     MOV_IMM64 = 0xB8,
     ADD_IMM32 = 0x81,
@@ -39,8 +41,10 @@ enum {
     MOV_LOAD = 0x8B
 };
 
+#define RED_ZONE_BYTES 128
 #define SKIP_RED_ZONE "\x48\x8D\x64\x24\x80"               /* lea rsp, [rsp - 128] */
 #define REGAIN_RED_ZONE "\x48\x8D\xA4\x24\x80\x00\x00\x00" /* lea rsp, [rsp + 128] */
+#define DROP_REQUEST "\x48\x8D\x64\x24\x08"                /* lea rsp, [rsp + 8] */
 #define FLAGS_TO_AX "\x9F\x0F\x90\xC0"                     /* lahf; seto al */
 #define AX_TO_FLAGS "\x04\x7F\x9E"                         /* add al, 127, which overflows if al is 1; sahf */
 #define COMPARE_TLS "\x64\x83\x3C\x25"                     /* cmp dword fs:[disp32], imm8 */
@@ -139,20 +143,23 @@ static void put_adds_keeping_flags(struct sequence *out, const struct request *r
     put_text(out, AX_TO_FLAGS);
 }
 
+static void put_push_or_pop(struct sequence *out, uint32_t opcode, uint32_t reg)
+{
+    if (reg & 8)
+        put_byte(out, REX | REX_B);
+    put_byte(out, opcode + (reg & 7));
+}
+
 /* Pushes a register, below the red zone. */
 static void put_borrow(struct sequence *out, uint32_t reg)
 {
     put_text(out, SKIP_RED_ZONE);
-    if (reg & 8)
-        put_byte(out, REX | REX_B);
-    put_byte(out, PUSH + (reg & 7));
+    put_push_or_pop(out, PUSH, reg);
 }
 
 static void put_give_back(struct sequence *out, uint32_t reg)
 {
-    if (reg & 8)
-        put_byte(out, REX | REX_B);
-    put_byte(out, POP + (reg & 7));
+    put_push_or_pop(out, POP, reg);
     put_text(out, REGAIN_RED_ZONE);
 }
 
@@ -223,6 +230,13 @@ static iprof_status count(struct sequence *out, const struct request *request)
     return IPROF_OK;
 }
 
+static void put_call(struct sequence *out, uint32_t through, uintptr_t address)
+{
+    put_constant(out, through, address);
+    put_byte(out, REX | through >> 3);
+    sequence_put(out, 0xD0FF | (through & 7) << 8, 2);
+}
+
 /* A short jump of this opcode, over a call that attaches the thread. */
 static void put_jump_over_attach(struct sequence *out, uint32_t opcode, uint32_t through)
 {
@@ -230,9 +244,7 @@ static void put_jump_over_attach(struct sequence *out, uint32_t opcode, uint32_t
 
     sequence_put(out, opcode, 2);
     put_text(out, SKIP_RED_ZONE);
-    put_constant(out, through, preserving_attach_address());
-    put_byte(out, REX | through >> 3);
-    sequence_put(out, 0xD0FF | (through & 7) << 8, 2); /* call */
+    put_call(out, through, preserving_attach_address());
     put_text(out, REGAIN_RED_ZONE);
     out->bytes[from - 1] = (uint8_t)(out->size - from);
 }
@@ -258,6 +270,31 @@ static iprof_status thread_check(struct sequence *out, const struct request *req
     return with_scratch(out, request, put_thread_check);
 }
 
+/* How far a stack hook has moved the stack pointer once it has pushed its request. */
+static int32_t request_depth(const iprof_emit_options *options)
+{
+    return (1 + options->save_scratch) * (RED_ZONE_BYTES + 8) + 8 * options->preserve_flags;
+}
+
+static void put_stack_hook(struct sequence *out, const struct request *request, uint32_t scratch)
+{
+    put_text(out, SKIP_RED_ZONE);
+    if (request->options.preserve_flags)
+        put_byte(out, PUSHF);
+    put_constant(out, scratch, stack_request_word(request, request_depth(&request->options)));
+    put_push_or_pop(out, PUSH, scratch);
+    put_call(out, scratch, preserving_stack_hook_address());
+    put_text(out, DROP_REQUEST);
+    if (request->options.preserve_flags)
+        put_byte(out, POPF);
+    put_text(out, REGAIN_RED_ZONE);
+}
+
+static iprof_status stack_hook(struct sequence *out, const struct request *request)
+{
+    return with_scratch(out, request, put_stack_hook);
+}
+
 /* ---- Reading sequences back ---- */
 
 /* The length of a ModRM byte and of what follows it to give an address. */
@@ -281,7 +318,7 @@ static size_t instruction_size(const uint8_t *bytes)
 
     switch (opcode) {
     case PUSH ... POP + 7:
-    case 0x9E ... 0x9F: /* sahf, lahf */
+    case PUSHF ... 0x9F: /* Then popf, sahf and lahf. */
         return size;
     case MOV_IMM64 ... MOV_IMM64 + 7:
         return size + 8;
@@ -305,10 +342,15 @@ static bool is_save(const uint8_t *at)
     return (at[0] & ~REX_B) == (REX | REX_W) && at[1] == MOV_STORE && (at[2] & 0xF0) == 0xC0;
 }
 
+static bool is_constant_load(const uint8_t *at)
+{
+    return (at[0] & ~REX_B) == (REX | REX_W) && (at[1] & ~7) == MOV_IMM64;
+}
+
 /* Whether `at` could be the load of a far bias. */
 static bool is_bias_load(const uint8_t *at)
 {
-    return (at[0] & ~REX_B) == (REX | REX_W) && (at[1] & ~7) == MOV_IMM64 && at[10] == FS;
+    return is_constant_load(at) && at[10] == FS;
 }
 
 /* Whether `at` is one of our adds, after any other prefix. */
@@ -417,17 +459,31 @@ static bool guess_body(const uint8_t *at, struct request *request)
     return guess_add(at, request, saved_in);
 }
 
+/* What comes after the red zone has been skipped. */
+static bool guess_stack_hook(const uint8_t *at, struct request *request)
+{
+    request->options.preserve_flags = *at == PUSHF;
+    at += *at == PUSHF;
+    request->options.scratch_registers = 1U << opcode_register(at);
+    return guess_stack_request(request, word_at(at + 2) | (uint64_t)word_at(at + 6) << 32,
+                               request_depth(&request->options));
+}
+
 static bool guess(const uint8_t *at, struct request *request)
 {
     iprof_emit_options *options = &request->options;
     uint32_t pushed[2] = {0}, pushes = 0;
 
-    for (; pushes < 2 && skip_text(&at, SKIP_RED_ZONE); at += instruction_size(at))
+    for (; pushes < 2 && skip_text(&at, SKIP_RED_ZONE); at += instruction_size(at)) {
+        options->save_scratch = pushes;
+        if (*at == PUSHF || is_constant_load(at))
+            return guess_stack_hook(at, request);
         pushed[pushes++] = opcode_register(at);
+    }
     if (!guess_body(at, request))
         return false;
 
-    bool borrows = request->id != THREAD_CHECK && options->preserve_flags && loads_address(options);
+    bool borrows = request->id != NO_COUNTER && options->preserve_flags && loads_address(options);
 
     options->save_scratch = pushes > borrows;
     if (options->save_scratch)
@@ -443,6 +499,7 @@ const struct emitter x86_64_emitter = {
     .default_scratches = 1U << R11,
     .count = count,
     .thread_check = thread_check,
+    .stack_hook = stack_hook,
     .skip = skip,
     .alignment = 1,
     .instruction_size = instruction_size,

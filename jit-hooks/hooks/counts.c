@@ -14,8 +14,9 @@ __attribute__((noinline)) static void add_slowly(uint32_t id, uint64_t amount, c
     }
     if (__builtin_expect(!iprof_this_thread.attached, 0))
         iprof_thread_attach();
-    if (!iprof_this_thread.shift) {
-        __atomic_fetch_add(&host.spare[id], amount, __ATOMIC_RELAXED);
+    if (!iprof_this_thread.shift || iprof_this_thread.shared) {
+        __atomic_fetch_add((uint64_t *)((uintptr_t)&host.spare[id] + iprof_this_thread.shift), amount,
+                           __ATOMIC_RELAXED);
         return;
     }
     iprof_plain_add(&iprof_this_thread.counters[id], amount);

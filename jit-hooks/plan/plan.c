@@ -1,6 +1,7 @@
 /* Checks a JIT's graph, has its counters chosen, and records the plan for export to solve. */
 #include "jit-hooks/plan/tree.h"
 #include "runtime/host/guard.h"
+#include "runtime/host/options.h"
 #include "runtime/registry/registry.h"
 
 #include <math.h>
@@ -46,7 +47,8 @@ static iprof_status check_blocks(iprof_method_id method, iprof_plan *plan)
 
         if (counter.kind != COUNTER_BLOCK || counter.method != method)
             return refuse(plan, "block %u has id %u, which is not a block of this method", b, block->id);
-        if (block->flags & ~(uint32_t)(IPROF_MAY_LEAVE | IPROF_MAY_ENTER | IPROF_LEAVES_BY_EXITS))
+        if (block->flags &
+            ~(uint32_t)(IPROF_MAY_LEAVE | IPROF_MAY_ENTER | IPROF_LEAVES_BY_EXITS | IPROF_ADVANCES_CLOCK))
             return refuse(plan, "block %u has unknown flags %#x", b, block->flags);
         ascending &= b == 0 || block->id > block[-1].id;
     }
@@ -144,8 +146,11 @@ static iprof_status make(iprof_method_id method, iprof_plan *plan)
 
     if (status)
         return status;
-    status = plan_choose_arcs(plan, registry_counts_every_block(), &arcs) ? record(method, plan, &arcs)
-                                                                          : IPROF_NO_MEMORY;
+
+    bool every_block =
+        options_current()->paused || (host.calls && !(plan->blocks[0].flags & IPROF_ADVANCES_CLOCK));
+
+    status = plan_choose_arcs(plan, every_block, &arcs) ? record(method, plan, &arcs) : IPROF_NO_MEMORY;
     array_free(&arcs);
     return status;
 }

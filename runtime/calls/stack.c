@@ -8,9 +8,51 @@
 __thread struct iprof_call_stack *iprof_this_stack[IPROF_STACK_LAYOUTS];
 
 _Static_assert(IPROF_STACK_LAYOUT == 1 && sizeof(struct iprof_stack_node) == 32 &&
-                   sizeof(struct iprof_stack_index) == 16 && sizeof(struct iprof_activation) == 16 &&
-                   sizeof(struct iprof_call_stack) == 64,
+                   sizeof(struct iprof_activation) == 16 && sizeof(struct iprof_call_stack) == 72,
                "compiled hosts read these, so a change needs a new layout number");
+
+enum {
+    FIRST_CACHE_SIZE = 256,
+    LARGEST_CACHE_SIZE = 1 << 16,
+    CACHED_PER_NODE = 4
+};
+
+uint64_t iprof_stack_identity(iprof_method_id method)
+{
+    return ids_callee(method);
+}
+
+/* ---- The cache that hooks look in ---- */
+
+/* A place that is empty holds the root, whose key no call has. */
+static bool make_cache(struct call_stack *stack, size_t size)
+{
+    struct iprof_stack_node **cache =
+        keyed_allocate(&stack->context->keyed[WRITER_HOOKS], size * sizeof *cache);
+
+    if (!cache)
+        return false;
+    for (size_t i = 0; i < size; i++)
+        cache[i] = &stack->root.head;
+    stack->head.cache = cache;
+    stack->head.mask = size - 1;
+    return true;
+}
+
+static bool grow_cache_if_crowded(struct call_stack *stack)
+{
+    size_t size = stack->head.mask + 1;
+
+    return ++stack->node_count * CACHED_PER_NODE <= size || size == LARGEST_CACHE_SIZE ||
+           make_cache(stack, 4 * size);
+}
+
+static void put_in_cache(struct call_stack *stack, struct iprof_stack_node *node)
+{
+    uint64_t mask = stack->head.mask;
+
+    stack->head.cache[node->key & mask] = node;
+}
 
 /* ---- The tree ---- */
 
@@ -30,7 +72,7 @@ static struct keyed_counter *find_node(const struct call_stack *stack, const str
                                        uint64_t callee)
 {
     uint64_t key = caller->head.salt + callee;
-    struct keyed_counter *node = keyed_bucket(stack->head.index, key);
+    struct keyed_counter *node = keyed_bucket(&stack->context->keyed[WRITER_HOOKS].index, key);
 
     while (node && node->head.key != key)
         node = node->chain;
@@ -67,29 +109,28 @@ static struct keyed_counter *add_node(struct call_stack *stack, struct keyed_cou
     node->outermost = is_active(stack->context, caller, callee) ? caller->outermost : node;
     node->head.salt = keyed_path((uintptr_t)node->outermost, callee);
     node->path = keyed_path(caller->path, callee);
-    return enter_node(stack->context, node) ? node : NULL;
+    return enter_node(stack->context, node) && grow_cache_if_crowded(stack) ? node : NULL;
 }
 
 /* ---- Making a stack ---- */
 
 static struct call_stack *make_stack(struct iprof_context *context)
 {
-    struct keyed_table *table = &context->keyed[WRITER_HOOKS];
-    struct keyed_counter *root = keyed_allocate(table, sizeof *root);
-    struct call_stack *stack = root ? keyed_allocate(table, sizeof *stack + 3 * SEGMENT_BYTES) : NULL;
+    struct call_stack *stack =
+        keyed_allocate(&context->keyed[WRITER_HOOKS], sizeof *stack + 3 * SEGMENT_BYTES);
 
     if (!stack)
         return NULL;
-    root->head = (struct iprof_stack_node){.key = 1, .name = UINT64_MAX};
+    stack->root.head = (struct iprof_stack_node){.key = 1, .name = UINT64_MAX};
     stack->context = context;
     stack->forks = NONE;
     stack->ring = (struct iprof_activation *)(((uintptr_t)(stack + 1) | (SEGMENT_BYTES - 1)) + 1);
-    stack->ring[0] = (struct iprof_activation){UINTPTR_MAX, &root->head};
+    stack->ring[0] = (struct iprof_activation){UINTPTR_MAX, &stack->root.head};
     stack->head = (struct iprof_call_stack){.top = stack->ring,
                                             .floor = (uintptr_t)stack->ring,
                                             .room = SEGMENT_BYTES - sizeof *stack->ring,
                                             .clock = context->shard.counters,
-                                            .index = &table->index,
+
                                             .identities = (const uint64_t *)id_tables.identities,
                                             .first_method = ID_MAKE(ID_METHOD, 0),
                                             .method_count = id_tables.size};
@@ -111,6 +152,8 @@ static bool enter_open_nodes(struct call_stack *stack)
 {
     struct iprof_context *context = stack->context;
 
+    if (!make_cache(stack, MAX(stack->head.mask + 1, FIRST_CACHE_SIZE)))
+        return false;
     for (size_t i = 0; i < RING_SIZE; i++)
         if (!enter_with_callers(stack->ring[i].node, context))
             return false;
@@ -220,6 +263,8 @@ void stack_enter(struct call_stack *stack, uint64_t callee, uintptr_t frame)
 
     if (!node)
         node = add_node(stack, caller, callee);
+    if (node)
+        put_in_cache(stack, &node->head);
     if (node && spill_if_full(stack))
         iprof_stack_push(&stack->head, beside_top(stack, 1), &caller->head, &node->head, frame);
     update_floor(stack);

@@ -25,6 +25,8 @@ enum {
 struct call_stack {
     struct iprof_call_stack head; /* Its floor is the start of a segment, so inline hooks stay within one. */
     struct iprof_context *context;
+    struct keyed_counter root; /* It stands for the host. */
+    size_t node_count;
     struct iprof_activation *ring;
     volatile size_t spilled; /* How many segments were too old for the ring, and are in `spill`. */
     struct buffer spill;

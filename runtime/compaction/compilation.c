@@ -26,8 +26,7 @@ void record_each_new_counter(struct log_record *record, void (*visit)(uint32_t i
 {
     const struct log_flow *flows = (const struct log_flow *)(record + 1);
 
-    if (record->type == LOG_BLOCK || record->type == LOG_SITE || record->type == LOG_EXIT ||
-        record->type == LOG_EXIT_LINK || record->type == LOG_EDGE)
+    if (log_makes_counter(record))
         visit(record->id, context);
     for (size_t i = 0; record->type == LOG_PLAN && i < record->size / sizeof *flows; i++)
         if (flows[i].counter && flows[i].through != FLOW_BLOCK)
@@ -58,7 +57,7 @@ static void weigh_directly(struct compilation *compilation)
 {
     compilation_each (record, compilation) {
         record_each_new_counter(record, start_notes, compilation);
-        if (is_helper_call(record) || (record->type == LOG_SITE && ID_CLASS(record->b) == ID_HELPER))
+        if (is_helper_call(record) || (log_is_site(record) && ID_CLASS(record->b) == ID_HELPER))
             weights_of(record->id)[TOTAL_HELPER_CALLS]++;
         if (record->type == LOG_ENTERED_BY)
             counter_notes(record->id)->linked_exit = record->a;

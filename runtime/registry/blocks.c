@@ -2,6 +2,7 @@
 #include "runtime/host/options.h"
 #include "runtime/registry/records.h"
 
+#include <iprof/calls.h>
 #include <iprof/code.h>
 #include <iprof/plan.h>
 
@@ -108,6 +109,28 @@ iprof_site_id iprof_site_register(iprof_block_id from, iprof_helper_id callee)
     return record_new_counter(method, COUNTER_SITE, 0, (struct log_record){LOG_SITE, .a = from, .b = callee});
 }
 
+/* This is a hook, so it takes no step of compaction, and cannot be stopped while it has the lock. */
+iprof_site_id iprof_indirect_site_register(iprof_block_id from, iprof_method_id callee)
+{
+    GUARD(guard, LOCK_REGISTRY | GUARD_NO_WAIT | GUARD_NO_SIGNALS);
+
+    if (guard.status != IPROF_OK || !from || !callee)
+        return 0;
+
+    iprof_method_id method = record_owner(from, COUNTER_BLOCK);
+    uint64_t identity = ids_callee(callee);
+    bool is_helper = registry_is_helper(callee);
+
+    if (!method || !(is_helper || identity & IDENTITY_BIT))
+        return record_reject(__func__);
+
+    struct log_record record = {LOG_INDIRECT_SITE, .id = ids_new_counter(method, COUNTER_SITE, 0), .a = from,
+                                .b = is_helper ? callee : 0};
+    struct payload payload = {&identity, .first_size = is_helper ? 0 : sizeof identity};
+
+    return record.id && record_append(method, record, payload) ? record.id : 0;
+}
+
 void iprof_block_always_calls(iprof_block_id from, uint32_t at, iprof_helper_id callee)
 {
     GUARD(guard, LOCK_REGISTRY);
@@ -122,11 +145,6 @@ void iprof_block_always_calls(iprof_block_id from, uint32_t at, iprof_helper_id 
 }
 
 /* ---- Plans ---- */
-
-bool registry_counts_every_block(void)
-{
-    return host.calls || options_current()->paused;
-}
 
 iprof_status registry_add_plan(iprof_method_id method, struct log_flow *flows, uint32_t count)
 {

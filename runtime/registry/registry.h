@@ -8,9 +8,6 @@
 /* Whether the id is a registered helper's. Takes no lock. */
 bool registry_is_helper(uint32_t id);
 
-/* Whether every block must have its own counter: for IPROF=paused, and for IPROF_CALLS=1. */
-bool registry_counts_every_block(void);
-
 #define FLOW_NEW_COUNTER UINT32_MAX
 
 /*

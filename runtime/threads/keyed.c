@@ -46,21 +46,21 @@ void *keyed_allocate(struct keyed_table *table, size_t size)
     return (char *)arena + arena->used - size;
 }
 
-static void link_counter(struct iprof_stack_node **buckets, uint64_t mask, struct keyed_counter *counter)
+static void link_counter(struct keyed_counter **buckets, uint64_t mask, struct keyed_counter *counter)
 {
-    struct iprof_stack_node **bucket = &buckets[counter->head.key & mask];
+    struct keyed_counter **bucket = &buckets[counter->head.key & mask];
 
-    counter->chain = (struct keyed_counter *)*bucket;
-    *bucket = &counter->head;
+    counter->chain = *bucket;
+    *bucket = counter;
 }
 
 /* Moves every counter to `buckets`, which may be the present ones, or to the free list if it has been
  * archived. */
-static void rebuild_index(struct keyed_table *table, struct iprof_stack_node **buckets, uint64_t mask)
+static void rebuild_index(struct keyed_table *table, struct keyed_counter **buckets, uint64_t mask)
 {
     table->archived = 0;
     for (uint64_t i = 0; table->index.mask && i <= table->index.mask; i++) {
-        struct keyed_counter *counter = (struct keyed_counter *)table->index.buckets[i];
+        struct keyed_counter *counter = table->index.buckets[i];
 
         if (buckets == table->index.buckets)
             buckets[i] = NULL;
@@ -81,7 +81,7 @@ static void rebuild_index(struct keyed_table *table, struct iprof_stack_node **b
 static bool grow_index(struct keyed_table *table)
 {
     uint64_t mask = table->index.mask ? table->index.mask * 4 + 3 : FIRST_BUCKETS - 1;
-    struct iprof_stack_node **buckets = keyed_allocate(table, (mask + 1) * sizeof *buckets);
+    struct keyed_counter **buckets = keyed_allocate(table, (mask + 1) * sizeof *buckets);
 
     if (buckets)
         rebuild_index(table, buckets, mask);

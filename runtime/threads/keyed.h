@@ -24,9 +24,14 @@ struct keyed_counter {
     uint64_t path;
 };
 
+struct keyed_index {
+    volatile uint64_t mask; /* Written after `buckets` and read before, so it is never too large. */
+    struct keyed_counter **volatile buckets;
+};
+
 /* A zeroed table is empty. */
 struct keyed_table {
-    struct iprof_stack_index index;
+    struct keyed_index index;
     uint32_t count;            /* Of entries. */
     _Atomic uint32_t archived; /* How many of those in the index have lost their tag. */
     struct keyed_counter *free;
@@ -46,11 +51,11 @@ static inline uint64_t keyed_hash(uint64_t tag, uint64_t key)
     return product >> 32 | product << 32;
 }
 
-static inline struct keyed_counter *keyed_bucket(const struct iprof_stack_index *index, uint64_t hash)
+static inline struct keyed_counter *keyed_bucket(const struct keyed_index *index, uint64_t hash)
 {
     uint64_t mask = index->mask;
 
-    return mask ? (struct keyed_counter *)index->buckets[hash & mask] : NULL;
+    return mask ? index->buckets[hash & mask] : NULL;
 }
 
 /* The tag is compared first: an entry whose tag names live code is not being used again meanwhile. */

@@ -25,6 +25,7 @@ struct iprof_context {
     struct shard shard;
     size_t counter_bytes; /* The size of their mapping. */
     uint32_t slot;
+    uint64_t *shared_set; /* In atomic mode, where a thread's plain counters are. */
 
     _Atomic enum context_state state;
     _Atomic uint64_t serial;

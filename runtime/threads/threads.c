@@ -10,6 +10,7 @@
 #include "runtime/host/messages.h"
 #include "runtime/host/options.h"
 #include "runtime/threads/census.h"
+#include "runtime/threads/shared_sets.h"
 
 #include <errno.h>
 #include <iprof/emit.h>
@@ -51,9 +52,14 @@ static bool set_gs(uintptr_t shift)
 #endif
 }
 
+static bool shares_counters(const struct iprof_context *context)
+{
+    return !context || (context->thread && host.atomic);
+}
+
 static uint64_t *counters_of(const struct iprof_context *context)
 {
-    return !context || (context->thread && host.atomic) ? host.spare : context->shard.counters;
+    return !context ? host.spare : shares_counters(context) ? context->shared_set : context->shard.counters;
 }
 
 static void point_at_context(void)
@@ -65,9 +71,11 @@ static void point_at_context(void)
     uint64_t *counters = counters_of(this_thread.current);
 
     iprof_this_stack[IPROF_STACK_LAYOUT] = NULL;
+    state->shared = true; /* For a signal handler that comes in between. */
     state->counters = counters;
     state->shift = (uintptr_t)counters - (uintptr_t)host.spare;
     state->limit = 0; /* The next hook works out whether plain adds will do. */
+    state->shared = shares_counters(this_thread.current);
     if (atomic_load_explicit(&host.gs, memory_order_relaxed) && !set_gs(state->shift))
         host_lose(LOSS_INHERITED_GS);
 }
@@ -107,6 +115,8 @@ static void claim_own_context(sigset_t *host_mask)
         compaction_help_from_hook();
     prctl(PR_GET_NAME, name);
     this_thread.own = shards_claim(name, gettid(), options_current()->atomic);
+    if (this_thread.own && host.atomic)
+        this_thread.own->shared_set = shared_sets_next();
     if (this_thread.own && has_exit_key)
         pthread_setspecific(exit_key, this_thread.own);
     if (!this_thread.own && !host.atomic)
@@ -151,6 +161,7 @@ static void begin_exit(void *unused)
 
 void threads_prepare(void)
 {
+    shared_sets_prepare();
     has_exit_key = pthread_key_create(&exit_key, begin_exit) == 0;
 #ifdef __GLIBC__
     if (has_exit_key && exit_key >= KEYS_WITHOUT_MALLOC)

@@ -14,7 +14,7 @@ struct thread {
 
 extern __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
 
-/* Where this thread's keyed counters go, or NULL. In atomic mode its plain counters are the spare shard's. */
+/* Where this thread's keyed counters go, or NULL. In atomic mode its plain counters are a shared set's. */
 static inline struct iprof_context *thread_attached_context(void)
 {
     if (!iprof_this_thread.attached)

@@ -50,7 +50,7 @@ refused 'cannot read missing.bc' missing.bc
 refused 'no program' --no-gs
 refused "unknown option '--fast'" --fast echo.ll
 refused 'needs a value' --count
-refused 'planned, blocks or calls' --count all echo.ll
+refused 'planned, blocks, calls or planned-calls' --count all echo.ll
 IPROF=1 refused 'not a profile' --weights echo.c echo.ll
 
 same "$(modules_host)" off

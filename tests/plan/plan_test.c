@@ -159,7 +159,7 @@ static void an_invalid_graph_is_refused_by_name(void **state)
     assert_refused(&loop, "edge 1 has unknown flags");
     loop.edges[2].odds = NAN;
     assert_refused(&loop, "edge 2 has odds");
-    loop.blocks[1].flags = 8;
+    loop.blocks[1].flags = 16;
     assert_refused(&loop, "block 1 has unknown flags");
     loop.blocks[4].id = loop.blocks[1].id;
     assert_refused(&loop, "listed twice");

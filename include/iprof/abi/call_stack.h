@@ -26,12 +26,6 @@ struct iprof_stack_node {
     uint64_t name; /**< How readers of the profile know it. */
 };
 
-/** A cache of nodes by key. */
-struct iprof_stack_index {
-    volatile uint64_t mask; /**< Written after `buckets` and read before, so it is never too large. */
-    struct iprof_stack_node **volatile buckets;
-};
-
 struct iprof_activation {
     uintptr_t frame;
     struct iprof_stack_node *node;
@@ -41,10 +35,11 @@ struct iprof_call_stack {
     volatile struct iprof_activation *volatile top;
     volatile uintptr_t floor; /**< Hooks may move `top` between here and `room` bytes higher. */
     uintptr_t room;
-    uint64_t *clock; /**< The instructions since the last hook. */
-    uint64_t *open;  /**< The name of the node that those belong to. */
-    const struct iprof_stack_index *index;
-    const uint64_t *identities; /**< Of the `method_count` methods from `first_method` on. */
+    uint64_t *clock;        /**< The instructions since the last hook. */
+    uint64_t *open;         /**< The name of the node that those belong to. */
+    volatile uint64_t mask; /**< Written after `cache` and read before, so it is never too large. */
+    struct iprof_stack_node **volatile cache; /**< By `key & mask`: some node, often the one with that key. */
+    const uint64_t *identities;               /**< Of the `method_count` methods from `first_method` on. */
     uint32_t first_method, method_count;
 };
 
@@ -54,6 +49,9 @@ struct iprof_call_stack {
 /** By layout: the current context's stack, or NULL until the library has looked it up. */
 IPROF_API extern __thread struct iprof_call_stack *iprof_this_stack[IPROF_STACK_LAYOUTS]
     __attribute__((tls_model("initial-exec")));
+
+/** The identity that `identities` has for a method, until it is renamed. */
+IPROF_API extern uint64_t iprof_stack_identity(iprof_method_id method);
 
 #define iprof_thread_stack() (iprof_this_stack[IPROF_STACK_LAYOUT])
 #endif
@@ -115,10 +113,10 @@ __attribute__((always_inline)) static inline bool iprof_stack_try_enter(uint32_t
     struct iprof_stack_node *caller = top->node;
     uint64_t key =
         caller->salt + __atomic_load_n(&stack->identities[method - stack->first_method], __ATOMIC_RELAXED);
-    uint64_t mask = stack->index->mask;
-    struct iprof_stack_node *node = stack->index->buckets[key & mask];
+    uint64_t mask = stack->mask;
+    struct iprof_stack_node *node = stack->cache[key & mask];
 
-    if (__builtin_expect(!node || node->key != key || !iprof_stack_has_room(stack, top, frame), 0))
+    if (__builtin_expect(node->key != key || !iprof_stack_has_room(stack, top, frame), 0))
         return false;
     iprof_stack_push(stack, top + 1, caller, node, frame);
     return true;

@@ -14,6 +14,7 @@ struct iprof_thread_state {
     uint32_t limit;     /**< Ids from 1 to this need a plain add and nothing else. */
     uint32_t block;     /**< The last block entered through a C hook, for the time sampler. */
     uint32_t attached;  /**< 0 until the thread attaches. */
+    uint32_t shared;    /**< Whether it is attached to counters that other threads add to as well. */
 };
 
 #ifndef IPROF_DISABLE

@@ -6,6 +6,9 @@ IPROF_API int iprof_emit_site_call(void *code, size_t room, iprof_site_id site, 
 IPROF_API int iprof_emit_exit_take(void *code, size_t room, iprof_exit_id exit, const iprof_emit_options *options) { return 0; }
 IPROF_API int iprof_emit_edge_take(void *code, size_t room, iprof_edge_id edge, const iprof_emit_options *options) { return 0; }
 IPROF_API int iprof_emit_stat_add(void *code, size_t room, iprof_stat_id stat, uint32_t amount, const iprof_emit_options *options) { return 0; }
+IPROF_API int iprof_emit_method_enter(void *code, size_t room, iprof_method_id method, int32_t frame_offset, const iprof_emit_options *options) { return 0; }
+IPROF_API int iprof_emit_method_leave(void *code, size_t room, int32_t frame_offset, const iprof_emit_options *options) { return 0; }
+IPROF_API int iprof_emit_method_resume(void *code, size_t room, int32_t frame_offset, const iprof_emit_options *options) { return 0; }
 IPROF_API size_t iprof_emit_piece(const void *rest, size_t size_bytes, iprof_isa isa) { return 0; }
 IPROF_API int iprof_emit_thread_check(void *code, size_t room, const iprof_emit_options *options) { return 0; }
 /* Its callers save no registers, so the compiler must add nothing to it. */

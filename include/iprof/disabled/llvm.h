@@ -4,4 +4,5 @@
 IPROF_API iprof_status iprof_llvm_instrument(LLVMModuleRef module, const iprof_llvm_options *options) { return IPROF_OFF; }
 IPROF_API void iprof_llvm_loaded(void *map) {}
 IPROF_API void iprof_llvm_unloaded(void *map) {}
-IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target) {}
+IPROF_API void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target, void *entry) {}
+IPROF_API void iprof_llvm_enter_leaf(iprof_method_id method, uintptr_t frame, uint64_t **counts) {}

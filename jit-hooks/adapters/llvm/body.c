@@ -57,6 +57,11 @@ static bool note_call(struct body_reader *reader, LLVMValueRef call, enum call_k
            array_push(&body->calls, (struct body_call){call, body->pieces.count, kind});
 }
 
+static bool pushes_frame(const struct job *job, LLVMValueRef call)
+{
+    return calls_generated(job, call) && !callee_of(job, call)->is_leaf;
+}
+
 static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
 {
     struct piece piece = {.first = LLVMGetFirstInstruction(block), .top = ir_block_top(block)};
@@ -74,7 +79,7 @@ static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
             return false;
         piece.last = instruction;
         piece.catches |= LLVMIsALandingPadInst(instruction) != NULL;
-        piece.reads_clock |= kind != CALL_RETURNS || (is_call && calls_generated(reader->job, instruction));
+        piece.reads_clock |= kind != CALL_RETURNS || (is_call && pushes_frame(reader->job, instruction));
         piece.jump = kind == CALL_JUMPS ? instruction : piece.jump;
         if (next && kind != CALL_MAY_LEAVE)
             continue;
@@ -168,6 +173,8 @@ static void plan_counters(const struct job *job, struct body *body)
                        .block_count = body->blocks.count,
                        .edge_count = body->edges.count};
 
+    if (!body->callee->by_hook)
+        plan.blocks[0].flags |= IPROF_ADVANCES_CLOCK;
     if (job->options.history) {
         char *name = callee_name(body->callee);
 
@@ -187,7 +194,7 @@ bool body_read(struct job *job, struct callee *callee, struct body *body)
     if (!read_pieces(job, body) || !body->blocks.at || !read_edges(body))
         return false;
     callee->entry = body->blocks.at[0].id;
-    if (job->options.counting == IPROF_LLVM_PLANNED)
+    if (job->options.counting == IPROF_LLVM_PLANNED || job->options.counting == IPROF_LLVM_PLANNED_BY_CALL)
         plan_counters(job, body);
     return true;
 }

@@ -7,17 +7,28 @@
 
 #include "jit-hooks/adapters/llvm/callees.h"
 
+/* Instructions that have run and are not on the clock yet; see clock.c. */
+struct pending {
+    LLVMValueRef variable; /* Or NULL. */
+    int64_t constant;
+};
+
 struct piece {
     LLVMValueRef first, last;
-    LLVMValueRef top;     /* Code inserted before this runs first. It follows any phi or landing pad. */
-    LLVMValueRef jump;    /* Its CALL_JUMPS call, or NULL. */
-    LLVMValueRef pending; /* Instructions not yet added to counter 0 on arrival; see clock.c. */
-    bool reads_clock;     /* It makes a call that may reach a hook of <iprof/calls.h>. */
-    bool catches;         /* It starts with a landing pad. */
-    bool ends_in_call;    /* One that may not return. */
+    LLVMValueRef top;  /* Code inserted before this runs first. It follows any phi or landing pad. */
+    LLVMValueRef jump; /* Its CALL_JUMPS call, or NULL. */
+    bool reads_clock;  /* It makes a call that may reach a hook of <iprof/calls.h>. */
+    bool catches;      /* It starts with a landing pad. */
+    bool ends_in_call; /* One that may not return. */
     uint32_t instructions;
     uint32_t ways_in;
     struct span edges; /* Those that leave it: one for each distinct successor. */
+
+    /* For IPROF_CALLS=1. */
+    struct pending pending; /* When it starts. */
+    LLVMValueRef arriving;  /* For its phi, from the piece being passed on. */
+    LLVMValueRef unflushed; /* What is pending at its return. */
+    LLVMValueRef resume_hook, leave_hook;
 };
 
 struct body_call {
@@ -33,6 +44,7 @@ struct body {
     ARRAY(iprof_plan_edge) edges;
     ARRAY(struct body_call) calls; /* Other than to intrinsics. */
     ir_numbering first_pieces;     /* Of each basic block. */
+    LLVMValueRef enter_hook;
 };
 
 /* Registers the function's blocks and chooses their counters, changing no IR. False if memory ran out. */

@@ -1,14 +1,8 @@
-/* Builds the IR of counter increments, calls to hooks, and the check that a thread is attached. */
+/* Splits basic blocks, to put a fast path in front of a call to a hook. */
 #include "jit-hooks/adapters/llvm/build.h"
 
 #include <llvm-c/DebugInfo.h>
 
-/* LLVM's address spaces for the segments of x86. */
-#define SPACE_GS 256
-#define SPACE_FS 257
-
-#define FRAME_INTRINSIC (ON_X86_64 ? "llvm.addressofreturnaddress" : "llvm.sponentry")
-#define MOST_ARGUMENTS 3
 #define LIKELY_WEIGHT 2000
 
 LLVMBasicBlockRef build_block(struct job *job, LLVMValueRef function, LLVMBasicBlockRef next)
@@ -19,123 +13,6 @@ LLVMBasicBlockRef build_block(struct job *job, LLVMValueRef function, LLVMBasicB
     LLVMPositionBuilderAtEnd(job->builder, block);
     LLVMSetCurrentDebugLocation2(job->builder, NULL);
     return block;
-}
-
-static void add_attribute(struct job *job, LLVMValueRef function, const char *name)
-{
-    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-
-    LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(job->context, kind, 0));
-}
-
-static void call_hook(struct job *job, const char *name, LLVMValueRef *arguments, unsigned count)
-{
-    LLVMTypeRef types[MOST_ARGUMENTS] = {0};
-
-    for (unsigned i = 0; i < count; i++)
-        types[i] = LLVMTypeOf(arguments[i]);
-
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), types, count, false);
-    LLVMValueRef hook = LLVMGetNamedFunction(job->module, name);
-
-    if (!hook) {
-        hook = LLVMAddFunction(job->module, name, type);
-        add_attribute(job, hook, "nounwind");
-        add_attribute(job, hook, "nonlazybind");
-    }
-    LLVMBuildCall2(job->builder, type, LLVMConstPointerCast(hook, LLVMPointerType(type, 0)), arguments, count,
-                   "");
-}
-
-/* `base` may be NULL. */
-static LLVMValueRef pointer_to(struct job *job, LLVMTypeRef type, unsigned space, LLVMValueRef base,
-                               int64_t offset)
-{
-    LLVMValueRef address = LLVMConstInt(job->i64, (uint64_t)offset, true);
-
-    if (base)
-        address = LLVMBuildAdd(job->builder, base, address, "");
-    return LLVMBuildIntToPtr(job->builder, address, LLVMPointerType(type, space), "");
-}
-
-/* A JIT's linker cannot reach the host's thread-local variables, so this goes by offset. */
-static LLVMValueRef load_thread_word(struct job *job, LLVMTypeRef type, int32_t offset)
-{
-    return LLVMBuildLoad2(job->builder, type, pointer_to(job, type, SPACE_FS, NULL, offset), "");
-}
-
-LLVMValueRef build_shift(struct job *job)
-{
-    return job->layout.gs ? NULL : load_thread_word(job, job->i64, job->layout.shift_offset);
-}
-
-/* Keeps later passes from holding a count in a register, where no snapshot would see it. */
-static void pin_access(LLVMValueRef access)
-{
-    LLVMSetAlignment(access, 8);
-    LLVMSetVolatile(access, true);
-}
-
-/* The load, add and store become one instruction, which a signal cannot split. */
-static void add_to_counter(struct job *job, uint32_t id, LLVMValueRef step)
-{
-    LLVMValueRef shift = job->shift ? job->shift : build_shift(job);
-    LLVMValueRef counter =
-        pointer_to(job, job->i64, shift ? 0 : SPACE_GS, shift, job->layout.bias + 8 * (int64_t)id);
-
-    if (job->layout.atomic) {
-        LLVMBuildAtomicRMW(job->builder, LLVMAtomicRMWBinOpAdd, counter, step, LLVMAtomicOrderingMonotonic,
-                           false);
-        return;
-    }
-
-    LLVMValueRef load = LLVMBuildLoad2(job->builder, job->i64, counter, "");
-    LLVMValueRef store = LLVMBuildStore(job->builder, LLVMBuildAdd(job->builder, load, step, ""), counter);
-
-    pin_access(load);
-    pin_access(store);
-}
-
-void build_count(struct job *job, const char *hook, uint32_t id)
-{
-    if (id && job->by_hook)
-        call_hook(job, hook, (LLVMValueRef[]){LLVMConstInt(job->i32, id, false)}, 1);
-    else if (id)
-        add_to_counter(job, id, LLVMConstInt(job->i64, 1, false));
-}
-
-void build_stat_count(struct job *job, iprof_stat_id stat)
-{
-    LLVMValueRef step = LLVMConstInt(job->i64, 1, false);
-
-    if (job->by_hook)
-        call_hook(job, "iprof_stat_add", (LLVMValueRef[]){LLVMConstInt(job->i32, stat, false), step}, 2);
-    else
-        add_to_counter(job, stat, step);
-}
-
-void build_clock_add(struct job *job, LLVMValueRef instructions)
-{
-    if (job->layout.clock && !job->by_hook) /* The hook does it. */
-        add_to_counter(job, 0, instructions);
-}
-
-/* Calls iprof_thread_attach() and keeps the caller's registers, so that the usual path saves none. */
-static LLVMValueRef attach_function(struct job *job, LLVMTypeRef type)
-{
-    if (job->attach)
-        return job->attach;
-    job->attach = LLVMAddFunction(job->module, "iprof.attach", type);
-    LLVMSetLinkage(job->attach, LLVMInternalLinkage);
-    LLVMSetFunctionCallConv(job->attach, LLVMPreserveMostCallConv);
-    add_attribute(job, job->attach, "noinline");
-    add_attribute(job, job->attach, "nounwind");
-    add_attribute(job, job->attach, "cold");
-    build_block(job, job->attach, NULL);
-    call_hook(job, "iprof_thread_attach", NULL, 0);
-    LLVMBuildRetVoid(job->builder);
-    return job->attach;
 }
 
 static void move_here(struct job *job, LLVMValueRef instruction)
@@ -154,8 +31,11 @@ static void move_allocas(struct job *job, LLVMBasicBlockRef from)
     }
 }
 
-/* The old block keeps its end, so the phis of its successors stay right. */
-LLVMBasicBlockRef build_head(struct job *job, LLVMValueRef instruction)
+/*
+ * Moves what precedes the instruction to a new block, and leaves the builder at that block's open end.
+ * Returns the old block, which keeps its end, so that the phis of its successors stay right.
+ */
+static LLVMBasicBlockRef build_head(struct job *job, LLVMValueRef instruction)
 {
     LLVMBasicBlockRef rest = LLVMGetInstructionParent(instruction);
     LLVMValueRef function = LLVMGetBasicBlockParent(rest), terminator = LLVMGetBasicBlockTerminator(rest);
@@ -173,8 +53,8 @@ LLVMBasicBlockRef build_head(struct job *job, LLVMValueRef instruction)
     return rest;
 }
 
-void build_likely_branch(struct job *job, LLVMValueRef condition, LLVMBasicBlockRef usual,
-                         LLVMBasicBlockRef rare)
+static void build_likely_branch(struct job *job, LLVMValueRef condition, LLVMBasicBlockRef usual,
+                                LLVMBasicBlockRef rare)
 {
     LLVMMetadataRef weights[] = {
         LLVMMDStringInContext2(job->context, "branch_weights", strlen("branch_weights")),
@@ -187,57 +67,29 @@ void build_likely_branch(struct job *job, LLVMValueRef condition, LLVMBasicBlock
                     LLVMMetadataAsValue(job->context, node));
 }
 
-void build_thread_check(struct job *job, LLVMValueRef function)
+struct fast_path fast_path_begin(struct job *job, LLVMValueRef first, LLVMValueRef last)
 {
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
-    LLVMValueRef attach = attach_function(job, type);
-    LLVMBasicBlockRef rest = LLVMGetEntryBasicBlock(function), slow = build_block(job, function, NULL);
+    LLVMBasicBlockRef rest = build_head(job, first), head = LLVMGetInsertBlock(job->builder);
+    LLVMBasicBlockRef slow = build_block(job, LLVMGetBasicBlockParent(rest), NULL);
 
-    LLVMSetInstructionCallConv(LLVMBuildCall2(job->builder, type, attach, NULL, 0, ""),
-                               LLVMPreserveMostCallConv);
+    while (LLVMGetInstructionParent(last) == rest)
+        move_here(job, LLVMGetFirstInstruction(rest));
     LLVMBuildBr(job->builder, rest);
-    build_block(job, function, rest);
-    move_allocas(job, rest);
-
-    LLVMValueRef attached = load_thread_word(job, job->i32, job->layout.attached_offset);
-
-    build_likely_branch(job, LLVMBuildIsNotNull(job->builder, attached, ""), rest, slow);
+    LLVMPositionBuilderAtEnd(job->builder, head);
+    return (struct fast_path){job, slow, rest};
 }
 
-/*
- * An address that identifies the current activation. It does not change within one, and a tail call keeps its
- * caller's.
- */
-static LLVMValueRef frame(struct job *job)
+void fast_path_require(const struct fast_path *path, LLVMValueRef left, LLVMIntPredicate predicate,
+                       LLVMValueRef right)
 {
-    unsigned id = LLVMLookupIntrinsicID(FRAME_INTRINSIC, strlen(FRAME_INTRINSIC));
-    LLVMValueRef intrinsic = LLVMGetIntrinsicDeclaration(job->module, id, &job->pointer, 1);
-    LLVMValueRef pointer =
-        LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(intrinsic), intrinsic, NULL, 0, "");
+    struct job *job = path->job;
+    LLVMBasicBlockRef next = LLVMInsertBasicBlockInContext(job->context, path->rest, "");
 
-    return LLVMBuildPtrToInt(job->builder, pointer, job->i64, "");
+    build_likely_branch(job, LLVMBuildICmp(job->builder, predicate, left, right, ""), next, path->slow);
+    LLVMPositionBuilderAtEnd(job->builder, next);
 }
 
-void build_method_enter(struct job *job, iprof_method_id method)
+LLVMBasicBlockRef fast_path_end(const struct fast_path *path)
 {
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(job->builder));
-
-    if (!ir_has_attribute(function, "alwaysinline"))
-        add_attribute(job, function, "noinline"); /* Inlined, it would share its caller's frame. */
-    call_hook(job, "iprof_method_enter", (LLVMValueRef[]){LLVMConstInt(job->i32, method, false), frame(job)},
-              2);
-}
-
-void build_frame_hook(struct job *job, const char *hook)
-{
-    call_hook(job, hook, (LLVMValueRef[]){frame(job)}, 1);
-}
-
-void build_indirect_call_hook(struct job *job, iprof_block_id from, LLVMValueRef target)
-{
-    LLVMValueRef arguments[] = {LLVMConstPointerCast(job->map, job->pointer),
-                                LLVMConstInt(job->i32, from, false),
-                                LLVMBuildPointerCast(job->builder, target, job->pointer, "")};
-
-    call_hook(job, "iprof_llvm_call_indirect", arguments, COUNT_OF(arguments));
+    return LLVMGetInstructionParent(LLVMBuildBr(path->job->builder, path->rest));
 }

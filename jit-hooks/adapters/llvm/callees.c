@@ -51,26 +51,35 @@ static bool returns(const struct job *job, LLVMValueRef call)
 
 enum call_kind call_kind_of(const struct job *job, LLVMValueRef call)
 {
-    if (returns(job, call)) /* Then only the hook for leaving would come between it and a return. */
-        return iprof_calls_enabled() && ir_tail_return(call) && ir_must_tail_call(call) ? CALL_JUMPS
-                                                                                        : CALL_RETURNS;
-    if (!ir_tail_return(call))
-        return CALL_MAY_LEAVE;
-
     const struct callee *callee = callee_of(job, call);
     bool may_circle = callee ? !callee->tails_stop : call_is_indirect(call);
 
-    return may_circle || ir_must_tail_call(call) ? CALL_JUMPS : CALL_MAY_LEAVE;
+    if (ir_tail_return(call) && (may_circle || ir_must_tail_call(call)))
+        return CALL_JUMPS;
+    return returns(job, call) ? CALL_RETURNS : CALL_MAY_LEAVE;
+}
+
+static bool is_leaf(const struct job *job, const struct callee *callee)
+{
+    if (!callee->generated || callee->by_hook || !iprof_calls_enabled())
+        return false;
+    ir_blocks (block, callee->function) {
+        ir_instructions (instruction, block) {
+            if (ir_is_call(instruction) &&
+                (calls_generated(job, instruction) || call_kind_of(job, instruction) != CALL_RETURNS))
+                return false;
+        }
+    }
+    return true;
 }
 
 /*
- * Two properties are proved for each function: that it returns, and that its tail calls cannot form a cycle.
- * Each holds for a function once it holds for all that the function depends on, so neither is ever proved for
- * a recursive one.
+ * Two properties are proved for each function. It returns unless something that it calls may not, so
+ * recursion is no bar. Its tail calls cannot form a cycle once that holds for each function that they reach.
  */
 
 struct proof_goal {
-    uint32_t unproved; /* Dependencies not yet proved, plus reasons why it never can be. */
+    uint32_t unproved; /* Reasons why it cannot be, and for tail calls, dependencies not yet proved. */
     uint32_t first_dependent;
 };
 
@@ -85,9 +94,10 @@ struct proof {
 
 static void depend(struct proof *proof, uint32_t goal, uint32_t on)
 {
-    proof->goals[goal].unproved++;
     if (array_push(&proof->dependents, (struct dependent){goal, proof->goals[on].first_dependent}))
         proof->goals[on].first_dependent = proof->dependents.count - 1;
+    else
+        proof->goals[goal].unproved++;
 }
 
 /* A loop that reads such memory may wait for another thread for good. */
@@ -97,7 +107,8 @@ static bool may_wait(LLVMValueRef instruction)
 
     if (opcode == LLVMLoad)
         return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
-    return opcode == LLVMAtomicCmpXchg || opcode == LLVMAtomicRMW;
+    return opcode == LLVMAtomicCmpXchg ||
+           (opcode == LLVMAtomicRMW && LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpXchg);
 }
 
 static void examine_call(const struct job *job, uint32_t caller, LLVMValueRef call, struct proof *returning,
@@ -111,10 +122,9 @@ static void examine_call(const struct job *job, uint32_t caller, LLVMValueRef ca
         returning->goals[caller].unproved += !promises_return(call);
     if (!ir_tail_return(call))
         return;
+    stopping->goals[caller].unproved += callee != NONE || call_is_indirect(call);
     if (callee != NONE)
         depend(stopping, caller, callee);
-    else
-        stopping->goals[caller].unproved += call_is_indirect(call);
 }
 
 static void examine(const struct job *job, uint32_t number, struct proof *returning, struct proof *stopping)
@@ -143,18 +153,23 @@ static void examine(const struct job *job, uint32_t number, struct proof *return
     returning->goals[number].unproved += !has_return || replaceable;
 }
 
-static void settle(struct proof *proof, uint32_t count, uint32_t *proved)
+/* Passes success on from each goal to those that depend on it, or else failure. */
+static void settle(struct proof *proof, uint32_t count, uint32_t *settled, bool success)
 {
     uint32_t height = 0;
 
     for (uint32_t i = 0; i < count; i++)
-        if (!proof->goals[i].unproved)
-            proved[height++] = i;
-    while (height && proof->dependents.at)
-        for (uint32_t d = proof->goals[proved[--height]].first_dependent; d != NONE;
-             d = proof->dependents.at[d].next)
-            if (!--proof->goals[proof->dependents.at[d].goal].unproved)
-                proved[height++] = proof->dependents.at[d].goal;
+        if (!proof->goals[i].unproved == success)
+            settled[height++] = i;
+    while (height && proof->dependents.at) {
+        for (uint32_t d = proof->goals[settled[--height]].first_dependent; d != NONE;
+             d = proof->dependents.at[d].next) {
+            struct proof_goal *goal = &proof->goals[proof->dependents.at[d].goal];
+
+            if (success ? !--goal->unproved : !goal->unproved++)
+                settled[height++] = proof->dependents.at[d].goal;
+        }
+    }
 }
 
 static bool prove(struct job *job)
@@ -169,8 +184,8 @@ static bool prove(struct job *job)
             returning.goals[i].first_dependent = stopping.goals[i].first_dependent = NONE;
         for (uint32_t i = 0; i < count; i++)
             examine(job, i, &returning, &stopping);
-        settle(&returning, count, stack);
-        settle(&stopping, count, stack);
+        settle(&returning, count, stack, false);
+        settle(&stopping, count, stack, true);
         for (uint32_t i = 0; i < count; i++) {
             job->callees.at[i].returns = !returning.goals[i].unproved;
             job->callees.at[i].tails_stop = !stopping.goals[i].unproved;
@@ -206,18 +221,18 @@ char *callee_name(const struct callee *callee)
 
 static bool add_callee(struct job *job, LLVMValueRef function)
 {
-    struct callee callee = {.function = function,
-                            .generated = is_generated(function),
-                            .address_taken = ir_address_taken(function)};
+    struct callee callee = {
+        .function = function,
+        .generated = is_generated(function),
+        .address_taken = ir_address_taken(function),
+        /* Unoptimised, an inline add is three instructions, and a signal handler could come between them. */
+        .by_hook = job->all_by_hook || ir_has_attribute(function, "optnone")};
     char *name = callee_name(&callee);
 
     if (!name)
         return false;
     callee.id = callee.generated ? iprof_method_register(name) : iprof_helper_register(name);
     free(name);
-    if (callee.address_taken &&
-        !array_push(&job->targets, (struct ir_number){LLVMGlobalGetValueType(function), job->callees.count}))
-        return false;
     if (callee.generated && LLVMGetSubprogram(function) &&
         !array_push(&job->subprograms, (struct ir_number){LLVMGetSubprogram(function), job->callees.count}))
         return false;
@@ -234,7 +249,11 @@ bool callees_register(struct job *job)
             return false;
     }
     ir_numbering_sort(&job->callee_numbers);
-    ir_numbering_sort(&job->targets);
+
     ir_numbering_sort(&job->subprograms);
-    return prove(job);
+    if (!prove(job))
+        return false;
+    array_each (callee, &job->callees)
+        callee->is_leaf = is_leaf(job, callee);
+    return true;
 }

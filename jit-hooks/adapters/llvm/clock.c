@@ -1,10 +1,18 @@
 /*
- * Keeps counter 0, the instruction clock, up to date. An add to that one word in every block would make a
- * chain of dependent stores. So instructions are summed in a register, and the sum is flushed to the counter
- * before anything that reads the clock and once in each iteration of a loop.
+ * Counts executed instructions for IPROF_CALLS=1. An add to one word in every block would make a chain of
+ * dependent stores. So the sum is kept as a register plus a constant, which changes the register only where
+ * paths meet. It is flushed before anything that reads the clock, and once in each iteration of a loop.
  */
 #include "jit-hooks/adapters/llvm/build.h"
 #include "jit-hooks/adapters/llvm/rewrite.h"
+
+void clock_add(struct job *job, LLVMValueRef instructions)
+{
+    if (job->leaf_counts)
+        build_add(job, job->leaf_counts, sizeof(uint64_t), instructions);
+    else
+        build_counter_add(job, constant_64(job, 0), instructions);
+}
 
 static bool must_flush(const struct job *job, const struct body *body, uint32_t index)
 {
@@ -13,51 +21,70 @@ static bool must_flush(const struct job *job, const struct body *body, uint32_t 
     span_each (e, piece->edges)
         if (body->edges.at[e].to <= index) /* Every cycle has such an edge. */
             return true;
-    return piece->reads_clock || !piece->edges.count || job->options.traps;
+    if (piece->reads_clock || job->options.traps)
+        return true;
+    return !piece->edges.count && (job->leaf_counts || !LLVMIsAReturnInst(piece->last));
 }
 
-/* Gives each piece the sum that is pending when it starts. That is zero at the entry and after a call. */
-static void add_phis(struct job *job, const struct body *body)
+static LLVMValueRef build_sum(struct job *job, struct pending sum)
 {
-    array_each (piece, &body->pieces)
-        piece->pending = LLVMConstNull(job->i64);
-    ir_blocks (block, body->callee->function) {
-        struct piece *piece = &body->pieces.at[ir_number_of(&body->first_pieces, block)];
+    LLVMValueRef constant = constant_64(job, sum.constant);
 
-        if (piece->ways_in) {
-            LLVMPositionBuilderBefore(job->builder, LLVMGetFirstInstruction(block));
-            piece->pending = LLVMBuildPhi(job->builder, job->i64, "");
-        }
-    }
+    return !sum.variable   ? constant
+           : !sum.constant ? sum.variable
+                           : LLVMBuildAdd(job->builder, sum.variable, constant, "");
 }
 
-static void pass_on(const struct body *body, LLVMValueRef terminator, LLVMValueRef pending)
+/* A block with one way in takes its sum from there. Others need a phi, whose constant the first way in
+ * decides. */
+static void pass_on(struct job *job, const struct body *body, uint32_t from, struct pending sum)
 {
+    LLVMValueRef terminator = body->pieces.at[from].last;
     LLVMBasicBlockRef block = LLVMGetInstructionParent(terminator);
 
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
-        uint32_t next = ir_number_of(&body->first_pieces, LLVMGetSuccessor(terminator, i));
+    span_each (e, body->pieces.at[from].edges) {
+        struct piece *to = &body->pieces.at[body->edges.at[e].to];
 
-        LLVMAddIncoming(body->pieces.at[next].pending, &pending, &block, 1);
+        if (to->ways_in == 1) {
+            to->pending = sum;
+            continue;
+        }
+        if (!LLVMCountIncoming(to->pending.variable) && body->edges.at[e].to > from)
+            to->pending.constant = sum.variable ? sum.constant : 0;
+        LLVMPositionBuilderBefore(job->builder, terminator);
+        to->arriving = build_sum(job, (struct pending){sum.variable, sum.constant - to->pending.constant});
+    }
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator);
+         i++) { /* A switch may have several to one block. */
+        struct piece *to =
+            &body->pieces.at[ir_number_of(&body->first_pieces, LLVMGetSuccessor(terminator, i))];
+
+        if (to->ways_in > 1)
+            LLVMAddIncoming(to->pending.variable, &to->arriving, &block, 1);
     }
 }
 
 void clock_advance(struct job *job, const struct body *body)
 {
-    add_phis(job, body);
+    array_each (piece, &body->pieces) {
+        if (piece->ways_in > 1) {
+            LLVMPositionBuilderBefore(job->builder,
+                                      LLVMGetFirstInstruction(LLVMGetInstructionParent(piece->top)));
+            piece->pending.variable = LLVMBuildPhi(job->builder, job->i64, "");
+        }
+    }
     for (uint32_t i = 0; i < body->pieces.count; i++) {
-        const struct piece *piece = &body->pieces.at[i];
+        struct piece *piece = &body->pieces.at[i];
+        struct pending sum = {piece->pending.variable, piece->pending.constant + piece->instructions};
 
         LLVMPositionBuilderBefore(job->builder, piece->top);
-
-        LLVMValueRef size = LLVMConstInt(job->i64, piece->instructions, false);
-        LLVMValueRef pending = LLVMBuildAdd(job->builder, piece->pending, size, "");
-
         if (must_flush(job, body, i)) {
-            build_clock_add(job, pending);
-            pending = LLVMConstNull(job->i64);
+            clock_add(job, build_sum(job, sum));
+            sum = (struct pending){0};
         }
-        if (LLVMIsATerminatorInst(piece->last))
-            pass_on(body, piece->last, pending);
+        if (LLVMIsAReturnInst(piece->last))
+            piece->unflushed = build_sum(job, sum);
+        else if (LLVMIsATerminatorInst(piece->last))
+            pass_on(job, body, i, sum);
     }
 }

@@ -38,9 +38,9 @@ static bool read_options(struct job *job, const iprof_llvm_options *options)
         job->options = *options;
     if (!job->options.module)
         job->options.module = LLVMGetSourceFileName(job->module, &length);
-    job->all_by_hook = job->options.counting == IPROF_LLVM_BY_CALL || !ON_X86_64;
+    job->all_by_hook = job->options.counting >= IPROF_LLVM_BY_CALL || !CAN_INLINE;
     look_for_handlers(job);
-    return (unsigned)job->options.counting <= IPROF_LLVM_BY_CALL;
+    return (unsigned)job->options.counting <= IPROF_LLVM_PLANNED_BY_CALL;
 }
 
 static bool instrument_functions(struct job *job)
@@ -68,6 +68,7 @@ static bool instrument_module(struct job *job)
 
     bool ok = instrument_functions(job);
 
+    indirect_end(job);
     return map_end(job) && ok;
 }
 
@@ -89,7 +90,7 @@ static iprof_status run(struct job *job)
     LLVMDisposeBuilder(job->builder);
     array_free(&job->callees);
     array_free(&job->callee_numbers);
-    array_free(&job->targets);
+
     array_free(&job->subprograms);
     return status;
 }

@@ -18,23 +18,11 @@ void ir_numbering_sort(ir_numbering *numbering)
     array_sort(numbering, compare_numbers);
 }
 
-static uint32_t count_below(const ir_numbering *numbering, uintptr_t object)
-{
-    return search_first(i, numbering->count, (uintptr_t)numbering->at[i].object >= object);
-}
-
 uint32_t ir_number_of(const ir_numbering *numbering, const void *object)
 {
-    uint32_t at = count_below(numbering, (uintptr_t)object);
+    uint32_t at = search_first(i, numbering->count, (uintptr_t)numbering->at[i].object >= (uintptr_t)object);
 
     return at < numbering->count && numbering->at[at].object == object ? numbering->at[at].number : NONE;
-}
-
-struct span ir_numbers_of(const ir_numbering *numbering, const void *object)
-{
-    uint32_t first = count_below(numbering, (uintptr_t)object);
-
-    return (struct span){first, count_below(numbering, (uintptr_t)object + 1) - first};
 }
 
 const char *ir_name(LLVMValueRef value)
@@ -102,6 +90,15 @@ bool ir_has_attribute(LLVMValueRef value, const char *name)
         value = ir_called_function(value);
     }
     return value && LLVMGetEnumAttributeAtIndex(value, whole, kind);
+}
+
+void ir_add_attribute(LLVMValueRef function, const char *name)
+{
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
+
+    LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(context, kind, 0));
 }
 
 bool ir_address_taken(LLVMValueRef function)

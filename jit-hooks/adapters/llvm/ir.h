@@ -25,8 +25,7 @@ struct ir_number {
 typedef ARRAY(struct ir_number) ir_numbering;
 
 void ir_numbering_sort(ir_numbering *numbering);
-uint32_t ir_number_of(const ir_numbering *numbering, const void *object);     /* NONE if it has none. */
-struct span ir_numbers_of(const ir_numbering *numbering, const void *object); /* Rows, in ascending order. */
+uint32_t ir_number_of(const ir_numbering *numbering, const void *object); /* NONE if it has none. */
 
 const char *ir_name(LLVMValueRef value);
 const char *ir_opcode_name(LLVMOpcode opcode);
@@ -39,6 +38,8 @@ LLVMValueRef ir_called_function(LLVMValueRef call);
 
 /* For a function, or a call together with the function that it names. */
 bool ir_has_attribute(LLVMValueRef value, const char *name);
+
+void ir_add_attribute(LLVMValueRef function, const char *name);
 
 bool ir_address_taken(LLVMValueRef function);
 bool ir_is_exported(LLVMValueRef function);

@@ -13,6 +13,12 @@
 #define ON_X86_64 false
 #endif
 
+#if defined(__x86_64__) || defined(__aarch64__)
+#define CAN_INLINE true
+#else
+#define CAN_INLINE false
+#endif
+
 /* A function that the module defines or uses. Intrinsics have none. */
 struct callee {
     LLVMValueRef function;
@@ -20,6 +26,8 @@ struct callee {
     iprof_block_id entry;
     bool generated;
     bool address_taken;
+    bool by_hook;    /* It counts by calling hooks, and not inline. */
+    bool is_leaf;    /* It counts inline, and nothing that it calls can reach a hook. */
     bool returns;    /* It returns to its caller exactly once for each call. */
     bool tails_stop; /* No chain of tail calls from it can go round in a circle. */
 };
@@ -31,19 +39,23 @@ struct job {
     LLVMTypeRef i32, i64, pointer;
     iprof_llvm_options options;
     iprof_layout layout;
-    bool all_by_hook; /* Count by calling hooks rather than inline, as on every machine but x86-64. */
+    bool all_by_hook; /* The options ask for that, or there are no inline forms for this machine. */
 
     ARRAY(struct callee) callees;
     ir_numbering callee_numbers;
-    ir_numbering targets;     /* The callees whose address is taken, by their type. */
     ir_numbering subprograms; /* The callees, by their debug information. */
     bool installs_handlers;
     iprof_stat_id arrivals, departures; /* 0 unless a signal may cut a block short; see unfinished.c. */
     iprof_opcode_id opcodes[128];
-    bool by_hook;        /* As all_by_hook, for the function being rewritten. */
-    LLVMValueRef shift;  /* Its one load of the thread's shift, or NULL if each add needs its own. */
-    LLVMValueRef map;    /* The global that holds a struct module_map. */
-    LLVMValueRef attach; /* The function that attaches a thread. It is made on first use. */
+    LLVMValueRef map;        /* The global that holds a struct module_map. */
+    LLVMValueRef call_cache; /* The global for indirect calls, or NULL; see indirect.c. */
+    uint32_t cached_calls;
+
+    /* Of the function being rewritten. */
+    bool by_hook;
+    LLVMValueRef shift; /* Its one load of the thread's shift, or NULL if each add needs its own. */
+    LLVMValueRef
+        leaf_counts; /* With IPROF_CALLS=1, in a leaf: the address of its stack's counts. Else NULL. */
 };
 
 #endif

@@ -1,7 +1,8 @@
-/* The adapter's part at run time: from addresses to ids, for indirect calls and time samples. */
+/* The adapter's part at run time: from addresses to ids, for indirect calls and time samples; and the slow
+ * paths of its code. */
 #include "jit-hooks/adapters/llvm/map.h"
 
-#include <iprof/calls.h>
+#include <iprof/calls_inline.h>
 #include <iprof/sampling.h>
 
 #include <errno.h>
@@ -14,6 +15,7 @@
 static struct indirect_target {
     _Atomic(const void *) address;
     _Atomic uint32_t id;
+    _Atomic(const struct module_map *) namer; /* The module that gave the id. */
 } targets[TARGET_SLOTS];
 
 static _Atomic iprof_helper_id unknown_target;
@@ -43,7 +45,7 @@ static struct indirect_target *find_target(const void *address)
     return NULL;
 }
 
-static void add_target(const struct map_function *function)
+static void add_target(const struct module_map *map, const struct map_function *function)
 {
     for (struct indirect_target *slot; (slot = find_target(function->address));) {
         const void *held = NULL;
@@ -58,6 +60,8 @@ static void add_target(const struct map_function *function)
             slot->id = function->id;
         else
             atomic_compare_exchange_strong(&slot->id, &none, function->id);
+        if (slot->id == function->id)
+            slot->namer = map;
         return;
     }
 }
@@ -67,11 +71,25 @@ __attribute__((cold, noinline)) static void register_targets(struct module_map *
 {
     for (uint32_t i = 0; i < map->count; i++)
         if (map->functions[i].address)
-            add_target(&map->functions[i]);
+            add_target(map, &map->functions[i]);
     map->registered = true;
 }
 
-void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target)
+/* Only a function that the module itself names is sure to stay at its address for as long as the cache lasts.
+ */
+static void fill_entry(struct call_cache_entry *entry, iprof_block_id from,
+                       const struct indirect_target *slot)
+{
+    if (atomic_exchange(&entry->claimed, true))
+        return;
+    entry->site = iprof_indirect_site_register(from, slot->id);
+    if (entry->site)
+        entry->target = slot->address;
+    else
+        entry->claimed = false;
+}
+
+void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target, void *entry)
 {
     if (!((struct module_map *)map)->registered)
         register_targets(map);
@@ -80,6 +98,20 @@ void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target
     uint32_t id = slot && slot->address == target ? slot->id : 0;
 
     iprof_call_indirect(from, id ? id : unknown_target);
+    if (id && slot->namer == map && !((struct call_cache_entry *)entry)->claimed)
+        fill_entry(entry, from, slot);
+}
+
+void iprof_llvm_enter_leaf(iprof_method_id method, uintptr_t frame, uint64_t **counts)
+{
+    static uint64_t unrecorded[2];
+
+    iprof_method_enter(method, frame);
+
+    const struct iprof_call_stack *stack = iprof_thread_stack();
+
+    *counts = stack && stack->top->frame == frame ? stack->top->node->counts : unrecorded;
+    iprof_method_leave(frame);
 }
 
 struct code_start {

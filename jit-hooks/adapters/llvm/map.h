@@ -23,6 +23,13 @@ struct module_map {
     struct map_function functions[];
 };
 
+/* A call through this entry to `target` adds to `site`. Each is written once, and `target` last. */
+struct call_cache_entry {
+    _Atomic(const void *) target;
+    iprof_site_id site;
+    _Atomic bool claimed;
+};
+
 /* Declares job->map, once the callees are known. */
 void map_begin(struct job *job);
 

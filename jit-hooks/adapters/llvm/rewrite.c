@@ -16,6 +16,12 @@ static void insert_before(struct job *job, LLVMValueRef instruction)
     LLVMPositionBuilderBefore(job->builder, instruction);
 }
 
+/* Where there are hooks, they do it. */
+static bool advances_clock(const struct job *job)
+{
+    return job->layout.clock && !job->by_hook;
+}
+
 /* Counting writes memory, so calls may no longer be merged, moved or dropped. */
 static void remove_purity_attributes(LLVMValueRef value)
 {
@@ -38,49 +44,6 @@ static void remove_purity_attributes(LLVMValueRef value)
             LLVMRemoveEnumAttributeAtIndex(value, whole, kind);
         else if (kind)
             LLVMRemoveCallSiteEnumAttribute(value, whole, kind);
-    }
-}
-
-/* Native code may have caught a longjmp or an exception from activations that never said that they left. */
-static void resume_after(struct job *job, const struct body *body, const struct body_call *call)
-{
-    const struct piece *piece = &body->pieces.at[call->piece];
-
-    if (call->kind != CALL_MAY_LEAVE || !piece->edges.count || calls_generated(job, call->instruction))
-        return;
-    insert_before(job, body->pieces.at[body->edges.at[piece->edges.first].to].top);
-    build_frame_hook(job, "iprof_method_resume");
-}
-
-static void track_arrivals(struct job *job, const struct body *body)
-{
-    insert_before(job, body->pieces.at[0].top);
-    build_method_enter(job, body->callee->id);
-    array_each (piece, &body->pieces) {
-        if (piece->catches) {
-            insert_before(job, piece->top);
-            build_frame_hook(job, "iprof_method_resume");
-        }
-    }
-    array_each (call, &body->calls)
-        resume_after(job, body, call);
-}
-
-/* A tail call that returns is tracked as a call, unless it has to stay next to its return. */
-static LLVMValueRef departure_of(const struct piece *piece)
-{
-    if (piece->jump)
-        return piece->jump;
-    return LLVMIsAReturnInst(piece->last) ? piece->last : NULL;
-}
-
-static void track_departures(struct job *job, const struct body *body)
-{
-    array_each (piece, &body->pieces) {
-        if (departure_of(piece)) {
-            insert_before(job, departure_of(piece));
-            build_frame_hook(job, "iprof_method_leave");
-        }
     }
 }
 
@@ -130,7 +93,8 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
         insert_before(job, from->jump);
         build_count(job, "iprof_edge_take", edge->counter);
         build_count(job, "iprof_block_enter", body->blocks.at[edge->to].counter);
-        build_clock_add(job, LLVMConstInt(job->i64, to->instructions, false));
+        if (advances_clock(job))
+            clock_add(job, constant_64(job, to->instructions));
         split_edge(job, body, edge, splits);
         return;
     }
@@ -173,27 +137,27 @@ static bool needs_thread_check(const struct job *job, const struct callee *calle
     return callee->address_taken || (ir_is_exported(callee->function) && !job->options.callers_attach);
 }
 
-bool rewrite_body(struct job *job, const struct body *body)
+bool rewrite_body(struct job *job, struct body *body)
 {
     LLVMValueRef function = body->callee->function;
     split_list splits = {0};
 
     if (!array_reserve(&splits, body->edges.count))
         return false;
-    /* Unoptimised, an inline add is three instructions, and a signal handler could come between them. */
-    job->by_hook = job->all_by_hook || ir_has_attribute(function, "optnone");
+    job->by_hook = body->callee->by_hook;
+    job->leaf_counts = NULL;
     remove_purity_attributes(function);
     if (iprof_calls_enabled())
-        track_arrivals(job, body);
+        stacks_arrive(job, body);
     job->shift = shared_shift(job, body);
     unfinished_enter(job, body);
     count_pieces(job, body);
-    if (job->layout.clock)
+    if (advances_clock(job))
         clock_advance(job, body);
     array_each (edge, &body->edges)
         count_edge(job, body, edge, &splits);
     if (iprof_calls_enabled())
-        track_departures(job, body);
+        stacks_depart(job, body);
     unfinished_leave(job, body);
     splits_apply(&splits, job->builder, function);
     array_each (piece, &body->pieces)
@@ -207,6 +171,8 @@ bool rewrite_body(struct job *job, const struct body *body)
         if (indirect)
             indirect_count(job, call->instruction, body->blocks.at[call->piece].id);
     }
+    if (advances_clock(job))
+        stacks_speed_up(job, body);
     if (needs_thread_check(job, body->callee))
         build_thread_check(job, function);
     array_free(&splits);

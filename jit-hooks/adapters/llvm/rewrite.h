@@ -5,19 +5,26 @@
 #include "jit-hooks/adapters/llvm/body.h"
 
 /* False, with the function as it was, if memory ran out. */
-bool rewrite_body(struct job *job, const struct body *body);
+bool rewrite_body(struct job *job, struct body *body);
 
 /*
- * In clock.c. Adds executed instructions to counter 0, which IPROF_CALLS=1 charges to the current stack. Call
- * it before any edge is split.
+ * In clock.c. The first counts each piece's instructions; call it before any edge is split. They go to
+ * counter 0, which IPROF_CALLS=1 charges to the current stack, or in a leaf straight to its own.
  */
 void clock_advance(struct job *job, const struct body *body);
+void clock_add(struct job *job, LLVMValueRef instructions);
 
 /*
- * In indirect.c. Counts an indirect call against its target. It splits the call's basic block, so it comes
- * after every step that goes by blocks.
+ * In stacks.c. Call the first before anything is counted, and the second after. The third gives their hooks
+ * fast paths, as fast_path_begin() allows.
  */
+void stacks_arrive(struct job *job, struct body *body);
+void stacks_depart(struct job *job, const struct body *body);
+void stacks_speed_up(struct job *job, const struct body *body);
+
+/* In indirect.c. The first counts a call against its target, on a fast path. Call the second last of all. */
 void indirect_count(struct job *job, LLVMValueRef call, iprof_block_id from);
+void indirect_end(struct job *job);
 
 /*
  * In unfinished.c. The first decides whether the module needs the others, once its callees are known. Call

@@ -23,7 +23,7 @@ static const char usage[] =
     "usage: iprof-lli [OPTION...] FILE.bc [ARG...]\n"
     "Runs a program made by `clang -c -emit-llvm`. With IPROF=1, it also counts what the program executes.\n"
     "\n"
-    "  --count HOW        planned (the default), blocks or calls\n"
+    "  --count HOW        planned (the default), blocks, calls or planned-calls\n"
     "  --weights PROFILE  plan from an earlier run's counts\n"
     "  --no-gs            leave the %gs register to the program\n"
     "  --load LIBRARY     link the program with a shared library; may be repeated\n"
@@ -65,12 +65,13 @@ static iprof_llvm_counting parse_counting(const char *word)
 {
     static const char *const words[] = {[IPROF_LLVM_PLANNED] = "planned",
                                         [IPROF_LLVM_EVERY_BLOCK] = "blocks",
-                                        [IPROF_LLVM_BY_CALL] = "calls"};
+                                        [IPROF_LLVM_BY_CALL] = "calls",
+                                        [IPROF_LLVM_PLANNED_BY_CALL] = "planned-calls"};
 
     for (unsigned i = 0; i < sizeof words / sizeof *words; i++)
         if (!strcmp(word, words[i]))
             return (iprof_llvm_counting)i;
-    die("--count takes planned, blocks or calls, not '%s'", word);
+    die("--count takes planned, blocks, calls or planned-calls, not '%s'", word);
 }
 
 static void apply_option(int option, const char *word)

@@ -1,0 +1,228 @@
+/*
+ * Tracks call stacks for IPROF_CALLS=1. The fast paths are those of <iprof/abi/call_stack.h>, in IR. A leaf
+ * only finds its stack's counts and adds to them: it pushes nothing, and leaves the clock to its caller.
+ */
+#include "jit-hooks/adapters/llvm/build.h"
+#include "jit-hooks/adapters/llvm/rewrite.h"
+
+#include <iprof/abi/call_stack.h>
+
+#define FRAME_INTRINSIC (ON_X86_64 ? "llvm.addressofreturnaddress" : "llvm.sponentry")
+#define ACTIVATION ((int64_t)sizeof(struct iprof_activation))
+#define FIELD(job, base, type, field) build_load(job, (job)->i64, base, offsetof(struct type, field))
+
+/* An address that identifies the current activation. It does not change within one, and a tail call keeps it.
+ */
+static LLVMValueRef build_frame(struct job *job)
+{
+    unsigned id = LLVMLookupIntrinsicID(FRAME_INTRINSIC, strlen(FRAME_INTRINSIC));
+    LLVMValueRef intrinsic = LLVMGetIntrinsicDeclaration(job->module, id, &job->pointer, 1);
+    LLVMValueRef pointer =
+        LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(intrinsic), intrinsic, NULL, 0, "");
+
+    return LLVMBuildPtrToInt(job->builder, pointer, job->i64, "");
+}
+
+/* ---- Calls to the hooks ---- */
+
+static LLVMValueRef call_hook(struct job *job, const char *name, LLVMValueRef *arguments, unsigned count)
+{
+    return (job->by_hook ? build_hook : build_cold_hook)(job, name, arguments, count);
+}
+
+static LLVMValueRef call_frame_hook(struct job *job, LLVMValueRef before, const char *name)
+{
+    LLVMPositionBuilderBefore(job->builder, before);
+    return call_hook(job, name, (LLVMValueRef[]){build_frame(job)}, 1);
+}
+
+/* The hook stores its result, since before LLVM 17 a function that keeps every register can return nothing.
+ */
+static LLVMValueRef call_leaf_hook(struct job *job, iprof_method_id method)
+{
+    LLVMValueRef result = LLVMBuildAlloca(job->builder, job->i64, "");
+    LLVMValueRef arguments[] = {constant_32(job, method), build_frame(job), result};
+    LLVMValueRef hook = call_hook(job, "iprof_llvm_enter_leaf", arguments, COUNT_OF(arguments));
+
+    job->leaf_counts = LLVMBuildLoad2(job->builder, job->i64, result, "");
+    return hook;
+}
+
+/* Native code may have caught a longjmp or an exception from activations that never said that they left. */
+static void resume_after(struct job *job, const struct body *body, const struct body_call *call)
+{
+    const struct piece *piece = &body->pieces.at[call->piece];
+
+    if (call->kind != CALL_MAY_LEAVE || !piece->edges.count || calls_generated(job, call->instruction))
+        return;
+
+    struct piece *next = &body->pieces.at[body->edges.at[piece->edges.first].to];
+
+    if (!next->resume_hook)
+        next->resume_hook = call_frame_hook(job, next->top, "iprof_method_resume");
+}
+
+void stacks_arrive(struct job *job, struct body *body)
+{
+    const struct callee *callee = body->callee;
+
+    if (!ir_has_attribute(callee->function, "alwaysinline"))
+        ir_add_attribute(callee->function, "noinline"); /* Inlined, it would share its caller's frame. */
+    LLVMPositionBuilderBefore(job->builder, body->pieces.at[0].top);
+    body->enter_hook = callee->is_leaf
+                           ? call_leaf_hook(job, callee->id)
+                           : call_hook(job, "iprof_method_enter",
+                                       (LLVMValueRef[]){constant_32(job, callee->id), build_frame(job)}, 2);
+    array_each (piece, &body->pieces)
+        if (piece->catches && !callee->is_leaf)
+            piece->resume_hook = call_frame_hook(job, piece->top, "iprof_method_resume");
+    array_each (call, &body->calls)
+        resume_after(job, body, call);
+}
+
+/* A tail call that returns is tracked as a call, unless it has to stay next to its return. */
+void stacks_depart(struct job *job, const struct body *body)
+{
+    array_each (piece, &body->pieces)
+        if (!body->callee->is_leaf && (piece->jump || LLVMIsAReturnInst(piece->last)))
+            piece->leave_hook =
+                call_frame_hook(job, piece->jump ? piece->jump : piece->last, "iprof_method_leave");
+}
+
+/* ---- Their fast paths ---- */
+
+struct stack_view {
+    struct fast_path path;
+    LLVMValueRef stack, top;
+};
+
+/* Requires the thread to have a stack, and its top frame to compare so with ours. */
+static struct stack_view view_stack(struct job *job, struct fast_path path, LLVMIntPredicate predicate,
+                                    LLVMValueRef frame)
+{
+    intptr_t offset = (char *)&iprof_this_stack[IPROF_STACK_LAYOUT] - (char *)__builtin_thread_pointer();
+    struct stack_view view = {path, build_thread_load(job, job->i64, (int32_t)offset), NULL};
+
+    fast_path_require(&path, view.stack, LLVMIntNE, constant_64(job, 0));
+    view.top = FIELD(job, view.stack, iprof_call_stack, top);
+    fast_path_require(&path, FIELD(job, view.top, iprof_activation, frame), predicate, frame);
+    return view;
+}
+
+static void require_room(struct job *job, const struct stack_view *view, LLVMValueRef lower)
+{
+    LLVMValueRef height =
+        LLVMBuildSub(job->builder, lower, FIELD(job, view->stack, iprof_call_stack, floor), "");
+
+    fast_path_require(&view->path, height, LLVMIntULT, FIELD(job, view->stack, iprof_call_stack, room));
+}
+
+static LLVMValueRef find_node(struct job *job, const struct stack_view *view, LLVMValueRef caller,
+                              iprof_method_id method)
+{
+    LLVMValueRef identity = constant_64(job, (int64_t)iprof_stack_identity(method));
+    LLVMValueRef key = LLVMBuildAdd(job->builder, FIELD(job, caller, iprof_stack_node, salt), identity, "");
+    LLVMValueRef index = LLVMBuildAnd(job->builder, key, FIELD(job, view->stack, iprof_call_stack, mask), "");
+    LLVMValueRef cache = FIELD(job, view->stack, iprof_call_stack, cache);
+    LLVMValueRef offset = LLVMBuildShl(job->builder, index, constant_64(job, 3), "");
+    LLVMValueRef node = build_load(job, job->i64, LLVMBuildAdd(job->builder, cache, offset, ""), 0);
+
+    fast_path_require(&view->path, FIELD(job, node, iprof_stack_node, key), LLVMIntEQ, key);
+    return node;
+}
+
+/* Moves the clock's instructions, and `more`, to one node, and says that the next are another's. */
+static void switch_node(struct job *job, LLVMValueRef stack, LLVMValueRef from, LLVMValueRef to,
+                        LLVMValueRef more)
+{
+    LLVMValueRef taken = build_take(job, FIELD(job, stack, iprof_call_stack, clock));
+
+    build_add(job, FIELD(job, from, iprof_stack_node, counts), sizeof(uint64_t),
+              more ? LLVMBuildAdd(job->builder, taken, more, "") : taken);
+
+    LLVMValueRef name = FIELD(job, to, iprof_stack_node, name);
+
+    build_store(job, name, FIELD(job, stack, iprof_call_stack, open), 0);
+}
+
+static void store_activation(struct job *job, LLVMValueRef next, LLVMValueRef frame, LLVMValueRef node)
+{
+    build_store(job, frame, next, offsetof(struct iprof_activation, frame));
+    build_store(job, node, next, offsetof(struct iprof_activation, node));
+}
+
+static void speed_up_enter(struct job *job, LLVMValueRef hook, iprof_method_id method)
+{
+    LLVMValueRef frame = LLVMGetOperand(hook, 1);
+    struct stack_view view = view_stack(job, fast_path_begin(job, hook, hook), LLVMIntUGT, frame);
+
+    require_room(job, &view, view.top);
+
+    LLVMValueRef caller = FIELD(job, view.top, iprof_activation, node),
+                 node = find_node(job, &view, caller, method);
+    LLVMValueRef next = LLVMBuildAdd(job->builder, view.top, constant_64(job, ACTIVATION), "");
+
+    switch_node(job, view.stack, caller, node, NULL);
+    build_add(job, FIELD(job, node, iprof_stack_node, counts), 0, constant_64(job, 1));
+    store_activation(job, next, frame, node); /* Twice, for the reason that iprof_stack_push() gives. */
+    build_store(job, next, view.stack, offsetof(struct iprof_call_stack, top));
+    store_activation(job, next, frame, node);
+    fast_path_end(&view.path);
+}
+
+static void speed_up_leaf(struct job *job, LLVMValueRef hook, iprof_method_id method)
+{
+    struct stack_view view =
+        view_stack(job, fast_path_begin(job, hook, job->leaf_counts), LLVMIntUGT, LLVMGetOperand(hook, 1));
+    LLVMValueRef node = find_node(job, &view, FIELD(job, view.top, iprof_activation, node), method);
+    LLVMValueRef counts[] = {FIELD(job, node, iprof_stack_node, counts), job->leaf_counts};
+
+    build_add(job, counts[0], 0, constant_64(job, 1));
+
+    LLVMBasicBlockRef from[] = {fast_path_end(&view.path), view.path.slow};
+
+    LLVMPositionBuilderBefore(job->builder, LLVMGetFirstInstruction(view.path.rest));
+
+    LLVMValueRef either = LLVMBuildPhi(job->builder, job->i64, "");
+
+    LLVMReplaceAllUsesWith(job->leaf_counts, either);
+    LLVMAddIncoming(either, counts, from, COUNT_OF(from));
+}
+
+/* `unflushed` may be NULL. */
+static void speed_up_leave(struct job *job, LLVMValueRef hook, LLVMValueRef unflushed)
+{
+    struct stack_view view =
+        view_stack(job, fast_path_begin(job, hook, hook), LLVMIntEQ, LLVMGetOperand(hook, 0));
+    LLVMValueRef below = LLVMBuildSub(job->builder, view.top, constant_64(job, ACTIVATION), "");
+
+    require_room(job, &view, below);
+
+    LLVMValueRef node = FIELD(job, view.top, iprof_activation, node);
+
+    switch_node(job, view.stack, node, FIELD(job, below, iprof_activation, node), unflushed);
+    build_store(job, below, view.stack, offsetof(struct iprof_call_stack, top));
+    fast_path_end(&view.path);
+    LLVMPositionBuilderBefore(job->builder, hook);
+    if (unflushed)
+        clock_add(job, unflushed);
+}
+
+static void speed_up_resume(struct job *job, LLVMValueRef hook)
+{
+    struct stack_view view =
+        view_stack(job, fast_path_begin(job, hook, hook), LLVMIntUGE, LLVMGetOperand(hook, 0));
+
+    fast_path_end(&view.path);
+}
+
+void stacks_speed_up(struct job *job, const struct body *body)
+{
+    array_each (piece, &body->pieces) {
+        if (piece->resume_hook)
+            speed_up_resume(job, piece->resume_hook);
+        if (piece->leave_hook)
+            speed_up_leave(job, piece->leave_hook, piece->unflushed);
+    }
+    (body->callee->is_leaf ? speed_up_leaf : speed_up_enter)(job, body->enter_hook, body->callee->id);
+}
