@@ -62,18 +62,13 @@ static inline void iprof_stack_switch(struct iprof_call_stack *stack, const stru
 {
     uint64_t *clock = stack->clock, *open = stack->open, *counts = from->counts, name = to->name;
 
-#if defined(__x86_64__)
-    uint64_t taken = __atomic_load_n(clock, __ATOMIC_RELAXED);
+/* A signal handler's hooks may move the same ones meanwhile. The clock is then negative, and the next trip gives them back. */
+    do {
+        uint64_t taken = __atomic_load_n(clock, __ATOMIC_RELAXED);
 
-    /* No signal handler can split this, and unlike xchg it does not lock. */
-    __asm__(".Liprof_retry%=: cmpxchg{q %2, %0| %0, %2}; jne .Liprof_retry%="
-            : "+m"(*clock), "+&a"(taken)
-            : "r"(0UL)
-            : "cc");
-#else
-    uint64_t taken = __atomic_exchange_n(clock, 0, __ATOMIC_RELAXED);
-#endif
-    iprof_plain_add(&counts[1], taken);
+        iprof_plain_add(clock, -taken);
+        iprof_plain_add(&counts[1], taken);
+    } while (__builtin_expect(__atomic_load_n(clock, __ATOMIC_RELAXED) != 0, 0));
     __atomic_store_n(open, name, __ATOMIC_RELAXED);
 }
 

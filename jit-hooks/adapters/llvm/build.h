@@ -25,9 +25,9 @@ void build_store(struct job *job, LLVMValueRef value, LLVMValueRef base, int64_t
 /* One of the library's thread-local words, by its offset from the thread pointer. */
 LLVMValueRef build_thread_load(struct job *job, LLVMTypeRef type, int32_t offset);
 
-/* No signal handler can split these. The second sets the word to 0, and gives what it held. */
+/* No signal handler can split this. */
 void build_add(struct job *job, LLVMValueRef base, int64_t offset, LLVMValueRef step);
-LLVMValueRef build_take(struct job *job, LLVMValueRef address);
+
 
 /* Loads the thread's shift (see iprof_layout). NULL where %gs stands for it. */
 LLVMValueRef build_shift(struct job *job);

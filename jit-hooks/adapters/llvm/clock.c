@@ -83,7 +83,7 @@ void clock_advance(struct job *job, const struct body *body)
             sum = (struct pending){0};
         }
         if (LLVMIsAReturnInst(piece->last))
-            piece->unflushed = build_sum(job, sum);
+ piece->unflushed = sum.constant || sum.variable ? build_sum(job, sum) : NULL;
         else if (LLVMIsATerminatorInst(piece->last))
             pass_on(job, body, i, sum);
     }

@@ -18,10 +18,6 @@
  */
 #define ADD_WITH_LSE ".arch_extension lse\nstadd $1, [$0]"
 #define ADD_EXCLUSIVE "1: ldxr x16, [$0]\nadd x16, x16, $1\nstxr w17, x16, [$0]\ncbnz w17, 1b"
-#define TAKE_EXCLUSIVE "1: ldxr $0, [$1]\nstxr w17, xzr, [$1]\ncbnz w17, 1b"
-
-/* Unlike xchg, or any that LLVM would choose, it does not lock. */
-#define TAKE_ON_X86 "movq ($1), $0\n1: cmpxchgq $2, ($1)\njne 1b"
 
 /* Its operands are at most two 64-bit words. */
 static LLVMValueRef build_assembly(struct job *job, LLVMTypeRef result, const char *text,
@@ -100,14 +96,6 @@ void build_add(struct job *job, LLVMValueRef base, int64_t offset, LLVMValueRef 
         build_assembly(job, LLVMVoidTypeInContext(job->context), HAS_LSE ? ADD_WITH_LSE : ADD_EXCLUSIVE,
                        HAS_LSE ? "r,r" : "r,r,~{x16},~{x17}",
                        (LLVMValueRef[]){address_of(job, base, offset), step}, 2);
-}
-
-LLVMValueRef build_take(struct job *job, LLVMValueRef address)
-{
-    if (ON_X86_64)
-        return build_assembly(job, job->i64, TAKE_ON_X86, "=&{ax},r,r,~{flags}",
-                              (LLVMValueRef[]){address, constant_64(job, 0)}, 2);
-    return build_assembly(job, job->i64, TAKE_EXCLUSIVE, "=&r,r,~{x17}", &address, 1);
 }
 
 void build_counter_add(struct job *job, LLVMValueRef id, LLVMValueRef step)

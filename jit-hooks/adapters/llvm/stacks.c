@@ -131,18 +131,23 @@ static LLVMValueRef find_node(struct job *job, const struct stack_view *view, LL
     return node;
 }
 
-/* Moves the clock's instructions, and `more`, to one node, and says that the next are another's. */
-static void switch_node(struct job *job, LLVMValueRef stack, LLVMValueRef from, LLVMValueRef to,
-                        LLVMValueRef more)
+/* Moves the clock's instructions to a node, whose counts it returns. The hook mends what a signal handler upsets. */
+static LLVMValueRef empty_clock(struct job *job, const struct stack_view *view, LLVMValueRef node)
 {
-    LLVMValueRef taken = build_take(job, FIELD(job, stack, iprof_call_stack, clock));
+    LLVMValueRef clock = FIELD(job, view->stack, iprof_call_stack, clock);
+    LLVMValueRef counts = FIELD(job, node, iprof_stack_node, counts), taken = build_load(job, job->i64, clock, 0);
 
-    build_add(job, FIELD(job, from, iprof_stack_node, counts), sizeof(uint64_t),
-              more ? LLVMBuildAdd(job->builder, taken, more, "") : taken);
+    build_add(job, clock, 0, LLVMBuildNeg(job->builder, taken, ""));
+    build_add(job, counts, sizeof(uint64_t), taken);
+    fast_path_require(&view->path, build_load(job, job->i64, clock, 0), LLVMIntEQ, constant_64(job, 0));
+    return counts;
+}
 
-    LLVMValueRef name = FIELD(job, to, iprof_stack_node, name);
+static void open_node(struct job *job, const struct stack_view *view, LLVMValueRef node)
+{
+    LLVMValueRef name = FIELD(job, node, iprof_stack_node, name);
 
-    build_store(job, name, FIELD(job, stack, iprof_call_stack, open), 0);
+    build_store(job, name, FIELD(job, view->stack, iprof_call_stack, open), 0);
 }
 
 static void store_activation(struct job *job, LLVMValueRef next, LLVMValueRef frame, LLVMValueRef node)
@@ -162,7 +167,8 @@ static void speed_up_enter(struct job *job, LLVMValueRef hook, iprof_method_id m
                  node = find_node(job, &view, caller, method);
     LLVMValueRef next = LLVMBuildAdd(job->builder, view.top, constant_64(job, ACTIVATION), "");
 
-    switch_node(job, view.stack, caller, node, NULL);
+    empty_clock(job, &view, caller);
+ open_node(job, &view, node);
     build_add(job, FIELD(job, node, iprof_stack_node, counts), 0, constant_64(job, 1));
     store_activation(job, next, frame, node); /* Twice, for the reason that iprof_stack_push() gives. */
     build_store(job, next, view.stack, offsetof(struct iprof_call_stack, top));
@@ -198,9 +204,11 @@ static void speed_up_leave(struct job *job, LLVMValueRef hook, LLVMValueRef unfl
 
     require_room(job, &view, below);
 
-    LLVMValueRef node = FIELD(job, view.top, iprof_activation, node);
+    LLVMValueRef counts = empty_clock(job, &view, FIELD(job, view.top, iprof_activation, node));
 
-    switch_node(job, view.stack, node, FIELD(job, below, iprof_activation, node), unflushed);
+    if (unflushed)
+        build_add(job, counts, sizeof(uint64_t), unflushed);
+    open_node(job, &view, FIELD(job, below, iprof_activation, node));
     build_store(job, below, view.stack, offsetof(struct iprof_call_stack, top));
     fast_path_end(&view.path);
     LLVMPositionBuilderBefore(job->builder, hook);
