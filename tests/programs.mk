@@ -25,24 +25,30 @@ ARM64_ROOT  := $(abspath build/arm64-packages)/usr
 ARM64_LIBS  := $(ARM64_ROOT)/lib/aarch64-linux-gnu
 
 $(BUILD)/bin/emit_checks: $(call objects,$(EMIT_CHECKS)) $(LIBRARY_OBJECTS)
-	$(LINK) -Wl,--wrap=iprof_thread_attach,--wrap=iprof_site_call,--wrap=registry_add_code $^ $(LIBRARY_LIBS) -lcmocka -o $@
+	$(LINK) -Wl,--wrap=iprof_thread_attach,--wrap=iprof_site_call,--wrap=registry_add_code \
+	    -Wl,--wrap=iprof_method_enter $^ $(LIBRARY_LIBS) -lcmocka -o $@
 
 $(BUILD)/bin/vm_oracle: $(call objects,tests/emit/vm_oracle.c $(addprefix docs/examples/vm/,compile scan errors helpers))
 	$(LINK) $^ -o $@
 
 # The arm64 headers must come first: the host's ck_md.h would leave out the fences that AArch64 needs.
+# LLVM is the one that the system has, whichever LLVM_CONFIG names.
+ARM64_LLVM = $(firstword $(subst ., ,$(shell llvm-config --version)))
+
 .PHONY: arm64-programs
 arm64-programs:
-	$(QUIET)tests/emit/arm64-packages
+	$(QUIET)tests/emit/arm64-packages $(ARM64_LLVM)
 	$(QUIET)$(MAKE) --no-print-directory BUILD=build/arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
 	    SANITIZE= CFLAGS='-O2 -g' \
 	    CPPFLAGS='-isystem $(ARM64_ROOT)/include -isystem $(ARM64_ROOT)/include/aarch64-linux-gnu' \
-	    LDFLAGS='-L$(ARM64_LIBS) -Wl,-rpath-link,$(ARM64_LIBS)' build/arm64/bin/emit_checks build/arm64/bin/forms_host
+	    LDFLAGS='-L$(ARM64_LIBS) -Wl,-rpath-link,$(ARM64_LIBS):$(ARM64_ROOT)/../lib/aarch64-linux-gnu' \
+	    LLVM_INCLUDEDIR=$(ARM64_ROOT)/lib/llvm-$(ARM64_LLVM)/include LLVM_LIBS=-lLLVM-$(ARM64_LLVM) \
+	    $(addprefix build/arm64/bin/,emit_checks forms_host iprof-lli)
 
 # llvm: the tests run the benchmark's programs, and modules_host is a JIT of its own.
 
 .PHONY: bitcode
-bitcode: $(patsubst %.c,$(BUILD)/%.bc,$(wildcard bench/programs/*.c))
+bitcode: $(patsubst %,$(BUILD)/bench/programs/%.bc,duktape jpeg lexer png resize sprintf truetype xxhash)
 
 $(BUILD)/obj/tests/llvm/%.o: SOURCE_FLAGS += -isystem $(LLVM_INCLUDEDIR)
 $(BUILD)/bin/modules_host: $(LLVM_LIBRARY)

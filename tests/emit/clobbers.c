@@ -4,6 +4,7 @@
 
 #include "runtime/host/host.h"
 
+#include <iprof/calls_inline.h>
 #include <iprof/context.h>
 #include <iprof/inline.h>
 
@@ -41,6 +42,14 @@ void __real_iprof_site_call(uint32_t id);
 void __wrap_iprof_site_call(uint32_t id)
 {
     __real_iprof_site_call(id);
+    machine_scramble();
+}
+
+void __real_iprof_method_enter(iprof_method_id method, uintptr_t frame);
+
+void __wrap_iprof_method_enter(iprof_method_id method, uintptr_t frame)
+{
+    __real_iprof_method_enter(method, frame);
     machine_scramble();
 }
 
@@ -162,6 +171,56 @@ static void the_thread_check_attaches_and_keeps_everything_else(void **state)
     for_each_form(check_thread_check);
 }
 
+/* Returns the activation that is then on top. */
+static struct iprof_activation run_stack_hook(int size, const iprof_emit_options *options)
+{
+    run.size = emitted(size);
+    execute(NULL);
+    assert_changed_at_most(scratches(options) & -scratches(options), may_change_flags(options));
+    return *iprof_thread_stack()->top;
+}
+
+/* A new method takes the slow path, and then the fast one. */
+static void check_stack_hooks(const iprof_emit_options *options, uint64_t *seed)
+{
+    static uintptr_t aligned_frame;
+    iprof_method_id outer = iprof_method_register(options->preserve_flags ? "outer" : "other");
+    iprof_method_id inner = iprof_method_register("inner");
+    uint8_t *code = run.code;
+    size_t room = sizeof run.code;
+
+    if (!layout.clock) {
+        assert_int_equal(iprof_emit_method_enter(code, room, outer, 0, options), 0);
+        assert_int_equal(iprof_emit_method_leave(code, room, 0, options), 0);
+        return;
+    }
+    machine_randomize(&run.before, seed);
+    run.misalignment = ON_X86 ? random_below(seed, 16) : 0;
+
+    struct iprof_activation first =
+        run_stack_hook(iprof_emit_method_enter(code, room, outer, 64, options), options);
+    uint64_t entries = first.node->counts[0];
+
+    aligned_frame = aligned_frame ? aligned_frame : first.frame + run.misalignment;
+    assert_int_equal(first.frame + run.misalignment, aligned_frame); /* The same in every form. */
+    assert_int_equal(run_stack_hook(iprof_emit_method_enter(code, room, inner, -8, options), options).frame,
+                     first.frame - 72);
+    assert_ptr_equal(run_stack_hook(iprof_emit_method_resume(code, room, 64, options), options).node,
+                     first.node);
+    assert_int_equal(run_stack_hook(iprof_emit_method_leave(code, room, 64, options), options).frame,
+                     UINTPTR_MAX);
+    assert_ptr_equal(run_stack_hook(iprof_emit_method_enter(code, room, outer, 64, options), options).node,
+                     first.node);
+    assert_int_equal(first.node->counts[0], entries + 1);
+    run_stack_hook(iprof_emit_method_leave(code, room, 64, options), options);
+}
+
+static void stack_hooks_track_frames_and_keep_everything_else(void **state)
+{
+    (void)state;
+    for_each_form(check_stack_hooks);
+}
+
 static void the_preserving_hook_keeps_everything_on_each_path(void **state)
 {
     static const char call[] = CALL_THROUGH_REGISTER_1;
@@ -241,6 +300,7 @@ int check_clobbers(void)
         cmocka_unit_test(counting_changes_only_what_is_documented),
         cmocka_unit_test(every_combination_of_flags_survives),
         cmocka_unit_test(the_thread_check_attaches_and_keeps_everything_else),
+        cmocka_unit_test(stack_hooks_track_frames_and_keep_everything_else),
         cmocka_unit_test(the_preserving_hook_reports_a_bad_id),
         cmocka_unit_test(the_preserving_hook_keeps_everything_on_each_path),
         cmocka_unit_test(a_signal_handler_may_run_the_same_code),

@@ -88,6 +88,12 @@ static void check_form(const iprof_emit_options *options, uint64_t *seed)
             code.size +=
                 emitted(iprof_emit_thread_check(code.bytes + code.size, IPROF_EMIT_MAX_BYTES, options));
     }
+    if (layout.clock) {
+        code.size += emitted(iprof_emit_method_enter(code.bytes + code.size, IPROF_EMIT_MAX_BYTES,
+                                                     iprof_method_register("cut"), -24, options));
+        code.size +=
+            emitted(iprof_emit_method_leave(code.bytes + code.size, IPROF_EMIT_MAX_BYTES, 1 << 20, options));
+    }
     put_random(seed);
     hand_over_and_check(IPROF_ISA_HOST);
 }

@@ -1,6 +1,7 @@
 /* iprof_emit_piece() cuts every form where Capstone says that an instruction ends. */
 #include "tests/runtime/modes.h"
 
+#include <iprof/calls.h>
 #include <iprof/emit.h>
 
 #include <capstone/capstone.h>
@@ -48,6 +49,8 @@ static void each_piece_is_one_instruction(void **state)
         check_pieces(code, iprof_emit_stat_add(code, sizeof code, stat, 1, &options), &options);
         check_pieces(code, iprof_emit_stat_add(code, sizeof code, stat, 1000, &options), &options);
         check_pieces(code, iprof_emit_thread_check(code, sizeof code, &options), &options);
+        if (iprof_calls_enabled())
+            check_pieces(code, iprof_emit_method_leave(code, sizeof code, 8, &options), &options);
     }
 
     iprof_emit_options arm = {sizeof arm, IPROF_ISA_AARCH64, IPROF_INDIRECT, .base_offset = -8,
@@ -66,5 +69,5 @@ static int run_group(void)
 
 int main(void)
 {
-    return in_both_modes(run_group);
+    return in_both_modes(run_group) || iprof_configure("IPROF_CALLS", "1") || in_both_modes(run_group);
 }

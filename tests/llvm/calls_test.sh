@@ -24,6 +24,17 @@ same "$(cells $RUN/methods.tsv source method fib)" "$source"
 contains "$(cells $RUN/blocks.tsv line method fib)" "$(grep -n 'return n < 2' "$source" | cut -d: -f1)"
 same "$(total $RUN/opcodes.tsv instructions opcode ret)" "$(total $RUN/methods.tsv entries)"
 
+# A site that an inline cache registers late is no part of its method's shape, so runs' blocks are still summed.
+compile calling.c -O1
+rm -r iprof-out
+IPROF=1 iprof-lli guest.bc
+blocks=$(cells $RUN/blocks.tsv method | wc -l) called=$(calls main c0)
+IPROF=1 iprof-lli guest.bc backwards
+iprof report --tsv --by block iprof-out >summed.tsv
+same "$(cells summed.tsv shape | sort -u | wc -l) $called" "1 4"
+(($(cells summed.tsv method | wc -l) <= blocks)) || die "blocks were not summed"
+
+compile calling.c -g
 IPROF=1 IPROF_CALLS=1 iprof-lli guest.bc
 same "$(inclusive fib)" "$(own fib)"
 same "$(inclusive outer)" $(($(own outer) + $(own fib)))

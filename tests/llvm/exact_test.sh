@@ -9,6 +9,7 @@ in_every_way() {
     local truth way
     truth=$(oracle guest.bc)
     for way in 'iprof-lli' 'iprof-lli --no-gs' 'iprof-lli --count blocks' 'iprof-lli --count calls' \
+        'iprof-lli --count planned-calls' 'IPROF_CALLS=1 iprof-lli --count planned-calls' \
         'IPROF_MODE=atomic iprof-lli' 'IPROF_CALLS=1 iprof-lli' 'IPROF_TIME=1 iprof-lli'; do
         rm -rf runs iprof-out && mkdir iprof-out
         # shellcheck disable=SC2086 # Several words.
@@ -52,4 +53,7 @@ for level in -O0 -O2; do
     compile interrupted.c $level
     truth=$(IPROF=1 iprof-lli guest.bc)
     same "$(entries counted)" "$truth"
+    truth=$(IPROF=1 IPROF_CALLS=1 iprof-lli guest.bc)
+    same "$(entries counted) $(entries relay)" "$truth $truth"
+    stacks_agree main work
 done

@@ -4,14 +4,23 @@
 # shellcheck source=tests/llvm/guests.sh
 . "$ROOT/tests/llvm/guests.sh"
 
-for source in "$ROOT"/bench/programs/*.c; do
-    program=$BUILD/bench/programs/$(basename "$source" .c).bc
+for name in duktape jpeg lexer png resize sprintf truetype xxhash; do
+    program=$BUILD/bench/programs/$name.bc
     IPROF=1 IPROF_OUT=blocks iprof-lli --count blocks "$program" 2 1 1 2 >expected
     IPROF=1 iprof-lli "$program" 2 1 1 2 >output
     same "$(cut -d ' ' -f 2 output)" "$(cut -d ' ' -f 2 expected)"
     for table in blocks helpers opcodes; do
         diff $RUN/$table.tsv blocks/latest/$table.tsv
     done
+done
+
+# Inline call stacks with a plan are those that the library's hooks record with a call in every block.
+for name in jpeg truetype; do
+    for counting in planned calls; do
+        IPROF=1 IPROF_CALLS=1 iprof-lli --count $counting "$BUILD/bench/programs/$name.bc" 2 1 1 2
+        iprof export --format folded -o $counting.folded $RUN
+    done
+    diff <(sort planned.folded) <(sort calls.folded)
 done
 
 program=$BUILD/bench/programs/sprintf.bc

@@ -110,12 +110,23 @@ static void count_instructions(struct lane *lane, struct code *code, uint32_t in
 
 static void run(struct lane *lane, struct code *code, uintptr_t frame);
 
+/* Now and then through a site, as an inline cache would. */
+static void call_indirect(struct lane *lane, iprof_block_id from, iprof_method_id callee)
+{
+    iprof_site_id site = one_in(lane, 16) ? iprof_indirect_site_register(from, callee) : 0;
+
+    if (site)
+        iprof_site_call(site);
+    else
+        iprof_call_indirect(from, callee);
+}
+
 static void make_calls(struct lane *lane, struct code *code, uint32_t block, uintptr_t frame)
 {
     struct code *callee = &lane->code[random_below(&lane->seed, LANE_METHODS)];
 
     if (one_in(lane, 4)) {
-        iprof_call_indirect(code->blocks[block].id, iprof_helper_register("helper"));
+        call_indirect(lane, code->blocks[block].id, iprof_helper_register("helper"));
         lane->counted.helper_calls++;
     }
     if (!block && one_in(lane, 2)) {
@@ -124,7 +135,7 @@ static void make_calls(struct lane *lane, struct code *code, uint32_t block, uin
         lane->counted.method_calls++;
     }
     if (callee->id && frame > 1 && one_in(lane, 6)) {
-        iprof_call_indirect(code->blocks[block].id, callee->id);
+        call_indirect(lane, code->blocks[block].id, callee->id);
         lane->counted.method_calls++;
         run(lane, callee, frame - 1);
     }

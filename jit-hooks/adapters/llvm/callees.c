@@ -32,12 +32,41 @@ bool call_is_indirect(LLVMValueRef call)
     return !ir_called_function(call) && !LLVMIsAInlineAsm(LLVMGetCalledValue(call));
 }
 
+/* Library functions that LLVM does not mark, although they neither wait, call back, throw nor can be
+ * cancelled. */
+static bool is_known_to_return(LLVMValueRef function)
+{
+    static const char *const names[] = {"_ZdlPv",
+                                        "_ZdlPvm",
+                                        "_ZdaPv",
+                                        "_ZdaPvm",
+                                        "snprintf",
+                                        "vsnprintf",
+                                        "sprintf",
+                                        "vsprintf",
+                                        "signal",
+                                        "sigaction",
+                                        "clock",
+                                        "clock_gettime",
+                                        "gettimeofday",
+                                        "time",
+                                        "pthread_getspecific",
+                                        "pthread_mutex_unlock"};
+
+    for (size_t i = 0; function && i < COUNT_OF(names); i++)
+        if (!strcmp(ir_name(function), names[i]))
+            return true;
+    return false;
+}
+
 /* For a call to anything but a generated function. */
 static bool promises_return(LLVMValueRef call)
 {
     if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
         return ir_has_attribute(call, "readnone") || ir_has_attribute(call, "memory");
-    return ir_has_attribute(call, "willreturn") && ir_has_attribute(call, "nounwind");
+    if (ir_has_attribute(call, "willreturn") && ir_has_attribute(call, "nounwind"))
+        return true;
+    return is_known_to_return(ir_called_function(call));
 }
 
 static bool returns(const struct job *job, LLVMValueRef call)
@@ -251,9 +280,11 @@ bool callees_register(struct job *job)
     ir_numbering_sort(&job->callee_numbers);
 
     ir_numbering_sort(&job->subprograms);
-    if (!prove(job))
-        return false;
+    return prove(job);
+}
+
+void callees_find_leaves(struct job *job)
+{
     array_each (callee, &job->callees)
         callee->is_leaf = is_leaf(job, callee);
-    return true;
 }

@@ -13,6 +13,9 @@ enum call_kind {
 /* Fills job->callees. False if memory ran out. */
 bool callees_register(struct job *job);
 
+/* For IPROF_CALLS=1, once it is known whether there are traps. */
+void callees_find_leaves(struct job *job);
+
 /* Each gives a demangled name, which the caller frees. NULL if memory ran out. */
 char *symbol_demangle(const char *symbol);
 char *callee_name(const struct callee *callee);

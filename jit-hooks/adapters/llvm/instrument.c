@@ -6,28 +6,6 @@
 
 #define DONE_MARK "iprof.instrumented"
 
-static bool uses_any(LLVMModuleRef module, const char *const *names)
-{
-    for (; *names; names++)
-        if (LLVMGetNamedFunction(module, *names))
-            return true;
-    return false;
-}
-
-static void look_for_handlers(struct job *job)
-{
-    static const char *const installers[] = {"signal",     "sigaction", "__sysv_signal",
-                                             "bsd_signal", "sigset",    NULL};
-    static const char *const jumps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", NULL};
-    static const char *const landings[] = {"sigsetjmp", "__sigsetjmp", NULL};
-
-    job->installs_handlers = uses_any(job->module, installers);
-    if (uses_any(job->module, jumps))
-        job->options.traps |= job->installs_handlers;
-    else /* These are for a jump out of a handler, which must then be elsewhere. */
-        job->options.traps |= uses_any(job->module, landings);
-}
-
 static bool read_options(struct job *job, const iprof_llvm_options *options)
 {
     size_t length;
@@ -39,7 +17,7 @@ static bool read_options(struct job *job, const iprof_llvm_options *options)
     if (!job->options.module)
         job->options.module = LLVMGetSourceFileName(job->module, &length);
     job->all_by_hook = job->options.counting >= IPROF_LLVM_BY_CALL || !CAN_INLINE;
-    look_for_handlers(job);
+
     return (unsigned)job->options.counting <= IPROF_LLVM_PLANNED_BY_CALL;
 }
 
@@ -64,6 +42,7 @@ static bool instrument_module(struct job *job)
     if (!callees_register(job))
         return false;
     unfinished_prepare(job);
+    callees_find_leaves(job);
     map_begin(job);
 
     bool ok = instrument_functions(job);

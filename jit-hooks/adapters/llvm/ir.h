@@ -6,6 +6,12 @@
 
 #include <llvm-c/Core.h>
 
+#if defined(__x86_64__)
+#define ON_X86_64 true
+#else
+#define ON_X86_64 false
+#endif
+
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are names being declared.
 #define ir_functions(function, module)                                   \
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \

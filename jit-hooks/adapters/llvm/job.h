@@ -7,12 +7,6 @@
 #include <iprof/emit.h>
 #include <iprof/llvm.h>
 
-#if defined(__x86_64__)
-#define ON_X86_64 true
-#else
-#define ON_X86_64 false
-#endif
-
 #if defined(__x86_64__) || defined(__aarch64__)
 #define CAN_INLINE true
 #else
@@ -44,7 +38,7 @@ struct job {
     ARRAY(struct callee) callees;
     ir_numbering callee_numbers;
     ir_numbering subprograms; /* The callees, by their debug information. */
-    bool installs_handlers;
+
     iprof_stat_id arrivals, departures; /* 0 unless a signal may cut a block short; see unfinished.c. */
     iprof_opcode_id opcodes[128];
     LLVMValueRef map;        /* The global that holds a struct module_map. */

@@ -27,9 +27,9 @@ void indirect_count(struct job *job, LLVMValueRef call, iprof_block_id from);
 void indirect_end(struct job *job);
 
 /*
- * In unfinished.c. The first decides whether the module needs the others, once its callees are known. Call
- * the second before anything is counted, and the third after. Where unfinished_on_edge() is true, add 1 to
- * job->arrivals on that edge.
+ * In unfinished.c. The first decides whether the module has traps or needs the others, once its callees are
+ * known. Call the second before anything is counted, and the third after. Where unfinished_on_edge() is true,
+ * add 1 to job->arrivals on that edge.
  */
 void unfinished_prepare(struct job *job);
 void unfinished_enter(struct job *job, const struct body *body);

@@ -9,6 +9,14 @@
 #include "jit-hooks/adapters/llvm/build.h"
 #include "jit-hooks/adapters/llvm/rewrite.h"
 
+static bool uses_any(LLVMModuleRef module, const char *const *names)
+{
+    for (; *names; names++)
+        if (LLVMGetNamedFunction(module, *names))
+            return true;
+    return false;
+}
+
 static bool may_be_handler_that_leaves(const struct callee *callee)
 {
     LLVMValueRef number = LLVMGetFirstParam(callee->function);
@@ -17,13 +25,24 @@ static bool may_be_handler_that_leaves(const struct callee *callee)
            (!number || LLVMGetTypeKind(LLVMTypeOf(number)) == LLVMIntegerTypeKind);
 }
 
+static bool has_handler_that_may_leave(const struct job *job)
+{
+    static const char *const installers[] = {"signal",     "sigaction", "__sysv_signal",
+                                             "bsd_signal", "sigset",    NULL};
+
+    return uses_any(job->module, installers) &&
+           array_any(callee, &job->callees, may_be_handler_that_leaves(callee));
+}
+
 void unfinished_prepare(struct job *job)
 {
-    bool needed = job->options.traps;
+    static const char *const jumps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", NULL};
+    static const char *const landings[] = {"sigsetjmp", "__sigsetjmp", NULL};
+    bool may_leave = has_handler_that_may_leave(job);
 
-    array_each (callee, &job->callees)
-        needed |= job->installs_handlers && may_be_handler_that_leaves(callee);
-    if (!needed)
+    /* A landing with no jump is for a handler that is somewhere else. */
+    job->options.traps |= uses_any(job->module, jumps) ? may_leave : uses_any(job->module, landings);
+    if (!may_leave && !job->options.traps)
         return;
     job->arrivals = iprof_stat_register("LLVM code entered");
     job->departures = iprof_stat_register("LLVM code left");

@@ -12,10 +12,16 @@ __attribute__((noinline)) static void counted(void)
     __asm__ volatile("");
 }
 
+__attribute__((noinline)) static void relay(void)
+{
+    counted();
+    __asm__ volatile("");
+}
+
 static void on_timer(int number)
 {
     (void)number;
-    counted();
+    relay();
     interruptions++;
 }
 
@@ -26,7 +32,7 @@ static int work(void *unused)
     sigfillset(&all);
     pthread_sigmask(SIG_UNBLOCK, &all, NULL);
     for (; interruptions < 1000; own_calls++)
-        counted();
+        relay();
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     calls += own_calls;
     return unused != NULL;
@@ -45,6 +51,7 @@ int main(void)
         thrd_create(&threads[i], work, NULL);
     for (int i = 0; i < 2; i++)
         thrd_join(threads[i], NULL);
+    signal(SIGALRM, SIG_IGN); /* Or exit() would seem to be called from its handler. */
     printf("%ld\n", calls + interruptions);
     return 0;
 }

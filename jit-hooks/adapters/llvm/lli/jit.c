@@ -1,5 +1,6 @@
 /* Compiles and links the program with ORC, and keeps its machine code in the cache folder. */
 #include "export/base/hash.h"
+#include "jit-hooks/adapters/llvm/ir.h"
 #include "jit-hooks/adapters/llvm/lli/lli.h"
 
 #include <llvm-c/BitWriter.h>
@@ -16,14 +17,15 @@
 
 /*
  * LLJIT's own target machine makes every call and global access through a 64-bit address, which is slow. But
- * only it emulates thread-local variables, and copes with code that expects its libraries to be near.
+ * only it emulates thread-local variables, and copes with code that expects its libraries to be near. On
+ * AArch64, its linker may put a module's sections out of one another's reach, and says nothing.
  */
 static bool suits_small_code_model(LLVMModuleRef module)
 {
     for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
         if (LLVMIsThreadLocal(global))
             return false;
-    return LLVMGetModuleFlag(module, "PIC Level", strlen("PIC Level"));
+    return ON_X86_64 && LLVMGetModuleFlag(module, "PIC Level", strlen("PIC Level"));
 }
 
 static LLVMMemoryBufferRef compile_small(LLVMModuleRef module)
