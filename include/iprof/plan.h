@@ -37,8 +37,8 @@ enum iprof_plan_block_flag {
      */
     IPROF_LEAVES_BY_EXITS = 4,
     /**
-     * On the first block, for a compiler that generates its own adds: the code advances the clock by itself
-     * (see iprof_layout), so IPROF_CALLS=1 need not count every block.
+     * On the first block, for a compiler that generates its own adds: the code sees to each stack's
+     * instructions by itself (see iprof_layout), so IPROF_CALLS=1 need not count every block.
      */
     IPROF_ADVANCES_CLOCK = 8,
 };

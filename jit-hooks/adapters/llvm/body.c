@@ -57,11 +57,6 @@ static bool note_call(struct body_reader *reader, LLVMValueRef call, enum call_k
            array_push(&body->calls, (struct body_call){call, body->pieces.count, kind});
 }
 
-static bool pushes_frame(const struct job *job, LLVMValueRef call)
-{
-    return calls_generated(job, call) && !callee_of(job, call)->is_leaf;
-}
-
 static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
 {
     struct piece piece = {.first = LLVMGetFirstInstruction(block), .top = ir_block_top(block)};
@@ -79,7 +74,6 @@ static bool read_block(struct body_reader *reader, LLVMBasicBlockRef block)
             return false;
         piece.last = instruction;
         piece.catches |= LLVMIsALandingPadInst(instruction) != NULL;
-        piece.reads_clock |= kind != CALL_RETURNS || (is_call && pushes_frame(reader->job, instruction));
         piece.jump = kind == CALL_JUMPS ? instruction : piece.jump;
         if (next && kind != CALL_MAY_LEAVE)
             continue;

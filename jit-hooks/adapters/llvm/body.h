@@ -7,7 +7,7 @@
 
 #include "jit-hooks/adapters/llvm/callees.h"
 
-/* Instructions that have run and are not on the clock yet; see clock.c. */
+/* Instructions that have run and are not charged to a stack yet; see pending.c. */
 struct pending {
     LLVMValueRef variable; /* Or NULL. */
     int64_t constant;
@@ -17,7 +17,6 @@ struct piece {
     LLVMValueRef first, last;
     LLVMValueRef top;  /* Code inserted before this runs first. It follows any phi or landing pad. */
     LLVMValueRef jump; /* Its CALL_JUMPS call, or NULL. */
-    bool reads_clock;  /* It makes a call that may reach a hook of <iprof/calls.h>. */
     bool catches;      /* It starts with a landing pad. */
     bool ends_in_call; /* One that may not return. */
     uint32_t instructions;
@@ -26,9 +25,11 @@ struct piece {
 
     /* For IPROF_CALLS=1. */
     struct pending pending; /* When it starts. */
+    bool has_phi;
     LLVMValueRef arriving;  /* For its phi, from the piece being passed on. */
-    LLVMValueRef unflushed; /* What is pending at its return. */
-    LLVMValueRef resume_hook, leave_hook;
+    LLVMValueRef looping;   /* The sum, if it closes a loop. */
+    LLVMValueRef uncharged; /* The sum, if that is left to the hook for leaving. */
+    LLVMValueRef resume_hook, charge_hook, leave_hook;
 };
 
 struct body_call {

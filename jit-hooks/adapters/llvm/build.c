@@ -89,7 +89,21 @@ void fast_path_require(const struct fast_path *path, LLVMValueRef left, LLVMIntP
     LLVMPositionBuilderAtEnd(job->builder, next);
 }
 
-LLVMBasicBlockRef fast_path_end(const struct fast_path *path)
+void fast_path_end(const struct fast_path *path)
 {
-    return LLVMGetInstructionParent(LLVMBuildBr(path->job->builder, path->rest));
+    LLVMBuildBr(path->job->builder, path->rest);
+}
+
+LLVMValueRef fast_path_join(const struct fast_path *path, LLVMValueRef fast, LLVMValueRef slow)
+{
+    LLVMBuilderRef builder = path->job->builder;
+    LLVMBasicBlockRef from[] = {LLVMGetInsertBlock(builder), path->slow};
+
+    fast_path_end(path);
+    LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(path->rest));
+
+    LLVMValueRef either = LLVMBuildPhi(builder, LLVMTypeOf(fast), "");
+
+    LLVMAddIncoming(either, (LLVMValueRef[]){fast, slow}, from, COUNT_OF(from));
+    return either;
 }

@@ -28,7 +28,6 @@ LLVMValueRef build_thread_load(struct job *job, LLVMTypeRef type, int32_t offset
 /* No signal handler can split this. */
 void build_add(struct job *job, LLVMValueRef base, int64_t offset, LLVMValueRef step);
 
-
 /* Loads the thread's shift (see iprof_layout). NULL where %gs stands for it. */
 LLVMValueRef build_shift(struct job *job);
 
@@ -70,7 +69,8 @@ struct fast_path fast_path_begin(struct job *job, LLVMValueRef first, LLVMValueR
 void fast_path_require(const struct fast_path *path, LLVMValueRef left, LLVMIntPredicate predicate,
                        LLVMValueRef right);
 
-/* Returns the fast path's last block. */
-LLVMBasicBlockRef fast_path_end(const struct fast_path *path);
+/* The second form gives a value that is `fast` or `slow` according to the path taken. */
+void fast_path_end(const struct fast_path *path);
+LLVMValueRef fast_path_join(const struct fast_path *path, LLVMValueRef fast, LLVMValueRef slow);
 
 #endif

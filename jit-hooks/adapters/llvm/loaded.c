@@ -2,7 +2,7 @@
  * paths of its code. */
 #include "jit-hooks/adapters/llvm/map.h"
 
-#include <iprof/calls_inline.h>
+#include <iprof/calls.h>
 #include <iprof/sampling.h>
 
 #include <errno.h>
@@ -100,18 +100,6 @@ void iprof_llvm_call_indirect(void *map, iprof_block_id from, const void *target
     iprof_call_indirect(from, id ? id : unknown_target);
     if (id && slot->namer == map && !((struct call_cache_entry *)entry)->claimed)
         fill_entry(entry, from, slot);
-}
-
-void iprof_llvm_enter_leaf(iprof_method_id method, uintptr_t frame, uint64_t **counts)
-{
-    static uint64_t unrecorded[2];
-
-    iprof_method_enter(method, frame);
-
-    const struct iprof_call_stack *stack = iprof_thread_stack();
-
-    *counts = stack && stack->top->frame == frame ? stack->top->node->counts : unrecorded;
-    iprof_method_leave(frame);
 }
 
 struct code_start {

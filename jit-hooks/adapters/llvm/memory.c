@@ -83,6 +83,10 @@ static void add_on_x86(struct job *job, LLVMValueRef word, LLVMValueRef step)
         return;
     }
 
+    if (!LLVMIsAConstant(
+            step)) /* Or LLVM might add its terms one at a time, between the load and the store. */
+        step = build_assembly(job, job->i64, "", "=r,0", &step, 1);
+
     LLVMValueRef old = pin(job, LLVMBuildLoad2(job->builder, job->i64, word, ""), job->i64);
 
     pin(job, LLVMBuildStore(job->builder, LLVMBuildAdd(job->builder, old, step, ""), word), job->i64);

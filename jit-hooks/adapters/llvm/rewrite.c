@@ -17,7 +17,7 @@ static void insert_before(struct job *job, LLVMValueRef instruction)
 }
 
 /* Where there are hooks, they do it. */
-static bool advances_clock(const struct job *job)
+static bool charges_stacks(const struct job *job)
 {
     return job->layout.clock && !job->by_hook;
 }
@@ -93,8 +93,7 @@ static void count_edge(struct job *job, const struct body *body, const iprof_pla
         insert_before(job, from->jump);
         build_count(job, "iprof_edge_take", edge->counter);
         build_count(job, "iprof_block_enter", body->blocks.at[edge->to].counter);
-        if (advances_clock(job))
-            clock_add(job, constant_64(job, to->instructions));
+
         split_edge(job, body, edge, splits);
         return;
     }
@@ -152,8 +151,8 @@ bool rewrite_body(struct job *job, struct body *body)
     job->shift = shared_shift(job, body);
     unfinished_enter(job, body);
     count_pieces(job, body);
-    if (advances_clock(job))
-        clock_advance(job, body);
+    if (charges_stacks(job))
+        pending_sum(job, body);
     array_each (edge, &body->edges)
         count_edge(job, body, edge, &splits);
     if (iprof_calls_enabled())
@@ -171,7 +170,7 @@ bool rewrite_body(struct job *job, struct body *body)
         if (indirect)
             indirect_count(job, call->instruction, body->blocks.at[call->piece].id);
     }
-    if (advances_clock(job))
+    if (charges_stacks(job))
         stacks_speed_up(job, body);
     if (needs_thread_check(job, body->callee))
         build_thread_check(job, function);

@@ -8,18 +8,20 @@
 bool rewrite_body(struct job *job, struct body *body);
 
 /*
- * In clock.c. The first counts each piece's instructions; call it before any edge is split. They go to
- * counter 0, which IPROF_CALLS=1 charges to the current stack, or in a leaf straight to its own.
+ * In pending.c. The first sums each piece's instructions for IPROF_CALLS=1; call it before any edge is split.
+ * The second puts a fast path at a piece's `looping`.
  */
-void clock_advance(struct job *job, const struct body *body);
-void clock_add(struct job *job, LLVMValueRef instructions);
+void pending_sum(struct job *job, const struct body *body);
+void pending_limit(struct job *job, LLVMValueRef looping);
 
 /*
- * In stacks.c. Call the first before anything is counted, and the second after. The third gives their hooks
- * fast paths, as fast_path_begin() allows.
+ * In stacks.c. Call the first before anything is counted, and the second after. The third adds instructions
+ * to the current stack, and returns its call to a hook, if it made one. The last gives the hooks their fast
+ * paths.
  */
 void stacks_arrive(struct job *job, struct body *body);
 void stacks_depart(struct job *job, const struct body *body);
+LLVMValueRef stacks_charge(struct job *job, LLVMValueRef instructions);
 void stacks_speed_up(struct job *job, const struct body *body);
 
 /* In indirect.c. The first counts a call against its target, on a fast path. Call the second last of all. */

@@ -1,6 +1,7 @@
 /*
- * Tracks call stacks for IPROF_CALLS=1. The fast paths are those of <iprof/abi/call_stack.h>, in IR. A leaf
- * only finds its stack's counts and adds to them: it pushes nothing, and leaves the clock to its caller.
+ * Tracks call stacks for IPROF_CALLS=1, with fast paths like those of <iprof/abi/call_stack.h>. Instructions
+ * go straight to their stack's counts, since adds to the clock would make one long chain of dependent stores.
+ * A leaf pushes nothing.
  */
 #include "jit-hooks/adapters/llvm/build.h"
 #include "jit-hooks/adapters/llvm/rewrite.h"
@@ -30,10 +31,31 @@ static LLVMValueRef call_hook(struct job *job, const char *name, LLVMValueRef *a
     return (job->by_hook ? build_hook : build_cold_hook)(job, name, arguments, count);
 }
 
-static LLVMValueRef call_frame_hook(struct job *job, LLVMValueRef before, const char *name)
+static LLVMValueRef call_resume_hook(struct job *job, LLVMValueRef before)
 {
     LLVMPositionBuilderBefore(job->builder, before);
-    return call_hook(job, name, (LLVMValueRef[]){build_frame(job)}, 1);
+    return call_hook(job, "iprof_method_resume", (LLVMValueRef[]){build_frame(job)}, 1);
+}
+
+static LLVMValueRef call_leave_hook(struct job *job, LLVMValueRef before, LLVMValueRef instructions)
+{
+    LLVMPositionBuilderBefore(job->builder, before);
+    return call_hook(job, "iprof_llvm_leave",
+                     (LLVMValueRef[]){build_frame(job), instructions ? instructions : constant_64(job, 0)},
+                     2);
+}
+
+static void add_instructions(struct job *job, LLVMValueRef counts, LLVMValueRef instructions)
+{
+    build_add(job, counts, sizeof(uint64_t), instructions);
+}
+
+LLVMValueRef stacks_charge(struct job *job, LLVMValueRef instructions)
+{
+    if (!job->leaf_counts)
+        return call_hook(job, "iprof_llvm_charge", (LLVMValueRef[]){build_frame(job), instructions}, 2);
+    add_instructions(job, job->leaf_counts, instructions);
+    return NULL;
 }
 
 /* The hook stores its result, since before LLVM 17 a function that keeps every register can return nothing.
@@ -59,7 +81,7 @@ static void resume_after(struct job *job, const struct body *body, const struct 
     struct piece *next = &body->pieces.at[body->edges.at[piece->edges.first].to];
 
     if (!next->resume_hook)
-        next->resume_hook = call_frame_hook(job, next->top, "iprof_method_resume");
+        next->resume_hook = call_resume_hook(job, next->top);
 }
 
 void stacks_arrive(struct job *job, struct body *body)
@@ -75,7 +97,7 @@ void stacks_arrive(struct job *job, struct body *body)
                                        (LLVMValueRef[]){constant_32(job, callee->id), build_frame(job)}, 2);
     array_each (piece, &body->pieces)
         if (piece->catches && !callee->is_leaf)
-            piece->resume_hook = call_frame_hook(job, piece->top, "iprof_method_resume");
+            piece->resume_hook = call_resume_hook(job, piece->top);
     array_each (call, &body->calls)
         resume_after(job, body, call);
 }
@@ -86,7 +108,7 @@ void stacks_depart(struct job *job, const struct body *body)
     array_each (piece, &body->pieces)
         if (!body->callee->is_leaf && (piece->jump || LLVMIsAReturnInst(piece->last)))
             piece->leave_hook =
-                call_frame_hook(job, piece->jump ? piece->jump : piece->last, "iprof_method_leave");
+                call_leave_hook(job, piece->jump ? piece->jump : piece->last, piece->uncharged);
 }
 
 /* ---- Their fast paths ---- */
@@ -107,6 +129,11 @@ static struct stack_view view_stack(struct job *job, struct fast_path path, LLVM
     view.top = FIELD(job, view.stack, iprof_call_stack, top);
     fast_path_require(&path, FIELD(job, view.top, iprof_activation, frame), predicate, frame);
     return view;
+}
+
+static LLVMValueRef below_top(struct job *job, const struct stack_view *view)
+{
+    return LLVMBuildSub(job->builder, view->top, constant_64(job, ACTIVATION), "");
 }
 
 static void require_room(struct job *job, const struct stack_view *view, LLVMValueRef lower)
@@ -131,25 +158,6 @@ static LLVMValueRef find_node(struct job *job, const struct stack_view *view, LL
     return node;
 }
 
-/* Moves the clock's instructions to a node, whose counts it returns. The hook mends what a signal handler upsets. */
-static LLVMValueRef empty_clock(struct job *job, const struct stack_view *view, LLVMValueRef node)
-{
-    LLVMValueRef clock = FIELD(job, view->stack, iprof_call_stack, clock);
-    LLVMValueRef counts = FIELD(job, node, iprof_stack_node, counts), taken = build_load(job, job->i64, clock, 0);
-
-    build_add(job, clock, 0, LLVMBuildNeg(job->builder, taken, ""));
-    build_add(job, counts, sizeof(uint64_t), taken);
-    fast_path_require(&view->path, build_load(job, job->i64, clock, 0), LLVMIntEQ, constant_64(job, 0));
-    return counts;
-}
-
-static void open_node(struct job *job, const struct stack_view *view, LLVMValueRef node)
-{
-    LLVMValueRef name = FIELD(job, node, iprof_stack_node, name);
-
-    build_store(job, name, FIELD(job, view->stack, iprof_call_stack, open), 0);
-}
-
 static void store_activation(struct job *job, LLVMValueRef next, LLVMValueRef frame, LLVMValueRef node)
 {
     build_store(job, frame, next, offsetof(struct iprof_activation, frame));
@@ -167,8 +175,10 @@ static void speed_up_enter(struct job *job, LLVMValueRef hook, iprof_method_id m
                  node = find_node(job, &view, caller, method);
     LLVMValueRef next = LLVMBuildAdd(job->builder, view.top, constant_64(job, ACTIVATION), "");
 
-    empty_clock(job, &view, caller);
- open_node(job, &view, node);
+    /* A caller that counts on the clock is owed what is there, which the hook sees to. */
+    fast_path_require(&view.path,
+                      build_load(job, job->i64, FIELD(job, view.stack, iprof_call_stack, clock), 0),
+                      LLVMIntEQ, constant_64(job, 0));
     build_add(job, FIELD(job, node, iprof_stack_node, counts), 0, constant_64(job, 1));
     store_activation(job, next, frame, node); /* Twice, for the reason that iprof_stack_push() gives. */
     build_store(job, next, view.stack, offsetof(struct iprof_call_stack, top));
@@ -181,39 +191,45 @@ static void speed_up_leaf(struct job *job, LLVMValueRef hook, iprof_method_id me
     struct stack_view view =
         view_stack(job, fast_path_begin(job, hook, job->leaf_counts), LLVMIntUGT, LLVMGetOperand(hook, 1));
     LLVMValueRef node = find_node(job, &view, FIELD(job, view.top, iprof_activation, node), method);
-    LLVMValueRef counts[] = {FIELD(job, node, iprof_stack_node, counts), job->leaf_counts};
+    LLVMValueRef counts = FIELD(job, node, iprof_stack_node, counts), result = job->leaf_counts;
 
-    build_add(job, counts[0], 0, constant_64(job, 1));
-
-    LLVMBasicBlockRef from[] = {fast_path_end(&view.path), view.path.slow};
-
-    LLVMPositionBuilderBefore(job->builder, LLVMGetFirstInstruction(view.path.rest));
-
-    LLVMValueRef either = LLVMBuildPhi(job->builder, job->i64, "");
-
-    LLVMReplaceAllUsesWith(job->leaf_counts, either);
-    LLVMAddIncoming(either, counts, from, COUNT_OF(from));
+    build_add(job, counts, 0, constant_64(job, 1));
+    job->leaf_counts = fast_path_join(&view.path, counts, result);
+    LLVMReplaceAllUsesWith(result, job->leaf_counts);
+    LLVMSetOperand(job->leaf_counts, 1, result);
 }
 
-/* `unflushed` may be NULL. */
-static void speed_up_leave(struct job *job, LLVMValueRef hook, LLVMValueRef unflushed)
+/* For either hook that takes a frame and instructions. */
+static struct stack_view charge_own_frame(struct job *job, LLVMValueRef hook, bool then_pop)
 {
     struct stack_view view =
         view_stack(job, fast_path_begin(job, hook, hook), LLVMIntEQ, LLVMGetOperand(hook, 0));
-    LLVMValueRef below = LLVMBuildSub(job->builder, view.top, constant_64(job, ACTIVATION), "");
 
-    require_room(job, &view, below);
+    if (then_pop)
+        require_room(job, &view, below_top(job, &view));
 
-    LLVMValueRef counts = empty_clock(job, &view, FIELD(job, view.top, iprof_activation, node));
+    LLVMValueRef node = FIELD(job, view.top, iprof_activation, node);
 
-    if (unflushed)
-        build_add(job, counts, sizeof(uint64_t), unflushed);
-    open_node(job, &view, FIELD(job, below, iprof_activation, node));
+    add_instructions(job, FIELD(job, node, iprof_stack_node, counts), LLVMGetOperand(hook, 1));
+    return view;
+}
+
+static void speed_up_charge(struct job *job, LLVMValueRef hook)
+{
+    struct stack_view view = charge_own_frame(job, hook, false);
+
+    fast_path_end(&view.path);
+}
+
+static void speed_up_leave(struct job *job, LLVMValueRef hook)
+{
+    struct stack_view view = charge_own_frame(job, hook, true);
+    LLVMValueRef below = below_top(job, &view), caller = FIELD(job, below, iprof_activation, node);
+    LLVMValueRef name = FIELD(job, caller, iprof_stack_node, name);
+
+    build_store(job, name, FIELD(job, view.stack, iprof_call_stack, open), 0);
     build_store(job, below, view.stack, offsetof(struct iprof_call_stack, top));
     fast_path_end(&view.path);
-    LLVMPositionBuilderBefore(job->builder, hook);
-    if (unflushed)
-        clock_add(job, unflushed);
 }
 
 static void speed_up_resume(struct job *job, LLVMValueRef hook)
@@ -229,8 +245,12 @@ void stacks_speed_up(struct job *job, const struct body *body)
     array_each (piece, &body->pieces) {
         if (piece->resume_hook)
             speed_up_resume(job, piece->resume_hook);
+        if (piece->charge_hook)
+            speed_up_charge(job, piece->charge_hook);
+        if (piece->looping)
+            pending_limit(job, piece->looping);
         if (piece->leave_hook)
-            speed_up_leave(job, piece->leave_hook, piece->unflushed);
+            speed_up_leave(job, piece->leave_hook);
     }
     (body->callee->is_leaf ? speed_up_leaf : speed_up_enter)(job, body->enter_hook, body->callee->id);
 }
