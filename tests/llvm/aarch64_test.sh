@@ -6,12 +6,14 @@ LLVM_CONFIG=llvm-config
 . "$ROOT/tests/llvm/guests.sh"
 packages=$ROOT/build/arm64-packages
 TARGET=(--target=aarch64-linux-gnu)
-EMULATOR=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$packages/usr/lib/aarch64-linux-gnu:$packages/lib/aarch64-linux-gnu")
+# Without -R, QEMU may map a module's sections further apart than LLVM's linker can reach.
+EMULATOR=(qemu-aarch64 -R 0xf0000000 -L /usr/aarch64-linux-gnu
+    -E "LD_LIBRARY_PATH=$packages/usr/lib/aarch64-linux-gnu:$packages/lib/aarch64-linux-gnu")
 export QEMU_CPU=max,pauth=off
 
 lli() {
     rm -rf iprof-out cache
-    IPROF=1 "${EMULATOR[@]}" "$ROOT/build/arm64/bin/iprof-lli" --cache cache guest.bc
+    IPROF=1 IPROF_KEEPER=0 "${EMULATOR[@]}" "$ROOT/build/arm64/bin/iprof-lli" --cache cache guest.bc
 }
 
 compile calling.c -O1

@@ -46,10 +46,9 @@ struct job {
     uint32_t cached_calls;
 
     /* Of the function being rewritten. */
-    bool by_hook;
-    LLVMValueRef shift; /* Its one load of the thread's shift, or NULL if each add needs its own. */
-    LLVMValueRef
-        leaf_counts; /* With IPROF_CALLS=1, in a leaf: the address of its stack's counts. Else NULL. */
+    bool by_hook, is_leaf;
+    LLVMValueRef shift;  /* Its one load of the thread's shift, or NULL if each add needs its own. */
+    LLVMValueRef counts; /* With IPROF_CALLS=1: the address of its stack's counts, as they were on entry. */
 };
 
 #endif

@@ -26,7 +26,10 @@ void map_begin(struct job *job)
     job->map =
         LLVMAddGlobal(job->module, type, job->options.map_symbol ? job->options.map_symbol : "iprof.map");
     LLVMSetInitializer(job->map, LLVMConstNull(type));
-    if (!job->options.map_symbol)
+    if (job->options.map_symbol)
+        LLVMSetVisibility(job->map,
+                          LLVMProtectedVisibility); /* So that the code needs no table to find it. */
+    else
         LLVMSetLinkage(job->map, LLVMInternalLinkage);
 }
 

@@ -144,7 +144,7 @@ bool rewrite_body(struct job *job, struct body *body)
     if (!array_reserve(&splits, body->edges.count))
         return false;
     job->by_hook = body->callee->by_hook;
-    job->leaf_counts = NULL;
+    job->is_leaf = body->callee->is_leaf;
     remove_purity_attributes(function);
     if (iprof_calls_enabled())
         stacks_arrive(job, body);

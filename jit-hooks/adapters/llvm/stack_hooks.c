@@ -2,7 +2,7 @@
 #include <iprof/calls_inline.h>
 #include <iprof/llvm.h>
 
-void iprof_llvm_enter_leaf(iprof_method_id method, uintptr_t frame, uint64_t **counts)
+void iprof_llvm_enter(iprof_method_id method, uintptr_t frame, uint64_t **counts)
 {
     static uint64_t unrecorded[2];
 
@@ -11,6 +11,11 @@ void iprof_llvm_enter_leaf(iprof_method_id method, uintptr_t frame, uint64_t **c
     const struct iprof_call_stack *stack = iprof_thread_stack();
 
     *counts = stack && stack->top->frame == frame ? stack->top->node->counts : unrecorded;
+}
+
+void iprof_llvm_enter_leaf(iprof_method_id method, uintptr_t frame, uint64_t **counts)
+{
+    iprof_llvm_enter(method, frame, counts);
     iprof_method_leave(frame);
 }
 

@@ -52,21 +52,28 @@ static void add_instructions(struct job *job, LLVMValueRef counts, LLVMValueRef 
 
 LLVMValueRef stacks_charge(struct job *job, LLVMValueRef instructions)
 {
-    if (!job->leaf_counts)
+    if (!job->is_leaf)
         return call_hook(job, "iprof_llvm_charge", (LLVMValueRef[]){build_frame(job), instructions}, 2);
-    add_instructions(job, job->leaf_counts, instructions);
+    add_instructions(job, job->counts, instructions);
     return NULL;
 }
 
 /* The hook stores its result, since before LLVM 17 a function that keeps every register can return nothing.
  */
-static LLVMValueRef call_leaf_hook(struct job *job, iprof_method_id method)
+static LLVMValueRef call_enter_hook(struct job *job, const struct callee *callee)
 {
-    LLVMValueRef result = LLVMBuildAlloca(job->builder, job->i64, "");
-    LLVMValueRef arguments[] = {constant_32(job, method), build_frame(job), result};
-    LLVMValueRef hook = call_hook(job, "iprof_llvm_enter_leaf", arguments, COUNT_OF(arguments));
+    LLVMValueRef arguments[] = {constant_32(job, callee->id), NULL, NULL};
 
-    job->leaf_counts = LLVMBuildLoad2(job->builder, job->i64, result, "");
+    if (!job->by_hook)
+        arguments[2] = LLVMBuildAlloca(job->builder, job->i64, "");
+    arguments[1] = build_frame(job);
+    if (job->by_hook)
+        return call_hook(job, "iprof_method_enter", arguments, 2);
+
+    LLVMValueRef hook =
+        call_hook(job, callee->is_leaf ? "iprof_llvm_enter_leaf" : "iprof_llvm_enter", arguments, 3);
+
+    job->counts = LLVMBuildLoad2(job->builder, job->i64, arguments[2], "");
     return hook;
 }
 
@@ -91,10 +98,7 @@ void stacks_arrive(struct job *job, struct body *body)
     if (!ir_has_attribute(callee->function, "alwaysinline"))
         ir_add_attribute(callee->function, "noinline"); /* Inlined, it would share its caller's frame. */
     LLVMPositionBuilderBefore(job->builder, body->pieces.at[0].top);
-    body->enter_hook = callee->is_leaf
-                           ? call_leaf_hook(job, callee->id)
-                           : call_hook(job, "iprof_method_enter",
-                                       (LLVMValueRef[]){constant_32(job, callee->id), build_frame(job)}, 2);
+    body->enter_hook = call_enter_hook(job, callee);
     array_each (piece, &body->pieces)
         if (piece->catches && !callee->is_leaf)
             piece->resume_hook = call_resume_hook(job, piece->top);
@@ -164,42 +168,41 @@ static void store_activation(struct job *job, LLVMValueRef next, LLVMValueRef fr
     build_store(job, node, next, offsetof(struct iprof_activation, node));
 }
 
-static void speed_up_enter(struct job *job, LLVMValueRef hook, iprof_method_id method)
+static void push(struct job *job, const struct stack_view *view, LLVMValueRef frame, LLVMValueRef node)
 {
-    LLVMValueRef frame = LLVMGetOperand(hook, 1);
-    struct stack_view view = view_stack(job, fast_path_begin(job, hook, hook), LLVMIntUGT, frame);
-
-    require_room(job, &view, view.top);
-
-    LLVMValueRef caller = FIELD(job, view.top, iprof_activation, node),
-                 node = find_node(job, &view, caller, method);
-    LLVMValueRef next = LLVMBuildAdd(job->builder, view.top, constant_64(job, ACTIVATION), "");
+    LLVMValueRef clock = FIELD(job, view->stack, iprof_call_stack, clock);
+    LLVMValueRef next = LLVMBuildAdd(job->builder, view->top, constant_64(job, ACTIVATION), "");
 
     /* A caller that counts on the clock is owed what is there, which the hook sees to. */
-    fast_path_require(&view.path,
-                      build_load(job, job->i64, FIELD(job, view.stack, iprof_call_stack, clock), 0),
-                      LLVMIntEQ, constant_64(job, 0));
-    build_add(job, FIELD(job, node, iprof_stack_node, counts), 0, constant_64(job, 1));
+    fast_path_require(&view->path, build_load(job, job->i64, clock, 0), LLVMIntEQ, constant_64(job, 0));
+    require_room(job, view, view->top);
     store_activation(job, next, frame, node); /* Twice, for the reason that iprof_stack_push() gives. */
-    build_store(job, next, view.stack, offsetof(struct iprof_call_stack, top));
+    build_store(job, next, view->stack, offsetof(struct iprof_call_stack, top));
     store_activation(job, next, frame, node);
-    fast_path_end(&view.path);
 }
 
-static void speed_up_leaf(struct job *job, LLVMValueRef hook, iprof_method_id method)
+static void speed_up_enter(struct job *job, LLVMValueRef hook, iprof_method_id method)
 {
-    struct stack_view view =
-        view_stack(job, fast_path_begin(job, hook, job->leaf_counts), LLVMIntUGT, LLVMGetOperand(hook, 1));
+    LLVMValueRef frame = LLVMGetOperand(hook, 1), stored = job->counts;
+    struct stack_view view = view_stack(job, fast_path_begin(job, hook, stored), LLVMIntUGT, frame);
     LLVMValueRef node = find_node(job, &view, FIELD(job, view.top, iprof_activation, node), method);
-    LLVMValueRef counts = FIELD(job, node, iprof_stack_node, counts), result = job->leaf_counts;
+
+    if (!job->is_leaf)
+        push(job, &view, frame, node);
+
+    LLVMValueRef counts = FIELD(job, node, iprof_stack_node, counts);
 
     build_add(job, counts, 0, constant_64(job, 1));
-    job->leaf_counts = fast_path_join(&view.path, counts, result);
-    LLVMReplaceAllUsesWith(result, job->leaf_counts);
-    LLVMSetOperand(job->leaf_counts, 1, result);
+    job->counts = fast_path_join(&view.path, counts, stored);
+    LLVMReplaceAllUsesWith(stored, job->counts);
+    LLVMSetOperand(job->counts, 1, stored);
 }
 
-/* For either hook that takes a frame and instructions. */
+/*
+ * For either hook that takes a frame and instructions. The counts must still be those found on entry, which a
+ * fork or a change of context can upset. The add then goes by that value, whose address a processor knows
+ * sooner.
+ */
 static struct stack_view charge_own_frame(struct job *job, LLVMValueRef hook, bool then_pop)
 {
     struct stack_view view =
@@ -210,7 +213,8 @@ static struct stack_view charge_own_frame(struct job *job, LLVMValueRef hook, bo
 
     LLVMValueRef node = FIELD(job, view.top, iprof_activation, node);
 
-    add_instructions(job, FIELD(job, node, iprof_stack_node, counts), LLVMGetOperand(hook, 1));
+    fast_path_require(&view.path, FIELD(job, node, iprof_stack_node, counts), LLVMIntEQ, job->counts);
+    add_instructions(job, job->counts, LLVMGetOperand(hook, 1));
     return view;
 }
 
@@ -252,5 +256,5 @@ void stacks_speed_up(struct job *job, const struct body *body)
         if (piece->leave_hook)
             speed_up_leave(job, piece->leave_hook);
     }
-    (body->callee->is_leaf ? speed_up_leaf : speed_up_enter)(job, body->enter_hook, body->callee->id);
+    speed_up_enter(job, body->enter_hook, body->callee->id);
 }
