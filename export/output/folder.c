@@ -12,6 +12,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum {
+    ROWS_WORTH_A_THREAD = 10000
+};
+
 static void fail(struct folder *folder, const char *file, int code)
 {
     if (!folder->failed)
@@ -56,16 +60,64 @@ bool folder_open(struct folder *folder, const char *path, const struct profile *
     return true;
 }
 
+static void *write_file(void *argument)
+{
+    struct file_writer *writer = argument;
+
+    if (writer->profile)
+        native_write(writer->profile, &writer->out);
+    else
+        tsv_write(&writer->table, writer->has_heading, &writer->out);
+    return NULL;
+}
+
+static void await_writer(struct folder *folder, struct file_writer *writer)
+{
+    if (writer->has_thread)
+        pthread_join(writer->thread, NULL);
+    if (writer->file)
+        end_file(folder, writer->file, &writer->out);
+    if (writer->owns_table)
+        table_free(&writer->table);
+    *writer = (struct file_writer){0};
+}
+
+static void start_writer(struct folder *folder, struct file_writer *writer, const char *file, uint32_t rows)
+{
+    if (!begin_file(folder, file, &writer->out))
+        return;
+    writer->file = file;
+    writer->has_thread = folder->parallel && rows >= ROWS_WORTH_A_THREAD &&
+                         pthread_create(&writer->thread, NULL, write_file, writer) == 0;
+    if (!writer->has_thread) {
+        write_file(writer);
+        await_writer(folder, writer);
+    }
+}
+
+void folder_await_table(struct folder *folder)
+{
+    await_writer(folder, &folder->table_writer);
+}
+
 bool folder_add_table(struct folder *folder, const char *file, const struct table *table)
 {
-    struct sink out;
-
+    folder_await_table(folder);
     folder->failed = folder->failed || !table_check(table, folder->error);
-    if (begin_file(folder, file, &out)) {
-        tsv_write(table, !folder->continuing, &out);
-        end_file(folder, file, &out);
-    }
+    folder->table_writer = (struct file_writer){.table = *table, .has_heading = !folder->continuing};
+    start_writer(folder, &folder->table_writer, file, table->order.count);
     return !folder->failed;
+}
+
+void folder_free_table(struct folder *folder, struct table *table)
+{
+    struct file_writer *writer = &folder->table_writer;
+
+    if (writer->has_thread && writer->table.columns.at == table->columns.at)
+        writer->owns_table = true;
+    else
+        table_free(table);
+    *table = (struct table){0};
 }
 
 void folder_begin_unit(struct folder *folder, const struct profile *profile, uint32_t number)
@@ -89,6 +141,8 @@ static void add_text(struct folder *folder, const char *file, const struct sink 
 
 bool folder_close(struct folder *folder)
 {
+    await_writer(folder, &folder->profile_writer);
+    folder_await_table(folder);
     folder->continuing = false;
     sink_char(&folder->plot.data, '\n');
     if (!folder->plot.datasets)
@@ -101,17 +155,17 @@ bool folder_close(struct folder *folder)
     return !folder->failed;
 }
 
-static void add_profile(struct folder *folder, const struct profile *profile)
+/* The texts' ranks are all that a const profile works out when first asked, so threads must find them ready.
+ */
+static void add_profile(struct folder *folder, const struct profile *profile, enum folder_threads threads)
 {
-    struct sink out;
-
-    if (begin_file(folder, PROFILE_FILE_NAME, &out)) {
-        native_write(profile, &out);
-        end_file(folder, PROFILE_FILE_NAME, &out);
-    }
+    folder->parallel = threads == FOLDER_IN_PARALLEL && profile_text_ranks(profile);
+    folder->profile_writer.profile = profile;
+    start_writer(folder, &folder->profile_writer, PROFILE_FILE_NAME, profile->blocks.count);
 }
 
-bool folder_write(const struct profile *profile, const char *path, struct error *error)
+bool folder_write(const struct profile *profile, const char *path, enum folder_threads threads,
+                  struct error *error)
 {
     struct folder folder;
     struct unit_views units;
@@ -123,7 +177,7 @@ bool folder_write(const struct profile *profile, const char *path, struct error 
     bool opened = unit_views_open(&units, &view, error) && folder_open(&folder, path, profile, error);
 
     if (opened) {
-        add_profile(&folder, profile);
+        add_profile(&folder, profile, threads);
         for (uint32_t i = 0; i < units.count; i++) {
             folder_begin_unit(&folder, units.at[i].profile, i);
             folder_add_unit_views(&folder, &units.at[i]);

@@ -26,6 +26,7 @@ static void chart_extras(struct folder *folder, const struct view *view, const c
         char file[128];
 
         snprintf(file, sizeof file, "%s-%s", rows, view->extras[i].name);
+        folder_await_table(folder);
         table_sort(table, table_column(table, view->extras[i].name));
         chart_main(folder, file, what, table);
     }
@@ -73,13 +74,13 @@ static void add_methods_and_blocks(struct folder *folder, const struct view *vie
 
     view_methods(view, &methods);
     add_calls(folder, view, &methods);
-    view_blocks(view, &blocks);
     view_hide_unchosen(view, &methods);
-    view_hide_unchosen(view, &blocks);
     view_add_unit(view, &methods);
+    folder_add_table(folder, "methods.tsv", &methods);
+    view_blocks(view, &blocks);
+    view_hide_unchosen(view, &blocks);
     view_add_unit(view, &blocks);
-    if (folder_add_table(folder, "methods.tsv", &methods) &&
-        folder_add_table(folder, "blocks.tsv", &blocks)) {
+    if (folder_add_table(folder, "blocks.tsv", &blocks)) {
         chart_main(folder, "methods", "Hottest methods", &methods);
         chart_main(folder, "blocks", "Hottest blocks", &blocks);
         if (!(methods.main->flags & COLUMN_OVERLAPS))
@@ -87,8 +88,8 @@ static void add_methods_and_blocks(struct folder *folder, const struct view *vie
         chart_extras(folder, view, "methods", "Hottest methods", &methods);
         chart_extras(folder, view, "blocks", "Hottest blocks", &blocks);
     }
-    table_free(&methods);
-    table_free(&blocks);
+    folder_free_table(folder, &methods);
+    folder_free_table(folder, &blocks);
 }
 
 /* Replaces `table` with a new one and writes it, unless it is `optional` and empty. Returns whether it can be
@@ -96,7 +97,7 @@ static void add_methods_and_blocks(struct folder *folder, const struct view *vie
 static bool add_view(struct folder *folder, const struct view *view, const char *file, table_maker *make,
                      bool optional, struct table *table)
 {
-    table_free(table);
+    folder_free_table(folder, table);
     if (folder->failed)
         return false;
     make(view, table);
@@ -117,7 +118,7 @@ static void chart_view(struct folder *folder, const struct view *view, table_mak
     folder->failed = !table_check(&table, folder->error);
     if (!folder->failed)
         chart_main(folder, file, what, &table);
-    table_free(&table);
+    folder_free_table(folder, &table);
 }
 
 static void chart_time(struct folder *folder, const struct table *time)
@@ -143,7 +144,7 @@ void folder_add_unit_views(struct folder *folder, const struct view *view)
     if (profile->ticks.count &&
         add_view(folder, view, "timeline.tsv", view_timeline, !profile->one_unit, &table))
         plot_timeline(&folder->plot, &table);
-    table_free(&table);
+    folder_free_table(folder, &table);
 }
 
 static void add_exits(struct folder *folder, const struct view *view, struct table *table)
@@ -177,5 +178,5 @@ void folder_add_shared_views(struct folder *folder, const struct view *view)
         add_view(folder, view, "links.tsv", view_links, true, &table);
     if (profile->stats.count)
         add_view(folder, view, "stats.tsv", view_stats, true, &table);
-    table_free(&table);
+    folder_free_table(folder, &table);
 }

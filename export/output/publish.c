@@ -53,7 +53,8 @@ static bool stage(const struct store *store, const struct profile *profile, char
     if (problem)
         return fail_errno(error, problem, "cannot make %s", store->out);
     folder_remove(path);
-    return folder_write(profile, path, error);
+    return folder_write(profile, path, store_is_own(store) ? FOLDER_ON_THIS_THREAD : FOLDER_IN_PARALLEL,
+                        error);
 }
 
 /* rename() cannot replace a folder that holds anything. `name` is written first, for whoever takes over. */

@@ -306,7 +306,7 @@ int main(int argc, char **argv)
         read_line();
     }
     end_shape();
-    require(!profile.out_of_memory && folder_write(&profile, argv[1], &error));
+    require(!profile.out_of_memory && folder_write(&profile, argv[1], FOLDER_ON_THIS_THREAD, &error));
     free(line);
     profile_free(&profile);
     return 0;

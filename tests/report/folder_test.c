@@ -45,7 +45,7 @@ static void fail_each_allocation(const struct profile *profile)
     struct error error;
     long refusals = 0;
 
-    assert_true(folder_write(profile, "run", &error));
+    assert_true(folder_write(profile, "run", FOLDER_ON_THIS_THREAD, &error));
 
     uint64_t expected = contents();
 
@@ -53,7 +53,7 @@ static void fail_each_allocation(const struct profile *profile)
     for (long count = 0, failed = true; failed; count++) {
         allocation_fail_after(count);
 
-        bool written = folder_write(profile, "run", &error);
+        bool written = folder_write(profile, "run", FOLDER_ON_THIS_THREAD, &error);
 
         failed = allocation_failed();
         refusals += !written;
@@ -95,7 +95,7 @@ static void a_file_that_cannot_grow_leaves_no_folder(void **state)
     getrlimit(RLIMIT_FSIZE, &before);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){3000, before.rlim_max});
 
-    bool written = folder_write(&profile, "run", &error);
+    bool written = folder_write(&profile, "run", FOLDER_ON_THIS_THREAD, &error);
 
     setrlimit(RLIMIT_FSIZE, &before);
     assert_false(written);
@@ -110,8 +110,8 @@ static void an_existing_folder_is_left_alone(void **state)
     struct error error;
 
     (void)state;
-    assert_true(folder_write(&profile, "first", &error));
-    assert_false(folder_write(&profile, "first", &error));
+    assert_true(folder_write(&profile, "first", FOLDER_ON_THIS_THREAD, &error));
+    assert_false(folder_write(&profile, "first", FOLDER_ON_THIS_THREAD, &error));
     assert_int_equal(error.code, EEXIST);
     assert_int_equal(access("first/profile.iprof", F_OK), 0);
 }

@@ -159,7 +159,7 @@ void output_folder(const struct profile *profile, const char *path)
     struct error error;
 
     begin_draft(draft, path);
-    end_folder(draft, path, folder_write(profile, draft, &error) ? NULL : &error);
+    end_folder(draft, path, folder_write(profile, draft, FOLDER_IN_PARALLEL, &error) ? NULL : &error);
 }
 
 void output_charts(const struct profile *profile, const char *path,
