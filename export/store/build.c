@@ -13,14 +13,13 @@ uint32_t build_method(struct profile_builder *builder, uint32_t index)
     uint32_t *row = &builder->row_of_named[index];
 
     if (index && !*row) {
-        struct profile_method method = {.kind = ID_CLASS(named->id) == ID_HELPER ? METHOD_HELPER
-                                                                                 : METHOD_GENERATED};
+        struct profile_method method = {.kind = named_is_helper(named) ? METHOD_HELPER : METHOD_GENERATED};
 
         method.module = intern(builder, named->module);
         method.name = intern(builder, named->name);
         method.tier = intern(builder, named->tier);
         method.unit = intern(builder, named->unit);
-        if (method.unit == builder->profile->unit)
+        if (method.unit == builder->profile->unit || method.kind == METHOD_HELPER)
             method.unit = 0;
         method.source = intern(builder, named->source);
         method.tags = intern(builder, named->tags);

@@ -125,6 +125,12 @@ static inline struct named *catalog_method_of(const struct catalog *catalog, uin
     return &catalog->named.at[catalog->items.at[item].method];
 }
 
+static inline bool named_is_helper(const struct named *named)
+{
+    return ID_CLASS(named->id) == ID_HELPER ||
+           (named->flags & METHOD_IS_HELPER && !named->item_counts[ITEM_BLOCK]);
+}
+
 /* NULL if the id is not a registered method, helper or opcode. */
 struct named *catalog_named(const struct catalog *catalog, uint32_t id);
 

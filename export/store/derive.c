@@ -336,7 +336,8 @@ static void add_item_to_totals(cost totals[THREAD_TOTALS], const struct catalog 
         uint32_t block_size = catalog_record(catalog, catalog->items.at[item->exit.block].record)->b;
 
         totals[TOTAL_INSTRUCTIONS] -= (cost)count.count * (block_size - operand);
-    } else if (item->kind == ITEM_SITE && ID_CLASS(operand) == ID_HELPER) {
+    } else if (item->kind == ITEM_SITE &&
+               named_is_helper(&catalog->named.at[catalog_index(catalog, operand)])) {
         totals[TOTAL_HELPER_CALLS] += count.count;
     }
 }

@@ -95,7 +95,8 @@ _Static_assert(LOG_THREAD < 32, "a record's type has five bits");
 
 enum method_flag {
     METHOD_FRAGMENT = 1,
-    METHOD_ABANDONED = 2
+    METHOD_ABANDONED = 2,
+    METHOD_IS_HELPER = 4
 };
 
 /* Where a record is in a log, in 4-byte words, plus 1; 0 for none. */

@@ -118,6 +118,13 @@ IPROF_API void iprof_method_set_bytecode_size(iprof_method_id method, uint32_t s
  */
 IPROF_API void iprof_method_set_fragment(iprof_method_id method);
 
+/**
+ * Report a method that has no blocks as a helper, its calls so far included. So a call that is expected to
+ * reach `f` can name a second method `f` as its callee, and that one can be renamed and made a helper if the
+ * guess fails.
+ */
+IPROF_API void iprof_method_set_helper(iprof_method_id method);
+
 /** Words for instruction filters to match, separated by spaces: "static synchronized". */
 IPROF_API void iprof_method_set_tags(iprof_method_id method, const char *tags);
 

@@ -114,6 +114,11 @@ void iprof_method_set_file_address(iprof_method_id method, uint64_t address)
     record_number(__func__, method, OF_METHOD, LOG_FILE_ADDRESS, address);
 }
 
+void iprof_method_set_helper(iprof_method_id method)
+{
+    record_number(__func__, method, OF_METHOD, LOG_FLAGS, METHOD_IS_HELPER);
+}
+
 void iprof_method_set_fragment(iprof_method_id method)
 {
     record_number(__func__, method, OF_METHOD, LOG_FLAGS, METHOD_FRAGMENT);

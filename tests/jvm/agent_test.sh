@@ -63,6 +63,7 @@ iprof report --tsv "$pid" >live.tsv
 kill -KILL "$pid"
 exits 137 wait $!
 same "$(total live.tsv instructions method "$STEP") $(total $OUT/methods.tsv instructions method "$STEP")" "$STEP_INSTRUCTIONS $STEP_INSTRUCTIONS"
+same "$(calls 'guests.Lives.main(java.lang.String[])' 'guests.Lives.overridable()')" 5
 
 # Beside agents that retransform, or that rewrite after us
 printf 'Premain-Class: guests.Lives\nCan-Retransform-Classes: true\n' >manifest

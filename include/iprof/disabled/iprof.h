@@ -35,6 +35,7 @@ IPROF_API void iprof_method_set_name(iprof_method_id method, const char *name) {
 IPROF_API void iprof_method_set_source(iprof_method_id method, const char *file) {}
 IPROF_API void iprof_method_set_bytecode_size(iprof_method_id method, uint32_t size_bytes) {}
 IPROF_API void iprof_method_set_fragment(iprof_method_id method) {}
+IPROF_API void iprof_method_set_helper(iprof_method_id method) {}
 IPROF_API void iprof_method_set_tags(iprof_method_id method, const char *tags) {}
 IPROF_API void iprof_method_set_file_address(iprof_method_id method, uint64_t address) {}
 IPROF_API void iprof_method_retire(iprof_method_id method) {}

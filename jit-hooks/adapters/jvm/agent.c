@@ -15,6 +15,7 @@
 
 enum {
     OLDEST_JAVA = 17,
+    LAST_JAVA_WITH_FIELD_TO_BORROW = 18,
     FIRST_JAVA_WITH_VIRTUAL_THREADS = 21
 };
 
@@ -108,11 +109,29 @@ JNIEXPORT void JNICALL Java_java_lang_IprofHooks_registerNatives(JNIEnv *jni, jc
     }
 }
 
+/* 0 on failure. */
+static uint64_t offset_of_field(JNIEnv *jni, const struct member_reference *field)
+{
+    jclass unsafe = (*jni)->FindClass(jni, UNSAFE),
+           owner = unsafe ? (*jni)->FindClass(jni, field->owner) : NULL;
+    jfieldID instance = owner ? (*jni)->GetStaticFieldID(jni, unsafe, "theUnsafe", "L" UNSAFE ";") : NULL;
+    jmethodID method = instance ? (*jni)->GetMethodID(jni, unsafe, "objectFieldOffset",
+                                                      "(Ljava/lang/Class;Ljava/lang/String;)J")
+                                : NULL;
+    jstring name = method ? (*jni)->NewStringUTF(jni, field->name) : NULL;
+    jlong offset = name ? (*jni)->CallLongMethod(jni, (*jni)->GetStaticObjectField(jni, unsafe, instance),
+                                                 method, owner, name)
+                        : 0;
+
+    return (*jni)->ExceptionCheck(jni) ? 0 : (uint64_t)offset;
+}
+
 static jclass define_hooks(JNIEnv *jni)
 {
     struct sink file = SINK_IN_MEMORY;
-    struct hooks_options options = {(uintptr_t)agent.spare, agent.has_virtual_threads};
-    bool ok = hooks_write_class(&file, &options) &&
+    struct hooks_options options = {offset_of_field(jni, agent.shift_field), (uintptr_t)agent.spare,
+                                    agent.has_virtual_threads};
+    bool ok = options.shift_offset && hooks_write_class(&file, &options) &&
               (*jni)->DefineClass(jni, HOOKS_CLASS, NULL, (jbyte *)file.bytes, (jsize)file.size);
     jclass hooks = ok ? (*jni)->FindClass(jni, HOOKS_CLASS) : NULL; /* This initialises it. */
 
@@ -138,7 +157,8 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 static bool add_capabilities(jvmtiEnv *jvmti)
 {
     jvmtiCapabilities wanted = {.can_generate_all_class_hook_events = true,
-                                .can_generate_early_class_hook_events = true,
+                                .can_generate_early_class_hook_events =
+                                    agent.shift_field == &added_shift_field,
                                 .can_generate_early_vmstart = true,
                                 .can_retransform_classes = true,
                                 .can_tag_objects = true};
@@ -226,6 +246,8 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
         return JNI_OK;
     }
     agent.has_virtual_threads = java_version(agent.jvmti) >= FIRST_JAVA_WITH_VIRTUAL_THREADS;
+    agent.shift_field = java_version(agent.jvmti) <= LAST_JAVA_WITH_FIELD_TO_BORROW ? &borrowed_shift_field
+                                                                                    : &added_shift_field;
     if (start_profile() && !(add_capabilities(agent.jvmti) && subscribe(agent.jvmti)))
         agent_say("this JVM lacks parts of JVMTI that HotSpot has, so nothing is counted");
     return JNI_OK;

@@ -10,6 +10,7 @@
 struct jvm_agent {
     jvmtiEnv *jvmti;
     uint64_t *spare; /* The shard that threads' shifts are measured from. */
+    const struct member_reference *shift_field;
     bool has_virtual_threads, tracks_calls;
     _Atomic(jclass) hooks; /* NULL until the JVM is ready for rewritten code. */
 };

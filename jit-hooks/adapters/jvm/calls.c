@@ -5,6 +5,7 @@ struct call_group {
     struct call_group *next;
     struct java_type *owner;    /* The class that they name. */
     struct java_method *method; /* Once it is found. */
+    iprof_method_id stand_in;   /* For that method, if it may yet be overridden. */
     uint64_t signature;
     bool dispatches;
     ARRAY(struct call_place {
@@ -14,8 +15,6 @@ struct call_group {
     places;
     char name[];
 };
-
-static struct call_group *overridable;
 
 static struct call_group *new_group(struct member_reference callee, bool dispatches)
 {
@@ -63,13 +62,18 @@ void calls_collect(call_table *table, const struct method_graph *graph)
     }
 }
 
-/* Frees the group. */
-static void link_to(struct call_group *group, iprof_helper_id callee)
+static void link_places(struct call_group *group, iprof_helper_id callee)
 {
     array_each (place, &group->places)
         if (callee)
             iprof_block_always_calls(place->block, place->at, callee);
     array_free(&group->places);
+}
+
+/* Frees the group. */
+static void link_to(struct call_group *group, iprof_helper_id callee)
+{
+    link_places(group, callee);
     free(group);
 }
 
@@ -89,6 +93,14 @@ static void push_group(struct call_group **list, struct call_group *group)
     *list = group;
 }
 
+/* The stand-in has the method's name, and so is one row with it, until an override turns it into a helper. */
+static void link_to_stand_in(struct call_group *group)
+{
+    group->stand_in = iprof_method_register(group->method->name);
+    link_places(group, group->stand_in);
+    push_group(&group->method->virtual_calls, group);
+}
+
 static void link_found(struct call_group *group)
 {
     uint16_t class_access = group->owner->newest->access;
@@ -97,8 +109,9 @@ static void link_found(struct call_group *group)
 
     if (group->method->id && is_fixed)
         link_to(group, group->method->id);
-    else if (group->method->id && !(class_access & ACC_INTERFACE))
-        push_group(&overridable, group);
+    else if (group->method->name && group->method->id && !group->method->overridden &&
+             !(class_access & ACC_INTERFACE) && !agent.tracks_calls)
+        link_to_stand_in(group);
     else
         link_to_helper(group); /* A lambda may implement an interface, and its class is hidden from us. */
 }
@@ -146,36 +159,54 @@ static struct call_group *pop_group(struct call_group **list)
     return group;
 }
 
-void calls_on_definition(struct java_type *type)
+static void note_override(struct java_method *method)
 {
-    for (struct call_group *group; (group = pop_group(&type->waiting));)
-        resolve(group);
+    method->overridden = true;
+    for (struct call_group *group; (group = pop_group(&method->virtual_calls)); free(group)) {
+        iprof_method_set_name(group->stand_in, group->name);
+        iprof_method_set_helper(group->stand_in);
+    }
 }
 
-static void mark_overridden(struct java_type *super, uint64_t signature)
+/* The JVM shows us a class before its superclass, so this goes as far up as it can, and the rest waits. */
+static void find_overrides(struct class_definition *subclass, struct java_type *first)
 {
-    type_each_ancestor (type, super) {
-        for (struct class_definition *definition = type->newest; definition; definition = definition->older) {
-            struct java_method *method =
-                definition->counted ? types_find_method(definition, signature) : NULL;
+    type_each_ancestor (type, first) {
+        if (!type->newest) {
+            subclass->next_waiting = type->waiting_subclasses;
+            type->waiting_subclasses = subclass;
+            return;
+        }
+        for (struct class_definition *super = type->newest; super; super = super->older) {
+            for (uint32_t i = 0; i < subclass->method_count; i++) {
+                struct java_method *method = types_find_method(super, subclass->methods[i].signature);
 
-            if (method)
-                method->overridden = true;
+                if (method)
+                    note_override(method);
+            }
         }
     }
 }
 
-void calls_finish(void)
+/* A class that is defined again may have the subclasses that it had. */
+static void inherit_overrides(struct class_definition *definition)
 {
-    array_each (type, &all_types)
-        for (struct class_definition *definition = (*type)->newest; definition;
-             definition = definition->older)
-            for (uint32_t i = 0; i < definition->method_count; i++)
-                mark_overridden(definition->super, definition->methods[i].signature);
-    for (struct call_group *group; (group = pop_group(&overridable));) {
-        if (group->method->overridden)
-            link_to_helper(group);
-        else
-            link_to(group, group->method->id);
+    for (uint32_t i = 0; definition->older && i < definition->method_count; i++) {
+        const struct java_method *before =
+            types_find_method(definition->older, definition->methods[i].signature);
+
+        definition->methods[i].overridden = before && before->overridden;
     }
+}
+
+void calls_on_definition(struct java_type *type)
+{
+    inherit_overrides(type->newest);
+    find_overrides(type->newest, type->newest->super);
+    for (struct class_definition *subclass; (subclass = type->waiting_subclasses);) {
+        type->waiting_subclasses = subclass->next_waiting;
+        find_overrides(subclass, type);
+    }
+    for (struct call_group *group; (group = pop_group(&type->waiting));)
+        resolve(group);
 }

@@ -16,10 +16,8 @@ void calls_collect(call_table *table, const struct method_graph *graph);
 /* Frees the table. Its calls are linked as soon as they can be, or with `keep` false never. */
 void calls_submit(call_table *table, bool keep);
 
-/* Links the calls that were waiting for a type. */
+/* For a type's newest definition: links the calls that were waiting for it, and unlinks those that it
+ * overrides. */
 void calls_on_definition(struct java_type *type);
-
-/* Links those that could have reached an override, now that no more will be loaded. */
-void calls_finish(void);
 
 #endif

@@ -102,6 +102,8 @@ static void instrument_methods(struct class_job *job)
 
         if (problem || (problem = instrument_method(job, method, name.bytes)))
             list_as_uncounted(name.bytes, problem);
+        else if (!(method->access & (ACC_STATIC | ACC_PRIVATE | ACC_FINAL)))
+            job->definition->methods[method - job->file.methods.at].name = strdup(name.bytes);
     }
     sink_finish(&name);
 }
@@ -130,7 +132,8 @@ static void abandon_class(struct class_job *job)
 static bool transform(struct class_job *job, bool wanted, jweak loader, struct sink *out)
 {
     struct java_type *type = types_find(job->file.name);
-    bool is_thread = !loader && strcmp(job->file.name, THREAD_CLASS) == 0;
+    bool is_thread =
+        !loader && agent.shift_field == &added_shift_field && strcmp(job->file.name, THREAD_CLASS) == 0;
 
     job->definition = type ? types_new_definition(&job->file) : NULL;
     if (!job->definition)
@@ -148,8 +151,8 @@ static bool transform(struct class_job *job, bool wanted, jweak loader, struct s
         abandon_class(job);
     job->definition->older = type->newest;
     type->newest = job->definition;
-    calls_submit(&job->calls, changed);
     calls_on_definition(type);
+    calls_submit(&job->calls, changed);
     return changed;
 }
 
@@ -203,38 +206,66 @@ void JNICALL classes_on_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, job
     class_free(&job.file);
 }
 
+/* The JVM may have loaded it without showing us. Calls to it then go to helpers, whatever methods it has. */
+static void define_as_uncounted(jclass class)
+{
+    char *name = agent_class_name(class);
+
+    pthread_mutex_lock(&types_lock);
+
+    struct java_type *type = name ? types_find(name) : NULL;
+
+    if (type && !type->newest &&
+        (type->newest = types_new_definition(&(struct class_file){.super_name = ""})))
+        calls_on_definition(type);
+    pthread_mutex_unlock(&types_lock);
+    agent_deallocate(name);
+}
+
+static bool is_modifiable(jclass class)
+{
+    jboolean modifiable = false;
+
+    (*agent.jvmti)->IsModifiableClass(agent.jvmti, class, &modifiable);
+    return modifiable;
+}
+
 static bool needs_catching_up(JNIEnv *jni, jclass class)
 {
-    jvmtiEnv *jvmti = agent.jvmti;
     char *name = agent_class_name(class);
-    jboolean is_modifiable = false;
     jobject loader = NULL;
 
-    (*jvmti)->IsModifiableClass(jvmti, class, &is_modifiable);
-    (*jvmti)->GetClassLoader(jvmti, class, &loader);
+    (*agent.jvmti)->GetClassLoader(agent.jvmti, class, &loader);
 
     bool wanted =
         name && !strchr(name, '.') && selection_wants(jni, loader, name); /* Hidden ones have a dot. */
 
-    if (wanted && !is_modifiable)
+    if (wanted && !is_modifiable(class))
         list_class_as_uncounted(name, "cannot be changed");
     agent_deallocate(name);
     (*jni)->DeleteLocalRef(jni, loader);
-    return wanted && is_modifiable;
+    return wanted && is_modifiable(class);
 }
 
+/* If any of them is wanted we read them all, since the others may override its methods. */
 void classes_catch_up(JNIEnv *jni)
 {
     jvmtiEnv *jvmti = agent.jvmti;
     jclass *classes;
     jint count, kept = 0;
+    bool any_wanted = false;
 
     if (!agent_need(!(*jvmti)->GetLoadedClasses(jvmti, &count, &classes)))
         return;
     (*jni)->EnsureLocalCapacity(jni, count + 2);
     for (jint i = 0; i < count; i++)
-        if (needs_catching_up(jni, classes[i]))
+        any_wanted |= needs_catching_up(jni, classes[i]);
+    for (jint i = 0; i < count; i++) {
+        if (any_wanted && is_modifiable(classes[i]))
             classes[kept++] = classes[i];
+        else
+            define_as_uncounted(classes[i]);
+    }
     if (kept && (*jvmti)->RetransformClasses(jvmti, kept, classes))
         iprof_mark_inexact("the JVM refused to have the classes that it started with rewritten");
     agent_deallocate(classes);

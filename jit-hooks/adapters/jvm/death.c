@@ -2,8 +2,8 @@
  * When the JVM ends, threads may be in the middle of counted methods, whose flow then does not add up. So we
  * stop every thread, count an exit for each of its frames, and write the profile before they go on.
  */
-#include "jit-hooks/adapters/jvm/calls.h"
 #include "jit-hooks/adapters/jvm/threads.h"
+#include "jit-hooks/adapters/jvm/types.h"
 #include "jit-hooks/adapters/jvm/virtual_threads.h"
 
 #include <unistd.h>
@@ -197,9 +197,6 @@ static uint32_t stop_threads(struct final_walk *walk)
 static void write_profile(struct final_walk *walk)
 {
     exits_take_missed(walk->jni);
-    pthread_mutex_lock(&types_lock);
-    calls_finish();
-    pthread_mutex_unlock(&types_lock);
     if (!classes_any_counted())
         agent_say("no class was counted; the JDK's own are counted only if a pattern to include names them");
     iprof_plan_set_at_rest(walk->at_rest);

@@ -118,6 +118,9 @@ void exits_take_missed(JNIEnv *jni)
 
     drain_ring(jni, ring,
                (uint32_t)(*jni)->GetStaticIntField(jni, agent.hooks, hooks_field(jni, HOOK_MISSED_COUNT)));
+    if ((*jni)->GetStaticIntField(jni, agent.hooks, hooks_field(jni, HOOK_MISSED_CLASHED)))
+        iprof_mark_inexact(
+            "two threads overflowed their stacks at the same instant, and an exit may be missing");
     (*jni)->DeleteLocalRef(jni, ring);
     atomic_flag_clear(&busy);
 }

@@ -24,7 +24,7 @@ static bool find_fields(JNIEnv *jni)
     if (!shift_field) {
         name_field =
             agent_find_field(jni, (struct member_reference){THREAD_CLASS, "name", "Ljava/lang/String;"});
-        shift_field = name_field ? agent_find_field(jni, jvm_hooks[HOOK_SHIFT]) : NULL;
+        shift_field = name_field ? agent_find_field(jni, *agent.shift_field) : NULL;
     }
     return shift_field;
 }

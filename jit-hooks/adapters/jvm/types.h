@@ -29,13 +29,16 @@ struct java_method {
     uint64_t signature; /* From types_signature(). */
     uint16_t access;
     bool overridden;
-    iprof_method_id id; /* 0 if it is not counted. */
+    struct call_group *virtual_calls; /* Those that are taken to reach it, until it is overridden. */
+    iprof_method_id id;               /* 0 if it is not counted. */
     struct method_map *map;
+    char *name; /* If it is counted, and an override could take its place. */
 };
 
 /* One class file. A name has several if loaders differ, or if a class is redefined. */
 struct class_definition {
     struct class_definition *older;
+    struct class_definition *next_waiting;
     struct java_type *super; /* NULL for Object. */
     jweak loader;            /* Of a counted class; NULL for the JVM's own loader. */
     uint16_t access;
@@ -45,8 +48,9 @@ struct class_definition {
 };
 
 struct java_type {
-    struct class_definition *newest; /* NULL until it is loaded. */
-    struct call_group *waiting;      /* Calls that cannot be linked before it is. */
+    struct class_definition *newest;             /* NULL until it is loaded. */
+    struct call_group *waiting;                  /* Calls that cannot be linked before it is. */
+    struct class_definition *waiting_subclasses; /* Whose overrides cannot be found before it is. */
     char name[];
 };
 

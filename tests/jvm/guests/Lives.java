@@ -15,6 +15,8 @@ public class Lives {
         return n % 2 == 0 ? n / 2 : 3 * n + 1;
     }
 
+    void overridable() {}
+
     static void steps() {
         for (int i = 0; i < 1000; i++)
             step(i);
@@ -46,6 +48,8 @@ public class Lives {
         }
         case "spawn" -> System.exit(new ProcessBuilder(arguments[1], "-cp", "classes", "guests.Lives", "end").start().waitFor());
         case "wait" -> {
+            for (int i = 0; i < 5; i++)
+                new Lives().overridable();
             System.out.println(ProcessHandle.current().pid());
             Thread.sleep(100_000);
         }

@@ -35,6 +35,7 @@ enum access_flag {
     ACC_FINAL = 0x10,
     ACC_SYNCHRONIZED = 0x20,
     ACC_BRIDGE = 0x40,
+    ACC_VOLATILE = 0x40,
     ACC_TRANSIENT = 0x80,
     ACC_NATIVE = 0x100,
     ACC_INTERFACE = 0x200,

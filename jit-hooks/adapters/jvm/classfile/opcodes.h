@@ -38,6 +38,7 @@ enum jvm_opcode {
     OP_I2C = 146,
     OP_LCMP = 148,
     OP_IFNE = 154,
+    OP_IF_ACMPEQ = 165,
     OP_GOTO = 167,
     OP_JSR = 168,
     OP_RET = 169,

@@ -54,6 +54,31 @@ static void note_missed(struct method_writer *writer, iprof_block_id counter)
     asm_op(out, OP_IASTORE);
 }
 
+/*
+ * Notes the site, and any counter. The second overflow is on the stack, and stays there. No lock can be had
+ * without a call, so that object serves to find out whether another thread wrote to the ring meanwhile.
+ */
+static void note_exit(struct method_writer *writer, iprof_block_id counter, uint32_t frame, bool before_super)
+{
+    struct jvm_assembler *out = &writer->out;
+
+    asm_op(out, OP_DUP);
+    asm_member(out, OP_PUTSTATIC, jvm_hooks[HOOK_MISSED_BY]);
+    note_missed(writer, 0);
+    if (counter)
+        note_missed(writer, counter);
+    asm_op(out, OP_DUP);
+    asm_member(out, OP_GETSTATIC, jvm_hooks[HOOK_MISSED_BY]);
+
+    uint32_t branch = writer_offset(writer);
+
+    asm_op_u2(out, OP_IF_ACMPEQ, 0);
+    asm_integer(out, 1);
+    asm_member(out, OP_PUTSTATIC, jvm_hooks[HOOK_MISSED_CLASHED]);
+    patch_number(&out->code, branch + 1, 2, writer_offset(writer) - branch);
+    writer_handler_frame(writer, frame, before_super, true);
+}
+
 void writer_add_catch_all(struct method_writer *writer, bool before_super)
 {
     if (!writer->site_ranges[before_super].count)
@@ -72,7 +97,7 @@ void writer_add_catch_all(struct method_writer *writer, bool before_super)
     asm_op(&writer->out, OP_ATHROW);
     begin_guard(writer, start, end);
     writer_handler_frame(writer, NONE, before_super, true);
-    note_missed(writer, 0);
+    note_exit(writer, 0, NONE, before_super);
     asm_local(&writer->out, OP_ALOAD, writer->exception_slot);
     asm_op(&writer->out, OP_ATHROW);
 }
@@ -87,7 +112,6 @@ static void resume_and_guard(struct method_writer *writer, uint32_t index, uint3
     writer_jump_operand(writer, writer_offset(writer) - 1, 2, index);
     begin_guard(writer, start, end);
     writer_handler_frame(writer, writer->code->instructions.at[index].frame, false, true);
-    asm_op(&writer->out, OP_POP);
 }
 
 /*
@@ -105,9 +129,9 @@ void writer_report_catch(struct method_writer *writer, uint32_t index, iprof_blo
     writer_call(writer, HOOK_CAUGHT);
     resume_and_guard(writer, index, start);
     start = writer_offset(writer);
-    note_missed(writer, 0);
-    if (counter)
-        note_missed(writer, counter);
+    note_exit(writer, counter, writer->code->instructions.at[index].frame, false);
+    asm_op(&writer->out, OP_POP);
     resume_and_guard(writer, index, start);
+    asm_op(&writer->out, OP_POP);
     asm_local(&writer->out, OP_ALOAD, writer->exception_slot);
 }

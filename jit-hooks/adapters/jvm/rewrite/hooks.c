@@ -3,8 +3,6 @@
 #include "jit-hooks/adapters/jvm/classfile/assembler.h"
 #include "jit-hooks/adapters/jvm/classfile/code.h"
 
-#define UNSAFE "jdk/internal/misc/Unsafe"
-
 enum {
     HOOK_MAX_STACK = 10,
     HOOK_MAX_LOCALS = 3,
@@ -23,10 +21,16 @@ const struct member_reference jvm_hooks[HOOK_TOTAL] = {
     [HOOK_RETURN] = {HOOKS_CLASS, "returning", "(I)V"},
     [HOOK_MISSED] = {HOOKS_CLASS, "missed", "[I"},
     [HOOK_MISSED_COUNT] = {HOOKS_CLASS, "missedCount", "I"},
-    [HOOK_SHIFT] = {THREAD_CLASS, "iprofShift", "J"},
+    [HOOK_MISSED_BY] = {HOOKS_CLASS, "missedBy", "Ljava/lang/Throwable;"},
+    [HOOK_MISSED_CLASHED] = {HOOKS_CLASS, "missedClashed", "I"},
 };
 
+const struct member_reference added_shift_field = {THREAD_CLASS, "iprofShift", "J"};
+const struct member_reference borrowed_shift_field = {THREAD_CLASS, "stackSize", "J"};
+
 static const struct member_reference unsafe_field = {HOOKS_CLASS, "UNSAFE", "L" UNSAFE ";"};
+
+static const struct member_reference get_long = {UNSAFE, "getLong", "(Ljava/lang/Object;J)J"};
 
 static void declare(struct class_file *class, struct member_reference member, uint16_t access,
                     uint16_t attribute_count)
@@ -85,10 +89,12 @@ static void push_thread(struct jvm_assembler *body, bool carrier)
                                          "()L" THREAD_CLASS ";"});
 }
 
-static void push_shift(struct jvm_assembler *body, bool carrier)
+static void push_shift(struct jvm_assembler *body, const struct hooks_options *options, bool carrier)
 {
+    asm_member(body, OP_GETSTATIC, unsafe_field);
     push_thread(body, carrier);
-    asm_member(body, OP_GETFIELD, jvm_hooks[HOOK_SHIFT]);
+    asm_op_u2(body, OP_LDC2_W, class_add_long(body->class, options->shift_offset));
+    asm_member(body, OP_INVOKEVIRTUAL, get_long);
 }
 
 /* Takes an address from the stack, and pushes what Unsafe.putLong() needs to store the same value there
@@ -101,8 +107,7 @@ static void begin_add(struct jvm_assembler *body)
         asm_op(body, OP_ACONST_NULL);
         asm_local(body, OP_LLOAD, 1);
     }
-    asm_member(body, OP_INVOKEVIRTUAL,
-               (struct member_reference){UNSAFE, "getLong", "(Ljava/lang/Object;J)J"});
+    asm_member(body, OP_INVOKEVIRTUAL, get_long);
 }
 
 static void end_add(struct jvm_assembler *body)
@@ -115,7 +120,7 @@ static void end_add(struct jvm_assembler *body)
 /* *(shift + (spare + 8 * counter)) += 1, so that the inner sum folds to a constant. */
 static void write_count(struct jvm_assembler *body, const struct hooks_options *options, bool carrier)
 {
-    push_shift(body, carrier);
+    push_shift(body, options, carrier);
     asm_op_u2(body, OP_LDC2_W, class_add_long(body->class, options->spare_address));
     asm_local(body, OP_ILOAD, 0);
     asm_op(body, OP_I2L);
@@ -130,7 +135,7 @@ static void write_count(struct jvm_assembler *body, const struct hooks_options *
 
 static void define_count_early(struct jvm_assembler *body, const struct hooks_options *options)
 {
-    push_shift(body, options->has_virtual_threads);
+    push_shift(body, options, options->has_virtual_threads);
     asm_op(body, OP_LCONST_0);
     asm_op(body, OP_LCMP);
 
@@ -150,7 +155,7 @@ static void define_count_early(struct jvm_assembler *body, const struct hooks_op
 /* The clock is counter 0. */
 static void define_add_to_clock(struct jvm_assembler *body, const struct hooks_options *options)
 {
-    push_shift(body, options->has_virtual_threads);
+    push_shift(body, options, options->has_virtual_threads);
     asm_op_u2(body, OP_LDC2_W, class_add_long(body->class, options->spare_address));
     asm_op(body, OP_LADD);
     begin_add(body);
@@ -176,7 +181,8 @@ static void add_members(struct jvm_assembler *body, const struct hooks_options *
 {
     declare(body->class, unsafe_field, ACC_PRIVATE | ACC_STATIC | ACC_FINAL, 0);
     declare(body->class, jvm_hooks[HOOK_MISSED], ACC_PUBLIC | ACC_STATIC | ACC_FINAL, 0);
-    declare(body->class, jvm_hooks[HOOK_MISSED_COUNT], ACC_PUBLIC | ACC_STATIC, 0);
+    for (enum jvm_hook field = HOOK_MISSED_COUNT; field < HOOK_TOTAL; field++)
+        declare(body->class, jvm_hooks[field], ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE, 0);
     for (enum jvm_hook hook = HOOK_REGISTER_NATIVES; hook <= HOOK_RETURN; hook++)
         declare(body->class, jvm_hooks[hook], ACC_PUBLIC | ACC_STATIC | ACC_NATIVE, 0);
     write_count(body, options, false);
@@ -201,7 +207,7 @@ bool hooks_write_class(struct sink *out, const struct hooks_options *options)
 void hooks_add_thread_field(struct class_file *thread_class)
 {
     array_each (field, &thread_class->fields)
-        if (strcmp(field->name, jvm_hooks[HOOK_SHIFT].name) == 0)
+        if (strcmp(field->name, added_shift_field.name) == 0)
             return;
-    declare(thread_class, jvm_hooks[HOOK_SHIFT], ACC_TRANSIENT | ACC_SYNTHETIC, 0);
+    declare(thread_class, added_shift_field, ACC_TRANSIENT | ACC_SYNTHETIC, 0);
 }

@@ -6,6 +6,7 @@
 
 /* In java.lang, which every class loader and every module can see. */
 #define HOOKS_CLASS "java/lang/IprofHooks"
+#define UNSAFE "jdk/internal/misc/Unsafe"
 #define THREAD_CLASS "java/lang/Thread"
 
 enum jvm_hook {
@@ -29,9 +30,8 @@ enum jvm_hook {
      */
     HOOK_MISSED,
     HOOK_MISSED_COUNT,
-    /* Of each thread: how far its shard is from the spare one. So 0, as at first, is safe to count through.
-     */
-    HOOK_SHIFT,
+    HOOK_MISSED_BY, /* These two show whether two threads have written to it at once. */
+    HOOK_MISSED_CLASHED,
     HOOK_TOTAL
 };
 
@@ -41,7 +41,15 @@ enum {
 
 extern const struct member_reference jvm_hooks[HOOK_TOTAL];
 
+/*
+ * The field of each thread that says how far its shard is from the spare one. So 0, as at first, is safe to
+ * count through. Adding one costs the JVM its archive of shared classes. Up to Java 18, Thread has one that
+ * is not read once it has started.
+ */
+extern const struct member_reference added_shift_field, borrowed_shift_field;
+
 struct hooks_options {
+    uint64_t shift_offset; /* Of that field, for Unsafe, since it may be private. */
     uint64_t spare_address;
     bool has_virtual_threads;
 };
