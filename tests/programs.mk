@@ -101,7 +101,6 @@ $(GUESTS)/%/enough-pg: $(ENOUGH)
 $(GUESTS)/oracle.so: tests/qemu/oracle.c $(QEMU_INTERFACE)
 	$(call step,CC) $(CC) $(SOURCE_FLAGS) -O2 -fPIC -fvisibility=hidden -shared $(filter %.c,$^) -o $@
 
-$(BUILD)/tests/qemu/decode_test: $(GUEST_ARCHIVE)
 
 # runtime and time
 

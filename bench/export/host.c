@@ -5,6 +5,7 @@
  *   detailed   the same, with lines, opcodes and calls to helpers, run by eight threads
  *   fragments  PARTS compilations of one block, as an emulator makes them
  *   exits      one block with PARTS exits, each followed by a call that the block always makes
+ *   calling    one block, which calls the method before and PARTS - 1 others at random
  *   wordy      one block, and a name that starts with the same PARTS bytes as every other
  */
 #include "tests/support/random.h"
@@ -94,6 +95,19 @@ static void add_exits(const char *name, uint32_t parts)
     }
 }
 
+static void add_calling(const char *name, uint32_t parts)
+{
+    static iprof_method_id first;
+    iprof_method_id method = iprof_method_register(name);
+    iprof_block_id block = iprof_block_register(method, some_size());
+
+    first = first ? first : method;
+    for (uint32_t i = 0; method != first && i < parts;
+         i++) /* Nothing is retired, so the ids are consecutive. */
+        iprof_block_always_calls(block, 0, i ? first + random_below(&form, method - first) : method - 1);
+    iprof_block_enter(block);
+}
+
 static void add_wordy(const char *name, uint32_t parts)
 {
     char *longer = malloc(parts + NAME_BYTES);
@@ -159,8 +173,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*add)(const char *, uint32_t);
-    } shapes[] = {{"plain", add_plain}, {"detailed", add_detailed}, {"fragments", add_fragments},
-                  {"exits", add_exits}, {"wordy", add_wordy},       {0}};
+    } shapes[] = {{"plain", add_plain},
+                  {"detailed", add_detailed},
+                  {"fragments", add_fragments},
+                  {"exits", add_exits},
+                  {"calling", add_calling},
+                  {"wordy", add_wordy},
+                  {0}};
     size_t shape = 0;
 
     while (argc == 5 && shapes[shape].name && strcmp(shapes[shape].name, argv[1]) != 0)

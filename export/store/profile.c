@@ -71,6 +71,7 @@ static void describe_run(struct profile *profile, const struct store_snapshot *s
     profile->whole = hash_bytes(&snapshot->adjustments.zeroings, sizeof(uint64_t), header->run) | 1;
     profile->flags |=
         (header->settings.time ? PROFILE_TIMED : 0) | (header->settings.calls ? PROFILE_STACKS : 0);
+    profile->flags |= header->first_generation ? PROFILE_MIDWAY : 0; /* A forked child. */
     note_losses(profile, snapshot);
     name_threads(profile, header->settings.atomic);
 }
@@ -97,6 +98,11 @@ bool snapshot_counts_profile(struct profile *profile, struct store_snapshot *sna
     return ok;
 }
 
+static bool leaves_out_counts(const struct period *period)
+{
+    return array_any(thread, &period->adjustment.threads, keyed_of_kind(thread, PLAIN_COUNTER).count);
+}
+
 bool snapshot_period_profile(struct profile *profile, struct store_snapshot *snapshot, enum period_kind kind,
                              struct thread_counts *counts_by_id, struct error *error)
 {
@@ -116,6 +122,8 @@ bool snapshot_period_profile(struct profile *profile, struct store_snapshot *sna
               raw_counts_add(&sum, &snapshot->now, !adjustments->paused);
 
     ok = ok ? snapshot_counts_profile(profile, snapshot, &sum, options, error) : fail_memory(error);
+    if (ok && leaves_out_counts(period))
+        profile->flags |= PROFILE_MIDWAY;
     raw_counts_clear(&sum);
     return ok;
 }

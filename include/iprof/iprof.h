@@ -125,7 +125,10 @@ IPROF_API void iprof_method_set_fragment(iprof_method_id method);
  */
 IPROF_API void iprof_method_set_helper(iprof_method_id method);
 
-/** Words for instruction filters to match, separated by spaces: "static synchronized". */
+/**
+ * Words for instruction filters to match, separated by spaces: "static synchronized". With "tail-calls",
+ * inclusive costs allow that a callee may take this method's place on the stack.
+ */
 IPROF_API void iprof_method_set_tags(iprof_method_id method, const char *tags);
 
 /** For a simulator: the function's address in its ELF file, which gprof needs. Not where it is loaded. */

@@ -73,31 +73,33 @@ static void add_interpreter(void)
     end();
 }
 
-/* jumper ends with a jump to the second block of target. */
-static void add_jumper(void)
-{
-    static const uint8_t jump[] = {0xeb, FUNCTION_BYTES + 4 - 2};
+struct jump {
+    iprof_isa isa;
+    uint32_t size;
+    uint8_t bytes[4];
+};
 
+/* jumper ends with a jump to the second block of target. */
+static void add_jumper(const struct jump *jump)
+{
     begin(JUMPER, 1, 1);
-    assert_true(array_append(&profile.code_bytes, jump, sizeof jump));
-    assert_true(
-        array_push(&profile.codes,
-                   (struct profile_code){profile.blocks.count - 1, IPROF_ISA_X86_64, 0, {0, sizeof jump}}));
+    assert_true(array_append(&profile.code_bytes, jump->bytes, jump->size));
+    assert_true(array_push(&profile.codes,
+                           (struct profile_code){profile.blocks.count - 1, jump->isa, 0, {0, jump->size}}));
     end();
     begin(TARGET, 1, 1);
     add_block(4, 20, 2);
     end();
 }
 
-static void bounds_allow_for_stubs_and_jumps(void **state)
+static void check_bounds(const struct jump *jump)
 {
     struct callgraph graph;
     struct error error;
 
-    (void)state;
     add_methods();
     add_interpreter();
-    add_jumper();
+    add_jumper(jump);
     begin(STUBS, 1, 1000);
     shape.flags = SHAPE_FRAGMENT;
     end();
@@ -112,6 +114,19 @@ static void bounds_allow_for_stubs_and_jumps(void **state)
     assert_int_equal(callgraph_bounds(&graph, JUMPER, 0).high, 1 + 41);
     callgraph_free(&graph);
     profile_free(&profile);
+}
+
+static void bounds_allow_for_stubs_and_jumps(void **state)
+{
+    enum {
+        DISTANCE = FUNCTION_BYTES + 4
+    };
+
+    (void)state;
+    check_bounds(&(struct jump){IPROF_ISA_X86_64, 2, {0xeb, DISTANCE - 2}});
+    check_bounds(&(struct jump){IPROF_ISA_AARCH64, 4, {DISTANCE / 4, 0, 0, 0x14}});
+    check_bounds(&(struct jump){IPROF_ISA_ARM, 4, {(DISTANCE - 8) / 4, 0, 0, 0xea}});
+    check_bounds(&(struct jump){IPROF_ISA_THUMB, 2, {(DISTANCE - 4) / 2, 0xe0}});
 }
 
 int main(void)

@@ -36,6 +36,7 @@ for closing in 'sleep 0' close-all; do
     contains "$(iprof top)" "$pid"
     finish
     contains "$(iprof report "$first" 2>&1)" "warm up"
+    contains "$(iprof report --inclusive --tsv "$second" | cells - estimated_columns)" instructions_inclusive_low
     same "$(work "$first") $(work "$second") $(work) $(work iprof-out)" "300 50000 50300 50300"
 done
 

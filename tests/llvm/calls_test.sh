@@ -59,3 +59,9 @@ for stacks in 0 1; do
         same "$(stacked_instructions)" "$(total $RUN/methods.tsv instructions)"
     done
 done
+
+# A callee that takes its caller's place is not in that one's lower bound.
+truth=$(inclusive even)
+IPROF=1 iprof-lli guest.bc
+iprof report --inclusive --tsv >bounds.tsv
+same "$(total bounds.tsv instructions_inclusive_low method even)" "$truth"

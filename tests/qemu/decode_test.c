@@ -1,7 +1,7 @@
 /* The adapters' small decoder, against Capstone on random instructions. */
 #include "tests/support/test.h"
 
-#include "jit-hooks/adapters/guest/decode.h"
+#include "export/base/decode.h"
 
 #include <capstone/capstone.h>
 #include <stdlib.h>
@@ -34,7 +34,7 @@ static void compare(csh capstone, iprof_isa isa, const cs_insn *insn, unsigned *
     static const char *const only_addresses[] = {"lea", "nop", "adr", NULL};
     static const char *const transfers[] = {"ld", "st", "push", "pop", "vld", "vst", "div", "idiv", NULL};
     struct control_effect ours =
-        decode(isa, &(struct guest_instruction){insn->address, insn->bytes, insn->size});
+        decode_control(isa, &(struct guest_instruction){insn->address, insn->bytes, insn->size});
     bool direct = ours.branch == BRANCH_CALL || ours.branch == BRANCH_JUMP;
     bool is_x86 = isa == IPROF_ISA_X86 || isa == IPROF_ISA_X86_64;
     bool memory = strchr(insn->op_str, '[') && (is_x86 || strstr(insn->op_str, ", ["));

@@ -107,6 +107,8 @@ bool callgraph_build_tree(struct callgraph *graph, const struct profile *profile
      */
     if (profile->flags & PROFILE_STACKS)
         graph->estimates = profile->flags & PROFILE_INCOMPLETE ? ~0U : ~(1U << MEASURE_INSTRUCTIONS);
+    else if (profile->flags & PROFILE_MIDWAY) /* A method that was active already may have had any caller. */
+        graph->estimates = ~0U;
     if (arcs_find(graph, profile, error) && find_tree(graph, profile, totals))
         return true;
     callgraph_free(graph);

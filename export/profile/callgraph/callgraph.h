@@ -64,7 +64,8 @@ void callgraph_free(struct callgraph *graph);
 /* The index of the arc, or NONE. */
 uint32_t callgraph_find_arc(const struct callgraph *graph, uint32_t caller, uint32_t callee);
 
-/* Whether this measure's inclusive costs were shared out among recorded stacks, and so are estimates. */
+/* Whether this measure's inclusive costs are estimates: shared out among recorded stacks, or bounded by only
+ * some calls. */
 static inline bool callgraph_is_estimate(const struct callgraph *graph, uint32_t measure)
 {
     return measure < BLOCK_MEASURES && (graph->estimates >> measure & 1);

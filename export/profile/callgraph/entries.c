@@ -193,6 +193,13 @@ static void mark_the_rest(const struct entry_finder *finder, const struct totals
     }
 }
 
+static void mark_tail_callers(struct callgraph *graph, const struct profile *profile)
+{
+    for (uint32_t method = 0; method < profile->methods.count; method++)
+        graph->nodes[method].hands_over =
+            strstr(profile_text(profile, profile->methods.at[method].tags), "tail-calls");
+}
+
 bool entries_from_counts(struct callgraph *graph, const struct profile *profile, const struct totals *totals)
 {
     size_t methods = profile->methods.count + 1UL;
@@ -205,6 +212,7 @@ bool entries_from_counts(struct callgraph *graph, const struct profile *profile,
                                   .calls = calloc(profile->calls.count + 1UL, sizeof *finder.calls)};
     bool done = finder.unexplained && finder.figures && finder.listed && finder.calls;
 
+    mark_tail_callers(graph, profile);
     done = done && (!finder.emulated || emulation_mark(graph, profile));
     if (done) {
         count_unexplained(&finder, totals);

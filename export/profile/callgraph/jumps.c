@@ -2,10 +2,9 @@
  * An emulator records arrivals at a function's first byte. Assembly code also jumps into the middle of other
  * functions, as glibc's mempcpy() does into memcpy(). This finds such jumps in the machine code that ran.
  */
+#include "export/base/decode.h"
 #include "export/base/search.h"
 #include "export/profile/callgraph/steps.h"
-
-#include <iprof/emit.h>
 
 /* Where a shape's function begins. */
 struct function_start {
@@ -23,27 +22,12 @@ static int compare_starts(const void *left, const void *right)
     return a->module != b->module ? COMPARE(a->module, b->module) : COMPARE(a->address, b->address);
 }
 
-static int32_t last_word(const uint8_t *end)
+/* A bit for each length in bytes that a direct jump can have. */
+static unsigned jump_sizes(uint32_t isa)
 {
-    return (int32_t)((uint32_t)end[-1] << 24 | (uint32_t)end[-2] << 16 | (uint32_t)end[-3] << 8 | end[-4]);
-}
-
-/*
- * How far from its end the code's last instruction jumps, or 0. On x86 the end of another instruction can
- * look like a jump. If that finds a block, the false arc only widens the bounds.
- */
-static int64_t jump_distance(const struct profile *profile, const struct profile_code *code)
-{
-    const uint8_t *end = profile->code_bytes.at + code->bytes.first + code->bytes.count;
-    uint32_t size = code->bytes.count;
-
-    if (code->isa == IPROF_ISA_AARCH64)
-        return size >= 4 && end[-1] >> 2 == 5 ? (int32_t)((uint32_t)last_word(end) << 6) / 16 - 4 : 0;
-    if (code->isa != IPROF_ISA_X86_64 && code->isa != IPROF_ISA_X86)
-        return 0;
-    if ((size >= 5 && end[-5] == 0xe9) || (size >= 6 && end[-6] == 0x0f && end[-5] >> 4 == 8))
-        return last_word(end);
-    return size >= 2 && (end[-2] == 0xeb || end[-2] >> 4 == 7) ? (int8_t)end[-1] : 0;
+    if (isa == IPROF_ISA_X86_64 || isa == IPROF_ISA_X86)
+        return 1U << 2 | 1U << 5 | 1U << 6;
+    return isa == IPROF_ISA_THUMB ? 1U << 2 | 1U << 4 : 1U << 4;
 }
 
 /* The method that ran a block at this place, other than at its own start; or NONE. */
@@ -66,21 +50,39 @@ static uint32_t method_around(const struct profile *profile, const function_star
                                                                                                : NONE;
 }
 
+/*
+ * Takes the code's last `size` bytes for an instruction. The end of a longer one can look like a jump. If
+ * that finds a block, the false arc only widens the bounds.
+ */
 static bool add_jump(struct callgraph *graph, const struct profile *profile, const function_starts *starts,
-                     const struct profile_code *code)
+                     const struct profile_code *code, uint32_t size)
 {
-    uint32_t from = profile_block_method(profile, code->block);
+    uint32_t from = profile_block_method(profile, code->block), before = code->bytes.count - size;
     const struct profile_method *method = &profile->methods.at[from];
-    int64_t distance = jump_distance(profile, code);
-    uint64_t target = method->file_address + (uint64_t)code->offset + code->bytes.count + (uint64_t)distance;
+    struct guest_instruction last = {method->file_address + (uint64_t)code->offset + before,
+                                     profile->code_bytes.at + code->bytes.first + before, size};
+    struct control_effect effect = decode_control(code->isa, &last);
 
-    if (!distance || !method->file_address || !profile->blocks.at[code->block].runs)
+    if (effect.branch != BRANCH_JUMP || !method->file_address)
         return true;
 
-    uint32_t to = method_around(profile, starts, (struct function_start){method->module, target, 0});
+    uint32_t to = method_around(profile, starts, (struct function_start){method->module, effect.target, 0});
 
     return to == NONE || to == from || emulation_is_stub(profile, from) || emulation_is_stub(profile, to) ||
            array_push(&graph->arcs, (struct callgraph_arc){from, to, 0});
+}
+
+static bool add_jumps(struct callgraph *graph, const struct profile *profile, const function_starts *starts,
+                      const struct profile_code *code)
+{
+    for (unsigned sizes = profile->blocks.at[code->block].runs ? jump_sizes(code->isa) : 0; sizes;
+         sizes &= sizes - 1) {
+        uint32_t size = (uint32_t)__builtin_ctz(sizes);
+
+        if (size <= code->bytes.count && !add_jump(graph, profile, starts, code, size))
+            return false;
+    }
+    return true;
 }
 
 bool jumps_add_arcs(struct callgraph *graph, const struct profile *profile)
@@ -95,7 +97,7 @@ bool jumps_add_arcs(struct callgraph *graph, const struct profile *profile)
     }
     array_sort(&starts, compare_starts);
     array_each (code, &profile->codes)
-        done = done && add_jump(graph, profile, &starts, code);
+        done = done && add_jumps(graph, profile, &starts, code);
     array_free(&starts);
     return done;
 }

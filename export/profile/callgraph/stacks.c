@@ -317,7 +317,7 @@ bool stacks_build(struct stacks *stacks, const struct profile *profile, const st
         .methods = calloc(profile->methods.count + 1, sizeof *builder.methods),
     };
 
-    *stacks = (struct stacks){.estimate = recorded && callgraph_is_estimate(graph, measure)};
+    *stacks = (struct stacks){.estimate = callgraph_is_estimate(graph, measure)};
     builder.out_of_memory = !builder.methods;
     if (!builder.out_of_memory)
         (recorded ? place_recorded : place_dominators)(&builder);

@@ -224,6 +224,7 @@ enum profile_flag {
     PROFILE_STACKS = 32,    /* IPROF_CALLS=1 in every run, so `frames` accounts for every instruction. */
     PROFILE_OUTERMOST_COSTS = 64, /* A call to a method that was active already has no recorded cost. */
     PROFILE_GUESSED_COSTS = 128,  /* The calls' costs were made up for a viewer, and are to be ignored. */
+    PROFILE_MIDWAY = 256,         /* Counting began or resumed while methods may have been active. */
 };
 
 struct profile {

@@ -160,7 +160,7 @@ static void place(struct block *block, struct guest_function *function, uint64_t
 
 static void describe_ending(struct block *block, const struct guest_piece *piece)
 {
-    struct control_effect ending = decode(piece->isa, &piece->instructions[piece->count - 1]);
+    struct control_effect ending = decode_control(piece->isa, &piece->instructions[piece->count - 1]);
     uint64_t next = block->address + block->size, target = ending.target - piece->bias;
     bool direct = ending.branch == BRANCH_CALL || ending.branch == BRANCH_JUMP;
     bool calls =

@@ -9,8 +9,8 @@
 #ifndef JIT_HOOKS_ADAPTERS_GUEST_BLOCKS_H
 #define JIT_HOOKS_ADAPTERS_GUEST_BLOCKS_H
 
+#include "export/base/decode.h"
 #include "export/base/lookup.h"
-#include "jit-hooks/adapters/guest/decode.h"
 #include "jit-hooks/adapters/guest/image.h"
 
 #include <pthread.h>

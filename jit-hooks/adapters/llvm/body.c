@@ -188,6 +188,8 @@ bool body_read(struct job *job, struct callee *callee, struct body *body)
     if (!read_pieces(job, body) || !body->blocks.at || !read_edges(body))
         return false;
     callee->entry = body->blocks.at[0].id;
+    if (array_any(piece, &body->pieces, piece->jump))
+        iprof_method_set_tags(callee->id, "tail-calls");
     if (job->options.counting == IPROF_LLVM_PLANNED || job->options.counting == IPROF_LLVM_PLANNED_BY_CALL)
         plan_counters(job, body);
     return true;

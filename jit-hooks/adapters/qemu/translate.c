@@ -75,7 +75,8 @@ static bool is_thumb(const struct translation *code)
         unconditional &= at->bytes[3] >> 4 == 0xe;
     }
 
-    bool arm = decode(IPROF_ISA_ARM, last).branch, thumb = decode(IPROF_ISA_THUMB, last).branch;
+    bool arm = decode_control(IPROF_ISA_ARM, last).branch,
+         thumb = decode_control(IPROF_ISA_THUMB, last).branch;
 
     if (arm && thumb)
         return disassembles_as_thumb(code);
@@ -107,7 +108,7 @@ static uint32_t end_of_block(const struct translation *code, uint32_t first, con
     uint32_t end = first + 1;
 
     while (end < code->count && code->instructions[end].address - piece->bias < function_end &&
-           decode(piece->isa, &code->instructions[end - 1]).hazard <= tolerated &&
+           decode_control(piece->isa, &code->instructions[end - 1]).hazard <= tolerated &&
            !may_be_deferred(code, end))
         end++;
     return end;

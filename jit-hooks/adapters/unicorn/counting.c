@@ -59,8 +59,9 @@ static uint32_t run_on(const struct engine *engine, const struct translation_blo
 {
     if (next < run->count && machine_pc(engine) == run->instructions[next].address)
         return next; /* A code hook saw the stop, and left the PC there. */
-    while (next + 1 < run->count && stop_deferred_until(run, next, false) +
-                                        (decode(run->isa, &run->instructions[next]).hazard == HAZARD_NONE))
+    while (next + 1 < run->count &&
+           stop_deferred_until(run, next, false) +
+               (decode_control(run->isa, &run->instructions[next]).hazard == HAZARD_NONE))
         next++;
     if (next + 1 >= run->count)
         return run->count;
@@ -106,7 +107,7 @@ static bool is_replay(const struct engine *engine, const struct translation_bloc
 
     return engine->machine->arch == UC_ARCH_X86 && run->count == 1 &&
            index_at(before, run->address) + 1 < before->count &&
-           decode(run->isa, run->instructions).branch == BRANCH_NONE;
+           decode_control(run->isa, run->instructions).branch == BRANCH_NONE;
 }
 
 __attribute__((noinline)) static void begin_slowly(struct engine *engine, uint64_t address, uint32_t size)

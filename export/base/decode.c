@@ -1,5 +1,5 @@
 /* Recognises branches, and instructions that may fault, from the encodings of x86, AArch64, ARM and Thumb. */
-#include "jit-hooks/adapters/guest/decode.h"
+#include "export/base/decode.h"
 
 #include "export/base/elf.h"
 
@@ -210,7 +210,7 @@ static struct control_effect decode_bytes(iprof_isa isa, const struct guest_inst
     }
 }
 
-struct control_effect decode(iprof_isa isa, const struct guest_instruction *instruction)
+struct control_effect decode_control(iprof_isa isa, const struct guest_instruction *instruction)
 {
     struct control_effect decoded = decode_bytes(isa, instruction);
 

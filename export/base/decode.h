@@ -1,9 +1,9 @@
 /*
- * The little that the adapters need to know about an instruction. Capstone is no help here: QEMU links its
- * own version, whose symbols would take the place of ours.
+ * The little that the emulators' adapters and the call graph need to know about an instruction. Capstone is
+ * no help here: QEMU links its own version, whose symbols would take the place of ours.
  */
-#ifndef JIT_HOOKS_ADAPTERS_GUEST_DECODE_H
-#define JIT_HOOKS_ADAPTERS_GUEST_DECODE_H
+#ifndef EXPORT_BASE_DECODE_H
+#define EXPORT_BASE_DECODE_H
 
 #include <iprof/emit.h>
 
@@ -38,7 +38,7 @@ struct guest_instruction {
     uint32_t size;
 };
 
-struct control_effect decode(iprof_isa isa, const struct guest_instruction *instruction);
+struct control_effect decode_control(iprof_isa isa, const struct guest_instruction *instruction);
 
 /* The size of a Thumb instruction, from its first two bytes. */
 static inline uint32_t decode_thumb_size(const uint8_t *bytes)
