@@ -198,7 +198,7 @@ static void write_profile(struct final_walk *walk)
 {
     exits_take_missed(walk->jni);
     if (!classes_any_counted())
-        agent_say("no class was counted; the JDK's own are counted only if a pattern to include names them");
+        agent_say("one JVM had no class to count; the JDK's own need a pattern that includes them");
     iprof_plan_set_at_rest(walk->at_rest);
     iprof_shutdown();
 }
