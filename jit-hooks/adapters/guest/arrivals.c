@@ -14,7 +14,7 @@ static struct call_site *add_site(struct guest *guest, struct block *from, const
 
     if (!site)
         return NULL;
-    *site = (struct call_site){to, from->sites, 0};
+    *site = (struct call_site){to, from->sites, 0, to->function->entries};
     for (const struct call_site *known = site->earlier; known; known = known->earlier)
         if (known->callee->function == to->function)
             site->id = known->id;

@@ -158,6 +158,15 @@ static void place(struct block *block, struct guest_function *function, uint64_t
     block->role = (uint8_t)role_of(function, file_address);
 }
 
+/* A function that a call revealed may have run as part of its neighbour. */
+static bool has_always_been_entry(struct image *image, uint64_t file_address)
+{
+    const struct guest_function *function = image_find(image, file_address).function;
+
+    return role_of(function, file_address) == ROLE_ENTRY && !function->open_ended &&
+           !function->generated_bytes;
+}
+
 static void describe_ending(struct block *block, const struct guest_piece *piece)
 {
     struct control_effect ending = decode_control(piece->isa, &piece->instructions[piece->count - 1]);
@@ -173,6 +182,7 @@ static void describe_ending(struct block *block, const struct guest_piece *piece
     block->branch = (uint8_t)ending.branch;
     block->target = ending.target;
     block->links = ending.links;
+    block->calls_entry = ending.branch == BRANCH_CALL && calls && has_always_been_entry(piece->image, target);
     block->stays = ending.branch == BRANCH_JUMP && is_within(piece, ending.target) && is_within(piece, next);
 }
 

@@ -26,7 +26,8 @@ enum block_role {
 struct call_site {
     const struct block *callee;
     struct call_site *earlier;
-    iprof_site_id id; /* 0 if arcs are off. */
+    iprof_site_id id;       /* 0 if arcs are off. */
+    iprof_block_id entries; /* The callee's function's. */
 };
 
 struct block {
@@ -39,6 +40,7 @@ struct block {
     _Atomic uint32_t names_seen;       /* The edition of a JIT's names that `renamed` is from. */
     atomic_bool handles_signals;
     bool links;       /* It ends in a call. */
+    bool calls_entry; /* It always ends in a call to the start of a named function. */
     bool stays;       /* It ends in a jump that, taken or not, enters no function. */
     bool awaits_name; /* It is on the list of anonymous blocks that a JIT may yet name. */
 
@@ -80,6 +82,11 @@ enum {
 struct guest_cpu {
     uint64_t *counters;
     struct block *last; /* Never NULL. */
+
+    /* An emulator that can only add inline records blocks in these two; see guest_catch_up(). */
+    struct block *calling; /* Has just ended in a call to an entry; or NULL. */
+    uint64_t returns;      /* Since `last`. */
+
     struct guest *guest;
     unsigned depth;
     struct block *interrupted[NESTED_INTERRUPTS]; /* A ring of what ran before each signal or interrupt. */
@@ -107,6 +114,16 @@ bool guest_leads_to(const struct block *from, const struct block *to);
 
 /* Retires every function, so that its counters can be used again. */
 void guest_free(struct guest *guest);
+
+/* Brings `last` up to date. Of a block that returned, it matters only that it did. */
+static inline void guest_catch_up(struct guest_cpu *cpu)
+{
+    struct block *before = cpu->returns ? &no_block : cpu->last;
+
+    cpu->last = cpu->calling ? cpu->calling : before;
+    cpu->calling = NULL;
+    cpu->returns = 0;
+}
 
 /* The CPU is back from a signal handler. */
 void guest_resume(struct guest_cpu *cpu);
@@ -143,7 +160,7 @@ static inline void guest_count_entry(struct guest_cpu *cpu, struct block *block)
     }
     if (site->id)
         cpu->counters[site->id]++;
-    cpu->counters[block->function->entries]++;
+    cpu->counters[site->entries]++;
     guest_count_inner(cpu, block);
 }
 

@@ -90,8 +90,8 @@ static void finish(void)
 }
 
 static const struct qemu_events system_events = {.translate = translate};
-static const struct qemu_events user_events = {translate,      inline_note_vcpu, vcpu_end,
-                                               syscalls_enter, syscalls_leave,   finish};
+static const struct qemu_events user_events = {
+    translate, inline_note_vcpu, vcpu_end, syscalls_enter, syscalls_leave, finish, inline_note_retranslation};
 
 static void lock_for_fork(void)
 {

@@ -137,16 +137,27 @@ void vcpu_take_back(uint64_t address);
  * take the block.
  */
 qemu_on_run vcpu_count_only;
+qemu_on_run vcpu_count_nothing; /* For a block that could not be registered. */
 qemu_on_run *vcpu_callback_for(const struct block *block, bool writable);
 
 /* ---- inline.c ---- */
 
 void inline_start(const struct qemu_info *info);
+
+/* In order, as a second thread starts: on its creator, on itself, on any thread, and on its creator again. */
 void inline_note_vcpu(unsigned index);
-void inline_note_shared_memory(void);
+void inline_note_first_block(void);
+void inline_note_retranslation(void);
+void inline_leave_syscall(bool failed);
+
+/* Whether a translation block at this address must have no inline adds. */
+bool inline_may_start_thread(uint64_t address);
 
 /* Has QEMU add to the block's counter, and do nothing else. False if it cannot. */
 bool inline_add_count(struct qemu_insn *insn, const struct block *block);
+
+/* The same for a block that must also record that it ran last, which works for returns and most calls. */
+bool inline_add_record(struct qemu_insn *insn, struct block *block);
 
 /* ---- mappings.c ---- */
 

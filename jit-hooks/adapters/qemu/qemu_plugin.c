@@ -155,7 +155,14 @@ void qemu_subscribe(qemu_id id, const struct qemu_events *wanted)
     register_callbacks();
 }
 
+static void after_reset(void)
+{
+    register_callbacks();
+    if (events.retranslated)
+        events.retranslated();
+}
+
 void qemu_retranslate(void)
 {
-    qemu_plugin_reset(plugin_id, register_callbacks, NULL);
+    qemu_plugin_reset(plugin_id, after_reset, NULL);
 }

@@ -61,6 +61,7 @@ struct qemu_events {
     void (*syscall_enter)(unsigned vcpu, int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS]);
     void (*syscall_leave)(unsigned vcpu, int64_t result);
     void (*exit)(void);
+    void (*retranslated)(void);
 };
 
 void qemu_subscribe(qemu_id id, const struct qemu_events *events);

@@ -18,7 +18,6 @@ enum effect {
     EFFECT_MAP,
     EFFECT_UNMAP,
     EFFECT_REMAP,
-    EFFECT_SHARE,
     EFFECT_SET_HANDLER,
     EFFECT_LEAVE_HANDLER,
     EFFECT_OPEN,
@@ -59,8 +58,6 @@ static enum effect effect_of(const char *name)
         {"mmap", EFFECT_MAP},
         {"mmap2", EFFECT_MAP},
         {"munmap", EFFECT_UNMAP},
-        {"shmat", EFFECT_SHARE},
-        {"ipc", EFFECT_SHARE},
         {"mremap", EFFECT_REMAP},
         {"sigaction", EFFECT_SET_HANDLER},
         {"rt_sigaction", EFFECT_SET_HANDLER},
@@ -78,7 +75,7 @@ static enum effect effect_of(const char *name)
     };
 
     if (plugin.isa == IPROF_ISA_X86 && strcmp(name, "mmap") == 0)
-        return EFFECT_SHARE; /* The old form, whose flags are in memory. */
+        return EFFECT_NONE; /* The old form, whose flags are in memory. */
     for (size_t i = 0; i < COUNT_OF(effects); i++)
         if (strcmp(name, effects[i].name) == 0)
             return effects[i].effect;
@@ -109,8 +106,6 @@ static void apply_before(const uint64_t *arguments)
 {
     switch (call.effect) {
     case EFFECT_MAP:
-        if (arguments[3] & MAP_SHARED)
-            call.effect = EFFECT_SHARE;
         if (arguments[3] & MAP_FIXED) /* Otherwise the address is only a hint. */
             mappings_forget(arguments[0], arguments[1]);
         break;
@@ -195,8 +190,7 @@ void syscalls_leave(unsigned vcpu, int64_t result)
         generated_note_open((int)result);
     if (call.effect == EFFECT_WRITE && result > 0)
         generated_note_use((int)call.arguments[0], false);
-    if (call.effect == EFFECT_SHARE)
-        inline_note_shared_memory();
+    inline_leave_syscall(result < 0);
     if (call.effect == EFFECT_LEAVE_HANDLER && cpu && result != -RESTART)
         vcpu_leave_handler();
     call.active = false;

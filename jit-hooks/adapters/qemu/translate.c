@@ -129,18 +129,22 @@ static bool needs_record(const struct block *block, bool goes_on)
     return !goes_on && !block->stays && (block->branch != BRANCH_RETURN || plugin.guest.arcs);
 }
 
-static void attach(struct qemu_insn *insn, struct block *block, bool goes_on, bool writable)
+static void attach(struct qemu_insn *insn, struct block *block, bool goes_on, bool writable, bool may_inline)
 {
     if (block->role != ROLE_INNER && syscalls_is_handler(block->address))
         block->handles_signals = true;
     if (writable)
         generated_note_block(block);
-    if (writable || plugin.stacks || needs_record(block, goes_on))
-        qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_callback_for(block, writable), QEMU_NO_REGISTERS,
-                                               block);
-    else if (!inline_add_count(insn, block))
-        qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_count_only, QEMU_NO_REGISTERS,
-                                               (void *)(uintptr_t)block->id);
+
+    bool is_plain = !writable && !plugin.stacks, only_counts = is_plain && !needs_record(block, goes_on);
+    bool only_records = is_plain && block->role == ROLE_INNER && !block->handles_signals && !faults_located();
+
+    if (may_inline &&
+        (only_counts ? inline_add_count(insn, block) : only_records && inline_add_record(insn, block)))
+        return;
+    qemu_plugin_register_vcpu_insn_exec_cb(
+        insn, only_counts ? vcpu_count_only : vcpu_callback_for(block, writable), QEMU_NO_REGISTERS,
+        only_counts ? (void *)(uintptr_t)block->id : block);
 }
 
 static void instrument(const struct translation *code, const struct code_origin *place)
@@ -148,6 +152,7 @@ static void instrument(const struct translation *code, const struct code_origin 
     struct guest_piece piece = {
         .image = place->image, .bias = place->bias, .isa = isa_of(code, place->image)};
     enum hazard tolerated = faults_expected() ? HAZARD_NONE : HAZARD_MEMORY;
+    bool may_inline = !inline_may_start_thread(code->instructions[0].address);
 
     for (uint32_t first = 0; first < code->count; first += piece.count) {
         struct image_range range = image_find(piece.image, code->instructions[first].address - piece.bias);
@@ -162,7 +167,9 @@ static void instrument(const struct translation *code, const struct code_origin 
                        piece.instructions[piece.count].address - piece.bias < range.end;
 
         if (block)
-            attach(insn, block, goes_on, place->writable);
+            attach(insn, block, goes_on, place->writable, may_inline);
+        else
+            qemu_plugin_register_vcpu_insn_exec_cb(insn, vcpu_count_nothing, QEMU_NO_REGISTERS, NULL);
     }
 }
 

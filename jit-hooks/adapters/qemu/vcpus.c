@@ -27,7 +27,7 @@ static struct vcpu new_vcpu(unsigned index)
 
     iprof_context *context = iprof_context_new(name);
 
-    return (struct vcpu){context, {iprof_context_base(context), &no_block, &plugin.guest, 0, {0}}};
+    return (struct vcpu){context, {iprof_context_base(context), &no_block, .guest = &plugin.guest}};
 }
 
 void vcpus_start(void)
@@ -56,6 +56,8 @@ struct guest_cpu *vcpu_enter(unsigned index)
 
     struct vcpu next = switch_vcpu(index);
 
+    if (index)
+        inline_note_first_block();
     if (!next.cpu.counters)
         next = new_vcpu(index);
     iprof_context_switch(next.context);
@@ -78,12 +80,15 @@ void vcpu_end(unsigned index)
 
 void vcpu_leave_handler(void)
 {
+    guest_catch_up(&current.cpu);
     guest_resume(&current.cpu);
     stacks_leave_handler(&current.stack);
 }
 
 bool vcpu_is_calling(uint64_t address)
 {
+    guest_catch_up(&current.cpu);
+
     const struct block *last = current.cpu.last;
 
     return last && last->links && last->branch == BRANCH_INDIRECT && !last->target &&
@@ -140,6 +145,7 @@ static inline void count_inner_with_stack(struct guest_cpu *cpu, struct block *b
 /* For any block. The callbacks below are its common cases. */
 static void count_generally(struct guest_cpu *cpu, struct block *block)
 {
+    guest_catch_up(cpu);
     if (block->handles_signals && !guest_leads_to(cpu->last, block))
         faults_enter_handler();
     if (faults_abandoned_block) {
@@ -173,19 +179,57 @@ static inline void count(unsigned index, struct block *block, void (*how)(struct
         enter_and_count(index, block);
 }
 
-__attribute__((aligned(64))) static void count_inner(unsigned index, void *block)
+/* No call is pending, since one is always followed by an entry. */
+static inline void record_inner(struct guest_cpu *cpu, struct block *block)
 {
-    count(index, block, guest_count_inner);
+    cpu->returns = 0;
+    guest_count_inner(cpu, block);
 }
 
-static void count_entry(unsigned index, void *block)
+static inline void record_entry(struct guest_cpu *cpu, struct block *block)
 {
-    count(index, block, guest_count_entry);
+    guest_catch_up(cpu);
+    guest_count_entry(cpu, block);
+}
+
+static inline void record_unnamed(struct guest_cpu *cpu, struct block *block)
+{
+    guest_catch_up(cpu);
+    guest_count_unnamed(cpu, block);
+}
+
+/* Generated code mostly runs on within one function, under a name that has not changed. */
+static inline void record_generated(struct guest_cpu *cpu, struct block *block)
+{
+    struct block *named = block->renamed ? block->renamed : block;
+    bool is_settled =
+        block->names_seen == generated_edition && !faults_abandoned_block && !block->handles_signals;
+
+    if (is_settled && !cpu->calling && !cpu->returns && named->role != ROLE_ENTRY &&
+        named->function == cpu->last->function)
+        guest_count_inner(cpu, named);
+    else
+        count_generally(cpu, block);
+}
+
+__attribute__((aligned(64))) static void count_inner(unsigned index, void *block)
+{
+    count(index, block, record_inner);
+}
+
+__attribute__((aligned(64))) static void count_entry(unsigned index, void *block)
+{
+    count(index, block, record_entry);
 }
 
 static void count_unnamed(unsigned index, void *block)
 {
-    count(index, block, guest_count_unnamed);
+    count(index, block, record_unnamed);
+}
+
+__attribute__((aligned(64))) static void count_generated(unsigned index, void *block)
+{
+    count(index, block, record_generated);
 }
 
 __attribute__((aligned(64))) static void count_inner_stacked(unsigned index, void *block)
@@ -217,8 +261,17 @@ __attribute__((aligned(32))) void vcpu_count_only(unsigned index, void *id)
         enter_and_add(index, (uintptr_t)id);
 }
 
+void vcpu_count_nothing(unsigned index, void *unused)
+{
+    (void)unused;
+    if (vcpu_enter(index))
+        guest_catch_up(&current.cpu);
+}
+
 qemu_on_run *vcpu_callback_for(const struct block *block, bool writable)
 {
+    if (writable && !plugin.stacks && block->role != ROLE_STUB)
+        return count_generated;
     if (writable || block->handles_signals)
         return count_any;
     if (plugin.stacks)

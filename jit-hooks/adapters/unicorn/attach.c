@@ -146,7 +146,7 @@ static iprof_status start(struct engine *engine)
     engine->context = iprof_context_new(name);
     if (!engine->context || !add_hooks(engine))
         return IPROF_NO_MEMORY;
-    engine->cpu = (struct guest_cpu){iprof_context_base(engine->context), &no_block, &engine->guest, 0, {0}};
+    engine->cpu = (struct guest_cpu){iprof_context_base(engine->context), &no_block, .guest = &engine->guest};
     locate_start(engine);
     pthread_once(&once, watch_for_exit);
     slot->engine = engine;
