@@ -20,8 +20,8 @@ static void prepare(void)
     while (at < document + sizeof document - 400) {
         unsigned n = (unsigned)random_below(&seed, 100000);
 
-        at += sprintf(at, "  <item id='i%u' kind=\"k%u\"%s>\n    <name>Part %u by &maker;</name>%s\n", n, n % 7,
-                      n % 3 ? "" : " p:tax='0.2'", n, n % 5 ? "" : "<!-- sold out -->");
+        at += sprintf(at, "  <item id='i%u' kind=\"k%u\"%s>\n    <name>Part %u by &maker;</name>%s\n", n,
+                      n % 7, n % 3 ? "" : " p:tax='0.2'", n, n % 5 ? "" : "<!-- sold out -->");
         at += sprintf(at, "    <p:cost>%u&#8364;</p:cost>%s\n  </item>\n", n % 977,
                       n % 4 ? "<stock/>" : "<note><![CDATA[a < b, café]]></note>");
     }
@@ -48,7 +48,8 @@ static uint64_t run_round(void)
     XML_SetStartElementHandler(parser, on_element);
     XML_SetCharacterDataHandler(parser, on_text);
     for (int at = 0, left; (left = document_size - at) > 0; at += BUFFER_BYTES)
-        if (!XML_Parse(parser, document + at, left < BUFFER_BYTES ? left : BUFFER_BYTES, left <= BUFFER_BYTES))
+        if (!XML_Parse(parser, document + at, left < BUFFER_BYTES ? left : BUFFER_BYTES,
+                       left <= BUFFER_BYTES))
             exit(1);
     XML_ParserFree(parser);
     return digest;

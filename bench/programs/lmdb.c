@@ -42,7 +42,8 @@ static uint64_t run_round(void)
     MDB_val key, value;
     MDB_dbi table;
 
-    if (mdb_txn_begin(environment_of_thread(), NULL, 0, &transaction) || mdb_dbi_open(transaction, NULL, 0, &table))
+    if (mdb_txn_begin(environment_of_thread(), NULL, 0, &transaction) ||
+        mdb_dbi_open(transaction, NULL, 0, &table))
         exit(1);
     for (int i = 0; i < OPERATIONS; i++) {
         uint64_t name = random_below(&seed, KEYS) * 0x9e3779b97f4a7c15U;

@@ -1,4 +1,5 @@
-/* MuJS: start a JavaScript engine, and run closures, prototypes, strings, regular expressions and exceptions. */
+/* MuJS: start a JavaScript engine, and run closures, prototypes, strings, regular expressions and exceptions.
+ */
 #include <mujs.h>
 
 #include "bench/programs/driver.h"

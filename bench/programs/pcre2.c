@@ -27,9 +27,11 @@ static uint64_t run_round(void)
     int error;
 
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
-        pcre2_code *code = pcre2_compile((PCRE2_SPTR)patterns[i], PCRE2_ZERO_TERMINATED, 0, &error, &where, NULL);
+        pcre2_code *code =
+            pcre2_compile((PCRE2_SPTR)patterns[i], PCRE2_ZERO_TERMINATED, 0, &error, &where, NULL);
 
-        for (size_t at = source_size - 12000; pcre2_match(code, source, source_size, at, 0, match, NULL) > 0;) {
+        for (size_t at = source_size - 12000;
+             pcre2_match(code, source, source_size, at, 0, match, NULL) > 0;) {
             at = span[1];
             digest = digest * 31 + at;
         }

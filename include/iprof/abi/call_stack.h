@@ -62,7 +62,8 @@ static inline void iprof_stack_switch(struct iprof_call_stack *stack, const stru
 {
     uint64_t *clock = stack->clock, *open = stack->open, *counts = from->counts, name = to->name;
 
-/* A signal handler's hooks may move the same ones meanwhile. The clock is then negative, and the next trip gives them back. */
+    /* A signal handler's hooks may move the same ones meanwhile. The clock is then negative, and the next
+     * trip gives them back. */
     do {
         uint64_t taken = __atomic_load_n(clock, __ATOMIC_RELAXED);
 

@@ -26,6 +26,6 @@ int main(void)
     catch_faults(&landing);
     if (sigsetjmp(landing, 1))
         faults++;
-    return faults < 3 ? *nowhere : 0;
+    return faults < 3 ? *nowhere : 0; /* NOLINT(clang-analyzer-core.NullDereference) */
 }
 #endif
