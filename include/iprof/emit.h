@@ -124,6 +124,10 @@ typedef struct iprof_layout {
 
 IPROF_API iprof_status iprof_layout_get(iprof_layout *layout);
 
+/** For a compiler that inlines the call-stack hooks itself: a method's part in a node's key, until it is
+ * renamed. */
+IPROF_API uint64_t iprof_stack_identity(iprof_method_id method);
+
 #ifdef IPROF_DISABLE
 #include <iprof/disabled/emit.h>
 #endif

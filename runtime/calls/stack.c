@@ -5,6 +5,8 @@
 #include "runtime/host/messages.h"
 #include "runtime/registry/ids.h"
 
+#include <iprof/emit.h>
+
 __thread struct iprof_call_stack *iprof_this_stack[IPROF_STACK_LAYOUTS];
 
 _Static_assert(IPROF_STACK_LAYOUT == 1 && sizeof(struct iprof_stack_node) == 32 &&

@@ -50,9 +50,6 @@ struct iprof_call_stack {
 IPROF_API extern __thread struct iprof_call_stack *iprof_this_stack[IPROF_STACK_LAYOUTS]
     __attribute__((tls_model("initial-exec")));
 
-/** The identity that `identities` has for a method, until it is renamed. */
-IPROF_API extern uint64_t iprof_stack_identity(iprof_method_id method);
-
 #define iprof_thread_stack() (iprof_this_stack[IPROF_STACK_LAYOUT])
 #endif
 

@@ -29,3 +29,4 @@ static inline void iprof_empty_hook(uint32_t id)
 IPROF_API iprof_hook *iprof_preserving_hook(void) { return iprof_empty_hook; }
 IPROF_API iprof_status iprof_use_gs(void) { return IPROF_OFF; }
 IPROF_API iprof_status iprof_layout_get(iprof_layout *layout) { return IPROF_OFF; }
+IPROF_API uint64_t iprof_stack_identity(iprof_method_id method) { return 0; }
