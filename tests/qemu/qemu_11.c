@@ -1,5 +1,5 @@
 /*
- * qemu_11 PLUGIN: a stand-in for QEMU 11, which no distribution that we test on has yet. It speaks version
+ * qemu_11 PLUGIN: a stand-in for QEMU 11, which Debian's stable releases lack. It speaks version
  * VERSION of the plugin interface, 6 or 7, and pretends that vCPU 1 runs `nop; nop; syscall` five times.
  */
 #include <dlfcn.h>
