@@ -61,12 +61,10 @@ static inline void iprof_stack_switch(struct iprof_call_stack *stack, const stru
 
     /* A signal handler's hooks may move the same ones meanwhile. The clock is then negative, and the next
      * trip gives them back. */
-    do {
-        uint64_t taken = __atomic_load_n(clock, __ATOMIC_RELAXED);
-
+    for (uint64_t taken; (taken = __atomic_load_n(clock, __ATOMIC_RELAXED)) != 0;) {
         iprof_plain_add(clock, -taken);
         iprof_plain_add(&counts[1], taken);
-    } while (__builtin_expect(__atomic_load_n(clock, __ATOMIC_RELAXED) != 0, 0));
+    }
     __atomic_store_n(open, name, __ATOMIC_RELAXED);
 }
 
