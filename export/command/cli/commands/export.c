@@ -7,6 +7,8 @@
 #include "export/command/cli/units.h"
 #include "export/command/interchange/writers.h"
 
+#include <errno.h>
+
 #include <unistd.h>
 
 enum format {
@@ -57,6 +59,21 @@ static void check_options(const struct cli_arguments *arguments, enum format for
                     formats[format]);
 }
 
+struct folded_job {
+    const struct export_data *data;
+    bool lines, *guessed;
+};
+
+/* Each line spells out its stack, so the file can be hundreds of times the profile's size. */
+static void stream_folded(void *state, struct sink *out)
+{
+    const struct folded_job *job = state;
+    struct error error;
+
+    if (!folded_write(job->data, job->lines, out, job->guessed, &error))
+        out->error = ENOMEM;
+}
+
 static void export_file(const struct cli_arguments *arguments, const struct export_data *data,
                         enum format format, const char *path)
 {
@@ -64,15 +81,16 @@ static void export_file(const struct cli_arguments *arguments, const struct expo
     struct sink out = SINK_IN_MEMORY;
     struct error error;
     bool guessed = false;
+    struct folded_job folded = {data, cli_value(arguments, "lines"), &guessed};
     bool done = format == CALLGRIND ? callgrind_write(data, &out, &error)
                 : format == PPROF   ? pprof_write(data, &out, &guessed, &error)
                 : format == FOLDED
-                    ? folded_write(data, cli_value(arguments, "lines"), &out, &guessed, &error)
+                    ? export_data_is_positive(data, "folded stacks", &error)
                     : (format == DOT ? dot_write : traces_write)(data, top ? top : UINT64_MAX, &out, &error);
 
     if (!done)
         cli_die("%s", error.text);
-    output_file(&out, path);
+    output_stream(&(struct output_stream){&out, format == FOLDED ? stream_folded : NULL, &folded}, path);
     if (guessed && data->profile->flags & PROFILE_STACKS)
         cli_say("each method's own cost is as recorded, but its stacks are estimates");
     else if (guessed)

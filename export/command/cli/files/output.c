@@ -52,16 +52,18 @@ static void begin_draft(char draft[PATH_MAX], const char *path)
     hold_signals(SIG_BLOCK);
 }
 
-static int drain(struct sink *content, int fd)
+static int drain(const struct output_stream *content, int fd)
 {
     int error;
 
-    content->fd = fd;
-    error = sink_finish(content);
+    content->sink->fd = fd;
+    if (content->write)
+        content->write(content->state, content->sink);
+    error = sink_finish(content->sink);
     return close(fd) != 0 && !error ? errno : error;
 }
 
-static int replace(struct sink *content, const char *path, const struct stat *old)
+static int replace(const struct output_stream *content, const char *path, const struct stat *old)
 {
     char draft[PATH_MAX];
     int fd, error;
@@ -77,7 +79,7 @@ static int replace(struct sink *content, const char *path, const struct stat *ol
     return error;
 }
 
-static int write_file(struct sink *content, const char *path)
+static int write_file(const struct output_stream *content, const char *path)
 {
     char target[PATH_MAX];
     struct stat old;
@@ -104,18 +106,23 @@ void output_check(const char *path)
         cli_die("%s is a profile, and would be lost; give -o another name", path);
 }
 
-void output_file(struct sink *content, const char *path)
+void output_stream(const struct output_stream *content, const char *path)
 {
     bool to_stdout = strcmp(path, "-") == 0;
 
     output_check(path);
 
-    int error = content->error ? content->error
-                : to_stdout    ? drain(content, dup(STDOUT_FILENO))
-                               : write_file(content, path);
+    int error = content->sink->error ? content->sink->error
+                : to_stdout          ? drain(content, dup(STDOUT_FILENO))
+                                     : write_file(content, path);
 
     if (error)
         cli_die("cannot write %s: %s", to_stdout ? "to stdout" : path, strerror(error));
+}
+
+void output_file(struct sink *content, const char *path)
+{
+    output_stream(&(struct output_stream){.sink = content}, path);
 }
 
 static _Noreturn void refuse_folder(const char *path, int code)

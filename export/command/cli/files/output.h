@@ -10,6 +10,15 @@ void output_check(const char *path);
 /* Writes out and finishes a sink in memory. "-" is stdout. */
 void output_file(struct sink *content, const char *path);
 
+/* The same for a file that may be too large for memory: `write` adds the rest once the file is open. */
+struct output_stream {
+    struct sink *sink;
+    void (*write)(void *state, struct sink *out);
+    void *state;
+};
+
+void output_stream(const struct output_stream *content, const char *path);
+
 /* Dies unless `path` is new or an empty folder, so as to fail before a long job. */
 void output_check_folder(const char *path);
 
