@@ -80,8 +80,12 @@ int main(int argc, char **argv)
     uint64_t seed = 1;
     double best = 1;
 
-    for (int i = 0; i < METHODS; i++)
-        methods[i] = iprof_method_register("method");
+    for (int i = 0; i < METHODS; i++) { /* Methods of one name would share their stacks. */
+        char name[16];
+
+        snprintf(name, sizeof name, "method%d", i);
+        methods[i] = iprof_method_register(name);
+    }
     for (int i = 0; i < ORDER; i++)
         order[i] = leaves[random_below(&seed, strcmp(shape, "one") == 0 ? 1 : LEAVES)];
     for (int repeat = 0; repeat < 15; repeat++) {
