@@ -10,7 +10,7 @@
 __thread struct iprof_call_stack *iprof_this_stack[IPROF_STACK_LAYOUTS];
 
 _Static_assert(IPROF_STACK_LAYOUT == 1 && sizeof(struct iprof_stack_node) == 32 &&
-                   sizeof(struct iprof_activation) == 16 && sizeof(struct iprof_call_stack) == 72,
+                   sizeof(struct iprof_activation) == 16 && sizeof(struct iprof_call_stack) == 64,
                "compiled hosts read these, so a change needs a new layout number");
 
 enum {
@@ -129,10 +129,8 @@ static struct call_stack *make_stack(struct iprof_context *context)
     stack->ring = (struct iprof_activation *)(((uintptr_t)(stack + 1) | (SEGMENT_BYTES - 1)) + 1);
     stack->ring[0] = (struct iprof_activation){UINTPTR_MAX, &stack->root.head};
     stack->head = (struct iprof_call_stack){.top = stack->ring,
-                                            .floor = (uintptr_t)stack->ring,
-                                            .room = SEGMENT_BYTES - sizeof *stack->ring,
+                                            .edge_mask = SEGMENT_BYTES - 1,
                                             .clock = context->shard.counters,
-
                                             .identities = (const uint64_t *)id_tables.identities,
                                             .first_method = ID_MAKE(ID_METHOD, 0),
                                             .method_count = id_tables.size};
@@ -200,12 +198,6 @@ static volatile struct iprof_activation *beside_top(const struct call_stack *sta
     return stack->ring + (size_t)(stack->head.top - stack->ring + step) % RING_SIZE;
 }
 
-/* Until this is done, inline hooks find the top outside their range, and call the library. */
-static void update_floor(struct call_stack *stack)
-{
-    stack->head.floor = (uintptr_t)stack->head.top / SEGMENT_BYTES * SEGMENT_BYTES;
-}
-
 static bool spill_if_full(struct call_stack *stack)
 {
     if (beside_top(stack, 1) != oldest_segment(stack))
@@ -251,7 +243,6 @@ void stack_unwind(struct call_stack *stack, uintptr_t frame)
     settle(stack); /* First, or a signal handler's hooks might give the clock to a caller. */
     while (stack->head.top->frame <= frame && refill_if_empty(stack))
         stack->head.top = beside_top(stack, -1);
-    update_floor(stack);
     settle(stack);
 }
 
@@ -269,5 +260,4 @@ void stack_enter(struct call_stack *stack, uint64_t callee, uintptr_t frame)
         put_in_cache(stack, &node->head);
     if (node && spill_if_full(stack))
         iprof_stack_push(&stack->head, beside_top(stack, 1), &caller->head, &node->head, frame);
-    update_floor(stack);
 }

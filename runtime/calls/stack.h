@@ -23,7 +23,7 @@ enum {
 };
 
 struct call_stack {
-    struct iprof_call_stack head; /* Its floor is the start of a segment, so inline hooks stay within one. */
+    struct iprof_call_stack head; /* Inline hooks stay within one segment. */
     struct iprof_context *context;
     struct keyed_counter root; /* It stands for the host. */
     size_t node_count;

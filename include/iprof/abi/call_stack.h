@@ -33,10 +33,10 @@ struct iprof_activation {
 
 struct iprof_call_stack {
     volatile struct iprof_activation *volatile top;
-    volatile uintptr_t floor; /**< Hooks may move `top` between here and `room` bytes higher. */
-    uintptr_t room;
-    uint64_t *clock;        /**< The instructions since the last hook. */
-    uint64_t *open;         /**< The name of the node that those belong to. */
+    uintptr_t
+        edge_mask;   /**< Hooks leave it to the library to push or pop an address with none of these bits. */
+    uint64_t *clock; /**< The instructions since the last hook. */
+    uint64_t *open;  /**< The name of the node that those belong to. */
     volatile uint64_t mask; /**< Written after `cache` and read before, so it is never too large. */
     struct iprof_stack_node **volatile cache; /**< By `key & mask`: some node, often the one with that key. */
     const uint64_t *identities;               /**< Of the `method_count` methods from `first_method` on. */
@@ -86,10 +86,10 @@ static inline void iprof_stack_push(struct iprof_call_stack *stack, volatile str
     next->node = node;
 }
 
-static inline bool iprof_stack_has_room(const struct iprof_call_stack *stack,
-                                        const volatile struct iprof_activation *top, uintptr_t frame)
+static inline bool iprof_stack_at_edge(const struct iprof_call_stack *stack,
+                                       const volatile struct iprof_activation *activation)
 {
-    return top->frame > frame && (uintptr_t)top - stack->floor < stack->room;
+    return !((uintptr_t)activation & stack->edge_mask);
 }
 
 /** Each handles the usual case, or does nothing and returns false. */
@@ -107,7 +107,7 @@ __attribute__((always_inline)) static inline bool iprof_stack_try_enter(uint32_t
     uint64_t mask = stack->mask;
     struct iprof_stack_node *node = stack->cache[key & mask];
 
-    if (__builtin_expect(node->key != key || !iprof_stack_has_room(stack, top, frame), 0))
+    if (__builtin_expect(node->key != key || top->frame <= frame || iprof_stack_at_edge(stack, top + 1), 0))
         return false;
     iprof_stack_push(stack, top + 1, caller, node, frame);
     return true;
@@ -122,7 +122,7 @@ __attribute__((always_inline)) static inline bool iprof_stack_try_leave(uintptr_
 
     volatile struct iprof_activation *top = stack->top;
 
-    if (__builtin_expect(top->frame != frame || (uintptr_t)(top - 1) - stack->floor >= stack->room, 0))
+    if (__builtin_expect(top->frame != frame || iprof_stack_at_edge(stack, top), 0))
         return false;
 
     const struct iprof_stack_node *node = top->node, *caller = top[-1].node;

@@ -3,6 +3,8 @@
 
 #include "jit-hooks/adapters/llvm/positions.h"
 
+#include <iprof/calls.h>
+
 struct direct_call {
     uint32_t at, callee;
 };
@@ -159,6 +161,45 @@ static bool read_edges(struct body *body)
     return ok;
 }
 
+/* Lists the pieces that `root` newly reaches, before those listed already. `order` doubles as the stack. */
+static void order_from(struct body *body, uint32_t root, uint32_t *followed, uint32_t *unlisted)
+{
+    uint32_t *order = body->order.at, height = 0;
+
+    followed[order[height++] = root] = 1;
+    while (height) {
+        uint32_t index = order[height - 1];
+        struct piece *piece = &body->pieces.at[index];
+
+        if (followed[index] > piece->edges.count) {
+            order[piece->rank = --*unlisted] = order[--height];
+            continue;
+        }
+
+        uint32_t to = body->edges.at[piece->edges.first + followed[index]++ - 1].to;
+
+        if (!followed[to])
+            followed[order[height++] = to] = 1;
+    }
+}
+
+static bool order_pieces(struct body *body)
+{
+    uint32_t count = body->pieces.count, unlisted = count;
+    uint32_t *followed =
+        calloc(count + 1, sizeof *followed); /* 1 + its edges followed, once it is reached. */
+    bool ok = followed && array_append(&body->order, NULL, count);
+
+    for (uint32_t root = 0; ok && root < count; root++)
+        if (!followed[root])
+            order_from(body, root, followed, &unlisted);
+    array_each (edge, &body->edges)
+        body->pieces.at[edge->to].heads_loop |=
+            body->pieces.at[edge->to].rank <= body->pieces.at[edge->from].rank;
+    free(followed);
+    return ok;
+}
+
 /* A plan that is refused counts every block, which is as exact. */
 static void plan_counters(const struct job *job, struct body *body)
 {
@@ -187,6 +228,8 @@ bool body_read(struct job *job, struct callee *callee, struct body *body)
         iprof_method_set_tier(callee->id, job->options.tier);
     if (!read_pieces(job, body) || !body->blocks.at || !read_edges(body))
         return false;
+    if (iprof_calls_enabled() && !order_pieces(body))
+        return false;
     callee->entry = body->blocks.at[0].id;
     if (array_any(piece, &body->pieces, piece->jump))
         iprof_method_set_tags(callee->id, "tail-calls");
@@ -201,5 +244,6 @@ void body_free(struct body *body)
     array_free(&body->blocks);
     array_free(&body->edges);
     array_free(&body->calls);
+    array_free(&body->order);
     array_free(&body->first_pieces);
 }

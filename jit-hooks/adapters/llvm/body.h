@@ -24,11 +24,13 @@ struct piece {
     struct span edges; /* Those that leave it: one for each distinct successor. */
 
     /* For IPROF_CALLS=1. */
-    struct pending pending; /* When it starts. */
-    bool has_phi;
-    LLVMValueRef arriving;  /* For its phi, from the piece being passed on. */
-    LLVMValueRef looping;   /* The sum, if it closes a loop. */
-    LLVMValueRef uncharged; /* The sum, if that is left to the hook for leaving. */
+    uint32_t rank;   /* Its place in the body's `order`. */
+    bool heads_loop; /* An edge leads here from no earlier in that order. Every cycle has such an edge. */
+    float runs, likeliest; /* Estimates for one pass through the function: by all ways in, and by one. */
+    struct pending starting, ending;
+    LLVMValueRef phi, arriving; /* The second is for the first, from the piece being passed on. */
+    LLVMValueRef looping;       /* Stands for the phi, after the test of whether the sum is large. */
+    LLVMValueRef uncharged;     /* The sum, if that is left to the hook for leaving. */
     LLVMValueRef resume_hook, charge_hook, leave_hook;
 };
 
@@ -44,6 +46,7 @@ struct body {
     ARRAY(iprof_plan_block) blocks; /* One per piece. */
     ARRAY(iprof_plan_edge) edges;
     ARRAY(struct body_call) calls; /* Other than to intrinsics. */
+    ARRAY(uint32_t) order;         /* The pieces in reverse postorder, for IPROF_CALLS=1. */
     ir_numbering first_pieces;     /* Of each basic block. */
     LLVMValueRef enter_hook;
 };

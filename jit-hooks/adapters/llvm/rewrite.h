@@ -12,7 +12,7 @@ bool rewrite_body(struct job *job, struct body *body);
  * The second puts a fast path at a piece's `looping`.
  */
 void pending_sum(struct job *job, const struct body *body);
-void pending_limit(struct job *job, LLVMValueRef looping);
+void pending_limit(struct job *job, const struct piece *piece);
 
 /*
  * In stacks.c. Call the first before anything is counted, and the second after. The third adds instructions

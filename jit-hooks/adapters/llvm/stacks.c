@@ -122,30 +122,29 @@ struct stack_view {
     LLVMValueRef stack, top;
 };
 
-/* Requires the thread to have a stack, and its top frame to compare so with ours. */
-static struct stack_view view_stack(struct job *job, struct fast_path path, LLVMIntPredicate predicate,
-                                    LLVMValueRef frame)
+/* Requires the thread to have a stack. */
+static struct stack_view view_stack(struct job *job, struct fast_path path)
 {
     intptr_t offset = (char *)&iprof_this_stack[IPROF_STACK_LAYOUT] - (char *)__builtin_thread_pointer();
     struct stack_view view = {path, build_thread_load(job, job->i64, (int32_t)offset), NULL};
 
     fast_path_require(&path, view.stack, LLVMIntNE, constant_64(job, 0));
     view.top = FIELD(job, view.stack, iprof_call_stack, top);
-    fast_path_require(&path, FIELD(job, view.top, iprof_activation, frame), predicate, frame);
     return view;
 }
 
-static LLVMValueRef below_top(struct job *job, const struct stack_view *view)
+static void require_top_frame(struct job *job, const struct stack_view *view, LLVMIntPredicate predicate,
+                              LLVMValueRef frame)
 {
-    return LLVMBuildSub(job->builder, view->top, constant_64(job, ACTIVATION), "");
+    fast_path_require(&view->path, FIELD(job, view->top, iprof_activation, frame), predicate, frame);
 }
 
-static void require_room(struct job *job, const struct stack_view *view, LLVMValueRef lower)
+static void require_no_edge(struct job *job, const struct stack_view *view, LLVMValueRef activation)
 {
-    LLVMValueRef height =
-        LLVMBuildSub(job->builder, lower, FIELD(job, view->stack, iprof_call_stack, floor), "");
+    LLVMValueRef mask = FIELD(job, view->stack, iprof_call_stack, edge_mask);
 
-    fast_path_require(&view->path, height, LLVMIntULT, FIELD(job, view->stack, iprof_call_stack, room));
+    fast_path_require(&view->path, LLVMBuildAnd(job->builder, activation, mask, ""), LLVMIntNE,
+                      constant_64(job, 0));
 }
 
 static LLVMValueRef find_node(struct job *job, const struct stack_view *view, LLVMValueRef caller,
@@ -175,17 +174,22 @@ static void push(struct job *job, const struct stack_view *view, LLVMValueRef fr
 
     /* A caller that counts on the clock is owed what is there, which the hook sees to. */
     fast_path_require(&view->path, build_load(job, job->i64, clock, 0), LLVMIntEQ, constant_64(job, 0));
-    require_room(job, view, view->top);
+    require_no_edge(job, view, next);
     store_activation(job, next, frame, node); /* Twice, for the reason that iprof_stack_push() gives. */
     build_store(job, next, view->stack, offsetof(struct iprof_call_stack, top));
     store_activation(job, next, frame, node);
 }
 
-static void speed_up_enter(struct job *job, LLVMValueRef hook, iprof_method_id method)
+static void speed_up_enter(struct job *job, LLVMValueRef hook, const struct callee *callee)
 {
     LLVMValueRef frame = LLVMGetOperand(hook, 1), stored = job->counts;
-    struct stack_view view = view_stack(job, fast_path_begin(job, hook, stored), LLVMIntUGT, frame);
-    LLVMValueRef node = find_node(job, &view, FIELD(job, view.top, iprof_activation, node), method);
+    struct stack_view view = view_stack(job, fast_path_begin(job, hook, stored));
+
+    /* Only native code can leave activations that are over on the stack. */
+    if (!job->is_leaf || callee->address_taken || ir_is_exported(callee->function))
+        require_top_frame(job, &view, LLVMIntUGT, frame);
+
+    LLVMValueRef node = find_node(job, &view, FIELD(job, view.top, iprof_activation, node), callee->id);
 
     if (!job->is_leaf)
         push(job, &view, frame, node);
@@ -199,37 +203,35 @@ static void speed_up_enter(struct job *job, LLVMValueRef hook, iprof_method_id m
 }
 
 /*
- * For either hook that takes a frame and instructions. The counts must still be those found on entry, which a
- * fork or a change of context can upset. The add then goes by that value, whose address a processor knows
- * sooner.
+ * The top's counts must still be those found on entry, which a fork or a change of context can upset. The add
+ * then goes by that value, whose address a processor knows sooner.
  */
-static struct stack_view charge_own_frame(struct job *job, LLVMValueRef hook, bool then_pop)
+static void charge_top(struct job *job, const struct stack_view *view, LLVMValueRef instructions)
 {
-    struct stack_view view =
-        view_stack(job, fast_path_begin(job, hook, hook), LLVMIntEQ, LLVMGetOperand(hook, 0));
+    LLVMValueRef node = FIELD(job, view->top, iprof_activation, node);
 
-    if (then_pop)
-        require_room(job, &view, below_top(job, &view));
-
-    LLVMValueRef node = FIELD(job, view.top, iprof_activation, node);
-
-    fast_path_require(&view.path, FIELD(job, node, iprof_stack_node, counts), LLVMIntEQ, job->counts);
-    add_instructions(job, job->counts, LLVMGetOperand(hook, 1));
-    return view;
+    fast_path_require(&view->path, FIELD(job, node, iprof_stack_node, counts), LLVMIntEQ, job->counts);
+    add_instructions(job, job->counts, instructions);
 }
 
 static void speed_up_charge(struct job *job, LLVMValueRef hook)
 {
-    struct stack_view view = charge_own_frame(job, hook, false);
+    struct stack_view view = view_stack(job, fast_path_begin(job, hook, hook));
 
+    charge_top(job, &view, LLVMGetOperand(hook, 1));
     fast_path_end(&view.path);
 }
 
 static void speed_up_leave(struct job *job, LLVMValueRef hook)
 {
-    struct stack_view view = charge_own_frame(job, hook, true);
-    LLVMValueRef below = below_top(job, &view), caller = FIELD(job, below, iprof_activation, node);
-    LLVMValueRef name = FIELD(job, caller, iprof_stack_node, name);
+    struct stack_view view = view_stack(job, fast_path_begin(job, hook, hook));
+
+    require_top_frame(job, &view, LLVMIntEQ, LLVMGetOperand(hook, 0));
+    require_no_edge(job, &view, view.top);
+    charge_top(job, &view, LLVMGetOperand(hook, 1));
+
+    LLVMValueRef below = LLVMBuildSub(job->builder, view.top, constant_64(job, ACTIVATION), "");
+    LLVMValueRef name = FIELD(job, FIELD(job, below, iprof_activation, node), iprof_stack_node, name);
 
     build_store(job, name, FIELD(job, view.stack, iprof_call_stack, open), 0);
     build_store(job, below, view.stack, offsetof(struct iprof_call_stack, top));
@@ -238,9 +240,9 @@ static void speed_up_leave(struct job *job, LLVMValueRef hook)
 
 static void speed_up_resume(struct job *job, LLVMValueRef hook)
 {
-    struct stack_view view =
-        view_stack(job, fast_path_begin(job, hook, hook), LLVMIntUGE, LLVMGetOperand(hook, 0));
+    struct stack_view view = view_stack(job, fast_path_begin(job, hook, hook));
 
+    require_top_frame(job, &view, LLVMIntUGE, LLVMGetOperand(hook, 0));
     fast_path_end(&view.path);
 }
 
@@ -252,9 +254,9 @@ void stacks_speed_up(struct job *job, const struct body *body)
         if (piece->charge_hook)
             speed_up_charge(job, piece->charge_hook);
         if (piece->looping)
-            pending_limit(job, piece->looping);
+            pending_limit(job, piece);
         if (piece->leave_hook)
             speed_up_leave(job, piece->leave_hook);
     }
-    speed_up_enter(job, body->enter_hook, body->callee->id);
+    speed_up_enter(job, body->enter_hook, body->callee);
 }
