@@ -11,6 +11,19 @@ spin_stacks() {
         awk '/;spin [0-9]+$/ { sum[$1] += $2 } END { for (stack in sum) print stack, sum[stack] }' | LC_ALL=C sort
 }
 
+# within_bounds GUEST METHOD... checks what --calls records against the bounds from counts alone.
+within_bounds() {
+    local name truth
+    IPROF_CALLS=0 profile -- "$1" known # Set, so that the guest's start-up reads as many variables.
+    iprof report --inclusive --tsv >bounds.tsv
+    profile --calls -- "$1" known
+    for name in "${@:2}"; do
+        truth=$(cells $METHODS instructions_inclusive method "$name")
+        (($(cells bounds.tsv instructions_inclusive_low method "$name") <= truth)) || die "$1: $name is below its bounds"
+        (($(cells bounds.tsv instructions_inclusive_high method "$name") >= truth)) || die "$1: $name is above its bounds"
+    done
+}
+
 for isa in "${ISAS[@]}"; do
     profile --calls -- "$GUESTS/$isa/stacks"
     exact
@@ -24,6 +37,10 @@ worker;after;spin 15"
     same "$(awk '{ sum += $NF } END { print sum }' folded.txt)" "$(oracle)"
     [ "$(cells $METHODS instructions_inclusive method main)" -lt "$(oracle)" ] || die "main includes the start-up"
     lacks "$(grep ';main' folded.txt | sed 's/;main.*//')" _dl_runtime_resolve
+
+    # Each of these leads into the middle of a function: by a jump, a call, AArch64's start-up or Arm's lazy binding.
+    within_bounds "$GUESTS/$isa/guest-static" middle skipped borrow lend __libc_start_call_main
+    within_bounds "$GUESTS/$isa/guest" _start main
 
     profile --calls -- "$GUESTS/$isa/guest-static" repairs
     exact

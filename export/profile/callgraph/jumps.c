@@ -1,6 +1,7 @@
 /*
- * An emulator records arrivals at a function's first byte. Assembly code also jumps into the middle of other
- * functions, as glibc's mempcpy() does into memcpy(). This finds such jumps in the machine code that ran.
+ * An emulator records arrivals at a function's first byte. Assembly code also branches into the middle of
+ * other functions: glibc's mempcpy() jumps into memcpy(), and Arm's remainder calls into its division. This
+ * finds such branches in the machine code that ran.
  */
 #include "export/base/decode.h"
 #include "export/base/search.h"
@@ -22,7 +23,7 @@ static int compare_starts(const void *left, const void *right)
     return a->module != b->module ? COMPARE(a->module, b->module) : COMPARE(a->address, b->address);
 }
 
-/* A bit for each length in bytes that a direct jump can have. */
+/* A bit for each length in bytes that a direct jump or call can have. */
 static unsigned jump_sizes(uint32_t isa)
 {
     if (isa == IPROF_ISA_X86_64 || isa == IPROF_ISA_X86)
@@ -63,7 +64,7 @@ static bool add_jump(struct callgraph *graph, const struct profile *profile, con
                                      profile->code_bytes.at + code->bytes.first + before, size};
     struct control_effect effect = decode_control(code->isa, &last);
 
-    if (effect.branch != BRANCH_JUMP || !method->file_address)
+    if ((effect.branch != BRANCH_JUMP && effect.branch != BRANCH_CALL) || !method->file_address)
         return true;
 
     uint32_t to = method_around(profile, starts, (struct function_start){method->module, effect.target, 0});

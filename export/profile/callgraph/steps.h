@@ -27,7 +27,8 @@ static inline struct span component_at(const struct callgraph *graph, uint32_t f
          part = component_at(graph, part.first + part.count))
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* For an emulated program: adds an arc with no calls for each jump into the middle of another method. */
+/* For an emulated program: adds an arc with no calls for each jump or call into the middle of another method.
+ */
 bool jumps_add_arcs(struct callgraph *graph, const struct profile *profile);
 
 /* Whether the method is an emulated file's procedure linkage table. */

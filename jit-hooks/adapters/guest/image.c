@@ -238,16 +238,38 @@ bool image_assign(struct image *image, struct image_range range)
     return true;
 }
 
+/* If memory runs out, its code is still counted, with its neighbour's. */
+static void start_function(struct image *image, const char *name, uint64_t address, uint64_t end)
+{
+    struct guest_function *function =
+        image_segment_at(image, address) ? image_new_function(image, name, address) : NULL;
+
+    if (function) {
+        function->open_ended = true;
+        image_assign(image, (struct image_range){address, end, function});
+    }
+}
+
 void image_note_call(struct image *image, uint64_t address)
 {
     struct image_range range = image_find(image, address);
-    bool unknown = range.function->kind == FUNCTION_UNNAMED ||
-                   (range.function->open_ended && range.function->address != address);
-    struct guest_function *function =
-        unknown && image_segment_at(image, address) ? image_new_function(image, NULL, address) : NULL;
 
-    if (function) { /* If memory ran out, its code is still counted, with its neighbour's. */
-        function->open_ended = true;
-        image_assign(image, (struct image_range){address, range.end, function});
+    if (range.function->kind == FUNCTION_UNNAMED ||
+        (range.function->open_ended && range.function->address != address))
+        start_function(image, NULL, address, range.end);
+}
+
+void image_note_entry(struct image *image, uint64_t address)
+{
+    image_note_call(image, address);
+
+    struct image_range range = image_find(image, address);
+    const struct guest_function *outer = range.function;
+    char *name;
+
+    if (outer->kind == FUNCTION_NAMED && outer->address != address &&
+        asprintf(&name, "%s+0x%" PRIx64, outer->name, address - outer->address) >= 0) {
+        start_function(image, name, address, range.end);
+        free(name);
     }
 }

@@ -92,6 +92,12 @@ bool image_assign(struct image *image, struct image_range range);
  * there. */
 void image_note_call(struct image *image, uint64_t address);
 
+/*
+ * The guest enters this address by a pointer, which its code does not show. A function starts there even if
+ * that is within another, as the stub that calls main() is within AArch64's _start.
+ */
+void image_note_entry(struct image *image, uint64_t address);
+
 /* Restores the order of `ranges`, after pushing to it. */
 void image_sort(struct image *image);
 

@@ -125,8 +125,8 @@ void vcpu_end(unsigned index);
 /* This thread's vCPU is back from a signal handler. */
 void vcpu_leave_handler(void);
 
-/* Whether this thread has just made an indirect call, and `address` may be its target. */
-bool vcpu_is_calling(uint64_t address);
+/* The latest block that this thread's vCPU has recorded. */
+const struct block *vcpu_last_block(void);
 
 /* The block that this thread began last stopped after starting the instruction at `address`, if it has one.
  */

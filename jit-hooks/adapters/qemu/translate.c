@@ -126,7 +126,7 @@ static bool needs_record(const struct block *block, bool goes_on)
         return true;
     if (block->role == ROLE_ENTRY || block->role == ROLE_UNNAMED || block->handles_signals)
         return true;
-    return !goes_on && !block->stays && (block->branch != BRANCH_RETURN || plugin.guest.arcs);
+    return !goes_on && !block->stays;
 }
 
 static void attach(struct qemu_insn *insn, struct block *block, bool goes_on, bool writable, bool may_inline)
@@ -195,6 +195,22 @@ static void note_program_start(struct qemu_insn *insn)
     faults_watch();
 }
 
+/*
+ * Reveals the function that a call through a pointer or a PLT stub leads to. A call with a condition may not
+ * have been made, and control is then still in the function of `last`.
+ */
+static void note_callee(const struct code_origin *place, uint64_t address, const struct block *last)
+{
+    uint64_t file_address = address - place->bias;
+
+    if (!last || last->branch != BRANCH_INDIRECT || address == last->address + last->size)
+        return;
+    if (image_find(place->image, file_address).function != last->function && (last->links || last->target))
+        image_note_entry(place->image, file_address);
+    else if (last->links && !last->target)
+        image_note_call(place->image, file_address);
+}
+
 static void place_and_instrument(const struct translation *code)
 {
     static bool met;
@@ -209,8 +225,10 @@ static void place_and_instrument(const struct translation *code)
         faults_note_writable_code(first->address);
         faults_note_writable_code(last->address + last->size - 1);
     }
-    if (!plugin.system && (!met || vcpu_is_calling(first->address) || syscalls_is_handler(first->address)))
-        image_note_call(place.image, first->address - place.bias);
+    if (!plugin.system && (!met || syscalls_is_handler(first->address)))
+        image_note_entry(place.image, first->address - place.bias);
+    else if (!plugin.system)
+        note_callee(&place, first->address, vcpu_last_block());
     met = true;
     instrument(code, &place);
 }

@@ -85,14 +85,10 @@ void vcpu_leave_handler(void)
     stacks_leave_handler(&current.stack);
 }
 
-bool vcpu_is_calling(uint64_t address)
+const struct block *vcpu_last_block(void)
 {
     guest_catch_up(&current.cpu);
-
-    const struct block *last = current.cpu.last;
-
-    return last && last->links && last->branch == BRANCH_INDIRECT && !last->target &&
-           address != last->address + last->size;
+    return current.cpu.last;
 }
 
 /* Under IPROF_CALLS=1, counter 0 holds the instructions that no call stack has been charged with yet. */

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 void spin(long times), fall(long times), middle(void), skipped(void), straddle(void), divide(int by);
+void borrow(void), lend(void);
 int peek(const void *address);
 
 static char **arguments;
@@ -22,6 +23,8 @@ static void known(void)
 {
     middle();
     skipped();
+    borrow();
+    lend();
     for (int i = 0; i < 10; i++)
         spin(1000);
     for (int i = 0; i < 5; i++)

@@ -4,6 +4,7 @@
  * spin(n)       loops to its own first instruction: 2n + 1 instructions
  * fall(n)       one instruction, then falls into spin
  * middle(n)     jumps to the second instruction of skipped(), which then runs 2
+ * borrow()      calls the second instruction of lend()
  * peek(address) loads with its 2nd instruction of 6
  */
 #if defined(__arm__)
@@ -21,18 +22,21 @@
 #define DECREMENT dec %rdi
 #define LOOP jnz
 #define JUMP jmp
+#define CALL(to) call to
 #define LOAD mov (%rdi), %eax
 #define RETURN ret
 #elif defined(__aarch64__)
 #define DECREMENT subs x0, x0, 1
 #define LOOP b.ne
 #define JUMP b
+#define CALL(to) mov x1, x30; bl to; mov x30, x1
 #define LOAD ldr w0, [x0]
 #define RETURN ret
 #else
 #define DECREMENT subs r0, r0, 1
 #define LOOP bne
 #define JUMP b
+#define CALL(to) mov r1, lr; bl to; mov lr, r1
 #define LOAD ldr r0, [r0]
 #define RETURN bx lr
 #endif
@@ -54,6 +58,15 @@
         nop
 2:      nop
         RETURN
+
+        function borrow
+        CALL(3f)
+        RETURN
+        function lend
+        nop
+3:      nop
+        RETURN
+        .size lend, . - lend
 
         function peek
         nop
