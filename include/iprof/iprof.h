@@ -127,7 +127,8 @@ IPROF_API void iprof_method_set_helper(iprof_method_id method);
 
 /**
  * Words for instruction filters to match, separated by spaces: "static synchronized". With "tail-calls",
- * inclusive costs allow that a callee may take this method's place on the stack.
+ * inclusive costs allow that a callee may take this method's place on the stack; with "implicit-calls", that
+ * the VM may run other methods beneath it with no call, such as class initialisers.
  */
 IPROF_API void iprof_method_set_tags(iprof_method_id method, const char *tags);
 

@@ -37,6 +37,16 @@ iprof report --tsv --counter 'locks: opcode=monitorenter' >locks.tsv
 same "$(total locks.tsv locks)" 180
 contains "$(iprof annotate loopAtEntry --source-dir "$ROOT/tests/jvm")" 'n -= 3;'
 
+# A class initialiser runs beneath a method that makes no call. One that names no other class stays exact.
+profile --calls -- -cp classes guests.Lives initialise
+truth=$(total $OUT/methods.tsv instructions_inclusive method 'guests.Lives.late()')
+same "$truth" $((2 + 4 + 10))
+profile -- -cp classes guests.Lives initialise
+iprof report --inclusive --tsv >bounds.tsv
+(($(total bounds.tsv instructions_inclusive_high method 'guests.Lives.late()') >= truth)) || die "the bound is too low"
+same "$(total bounds.tsv instructions_inclusive_high method "$STEP")" $((STEP_INSTRUCTIONS + 10))
+same "$(total bounds.tsv instructions_inclusive_high method 'guests.Lives.define(byte[])')" 0
+
 # Patterns
 STATUS=3 profile --include 'guests.Tour, java.util.Tree*' --include java.lang.Math --exclude '*.Tour?Base,guest' -- -cp classes guests.Tour 9
 contains "$(cat $OUT/methods.tsv)" 'java.util.TreeMap.put('

@@ -157,12 +157,17 @@ static void count_unexplained(struct entry_finder *finder, const struct totals *
             finder->unexplained[profile_block_method(profile, edge->to)] -= edge->taken;
 }
 
+static bool has_tag(const struct profile *profile, uint32_t method, const char *tag)
+{
+    return strstr(profile_text(profile, profile->methods.at[method].tags), tag);
+}
+
 /*
- * Unknown calls are made by helpers, by links to other code, and by calls that ran something other than their
- * callee, such as another tier of it. An emulated method may be interrupted by a signal. If
- * the VM describes no calls at all, any method may have made them.
+ * Unknown calls are made by helpers, by links to other code, by calls that ran something other than their
+ * callee, such as another tier of it, and by methods whose tag says so. An emulated method may be interrupted
+ * by a signal. If the VM describes no calls at all, any method that ran may have made them.
  */
-static void find_hosts(const struct entry_finder *finder)
+static void find_hosts(const struct entry_finder *finder, const struct totals *totals)
 {
     const struct profile *profile = finder->profile;
     struct callgraph_node *nodes = finder->graph->nodes;
@@ -175,7 +180,9 @@ static void find_hosts(const struct entry_finder *finder)
     array_each (exit, &profile->exits)
         nodes[profile_block_method(profile, exit->block)].may_host |= exit->taken && exit->target != NONE;
     for (uint32_t method = 0; method < profile->methods.count; method++)
-        nodes[method].may_host |= finder->emulated || !described;
+        if (totals->methods[method].block_runs)
+            nodes[method].may_host |=
+                finder->emulated || !described || has_tag(profile, method, "implicit-calls");
 }
 
 /* Nothing is known of the entries that are left, nor of how a JIT's fragments were entered. */
@@ -196,8 +203,7 @@ static void mark_the_rest(const struct entry_finder *finder, const struct totals
 static void mark_tail_callers(struct callgraph *graph, const struct profile *profile)
 {
     for (uint32_t method = 0; method < profile->methods.count; method++)
-        graph->nodes[method].hands_over =
-            strstr(profile_text(profile, profile->methods.at[method].tags), "tail-calls");
+        graph->nodes[method].hands_over = has_tag(profile, method, "tail-calls");
 }
 
 bool entries_from_counts(struct callgraph *graph, const struct profile *profile, const struct totals *totals)
@@ -216,7 +222,7 @@ bool entries_from_counts(struct callgraph *graph, const struct profile *profile,
     done = done && (!finder.emulated || emulation_mark(graph, profile));
     if (done) {
         count_unexplained(&finder, totals);
-        find_hosts(&finder);
+        find_hosts(&finder, totals);
         done = examine_threads(&finder);
         mark_the_rest(&finder, totals);
     }

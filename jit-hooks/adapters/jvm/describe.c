@@ -1,6 +1,8 @@
 /* Tells iprof of a method: its name, source, blocks, lines and opcodes. */
 #include "jit-hooks/adapters/jvm/agent.h"
 
+#include <stdio.h>
+
 static void write_type(struct sink *out, const char *type)
 {
     static const char letters[] = "BCDFIJSZ";
@@ -45,12 +47,31 @@ static void describe_source(iprof_method_id method, const struct class_file *cla
     sink_finish(&path);
 }
 
-static void describe_tags(iprof_method_id method, uint16_t access)
+/* Whether the JVM may run a class loader or an initialiser for it. A static field may be an interface's. */
+static bool may_need_class(const struct class_file *class, const struct jvm_instruction *instruction)
 {
-    if (access & ACC_SYNCHRONIZED)
-        iprof_method_set_tags(method, access & ACC_STATIC ? "static synchronized" : "synchronized");
-    else if (access & ACC_STATIC)
-        iprof_method_set_tags(method, "static");
+    unsigned opcode = instruction->opcode;
+    bool has_constant = opcode == OP_LDC || opcode == OP_LDC_W ||
+                        (opcode >= OP_GETSTATIC && opcode <= OP_MULTIANEWARRAY && opcode != OP_NEWARRAY);
+    uint16_t index = has_constant ? instruction->operand : 0;
+    const char *name = class_tag(class, index) == CONSTANT_CLASS ? class_name_at(class, index)
+                                                                 : class_reference(class, index).owner;
+
+    return opcode == OP_GETSTATIC || (*name && strcmp(name, class->name) != 0);
+}
+
+static void describe_tags(iprof_method_id method, const struct method_code *code)
+{
+    bool needs_classes =
+        array_any(instruction, &code->instructions, may_need_class(code->class, instruction)) ||
+        array_any(range, &code->ranges, range->catch_type);
+    char tags[sizeof " static synchronized implicit-calls"];
+
+    snprintf(tags, sizeof tags, "%s%s%s", code->method->access & ACC_STATIC ? " static" : "",
+             code->method->access & ACC_SYNCHRONIZED ? " synchronized" : "",
+             needs_classes ? " implicit-calls" : "");
+    if (*tags)
+        iprof_method_set_tags(method, tags + 1);
 }
 
 /* All of them, so that a filter may name one that the program happens not to use. */
@@ -91,7 +112,7 @@ iprof_method_id describe_method(struct method_graph *graph, const char *name)
                        graph->plan_edges.count, ""};
 
     describe_source(method, code->class);
-    describe_tags(method, code->method->access);
+    describe_tags(method, code);
     iprof_method_set_bytecode_size(method, (uint32_t)code->bytes.left);
     for (uint32_t i = 0; opcodes && i < plan.block_count; i++)
         plan.blocks[i].id = describe_block(method, code, graph->blocks.at[i].instructions, opcodes);

@@ -22,6 +22,14 @@ public class Lives {
             step(i);
     }
 
+    static class Late {
+        static int value = step(7);
+    }
+
+    static int late() {
+        return Late.value;
+    }
+
     static Class<?> define(byte[] bytes) {
         return new ClassLoader(null) {
             Class<?> define() { return defineClass(null, bytes, 0, bytes.length); }
@@ -53,6 +61,7 @@ public class Lives {
             System.out.println(ProcessHandle.current().pid());
             Thread.sleep(100_000);
         }
+        case "initialise" -> late();
         default -> {}
         }
     }
