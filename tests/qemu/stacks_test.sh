@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# --calls follows tail calls, exceptions, longjmp, signals and threads.
+# --calls follows tail calls, exceptions, longjmp, signals, threads and generated code, and notices coroutines.
 # Needs: bin/iprof lib/libiprof-qemu.so guests
 . "$ROOT/tests/support/check.sh"
 . "$ROOT/tests/qemu/plugin.sh"
@@ -29,6 +29,7 @@ for isa in "${ISAS[@]}"; do
     exact
     same "$(spin_stacks)" "main;after;spin 17
 main;catcher;after;spin 5
+main;generator;[anonymous];outer;inner;after;spin 19
 main;setter;after;spin 7
 main;signalled;after;spin 24
 main;signalled;handler;spin 18
@@ -37,6 +38,12 @@ worker;after;spin 15"
     same "$(awk '{ sum += $NF } END { print sum }' folded.txt)" "$(oracle)"
     [ "$(cells $METHODS instructions_inclusive method main)" -lt "$(oracle)" ] || die "main includes the start-up"
     lacks "$(grep ';main' folded.txt | sed 's/;main.*//')" _dl_runtime_resolve
+    lacks "$(iprof report 2>&1)" 'switched stacks'
+
+    profile --calls -- "$GUESTS/$isa/stacks" switch
+    exact
+    contains "$(iprof report 2>&1)" 'switched stacks'
+    contains "$(iprof report --inclusive)" '~instructions_inclusive'
 
     # Each of these leads into the middle of a function: by a jump, a call, AArch64's start-up or Arm's lazy binding.
     within_bounds "$GUESTS/$isa/guest-static" middle skipped borrow lend __libc_start_call_main

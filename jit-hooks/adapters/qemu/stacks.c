@@ -10,6 +10,8 @@
 
 #include <iprof/calls_inline.h>
 
+#define NEAR_BYTES UINT64_C(4096)
+
 enum arrival {
     BY_CALL,
     BY_SIGNAL,
@@ -119,6 +121,20 @@ static bool pop_to_live(struct guest_stack *stack, const struct guest_function *
     return false;
 }
 
+/* A rewritten return address or frame leaves the stack pointer near some activation's. Another stack does
+ * not. */
+static void notice_switch(const struct guest_stack *stack, uint64_t pointer)
+{
+    static atomic_bool noticed;
+
+    if (noticed ||
+        array_any(activation, &stack->activations, activation->base - pointer + NEAR_BYTES < 2 * NEAR_BYTES))
+        return;
+    noticed = true;
+    iprof_mark_inexact("The guest switched stacks, as coroutines do, so its call stacks are estimates. "
+                       "Its other counts are exact; run it without --calls for bounds on inclusive costs.");
+}
+
 static void land(struct guest_stack *stack, const struct block *from, const struct block *to)
 {
     uint64_t pointer = machine_stack_pointer();
@@ -131,11 +147,19 @@ static void land(struct guest_stack *stack, const struct block *from, const stru
     /* No activation of it is open: it is a signal's trampoline, or on another coroutine's stack. */
     uint32_t count = stack->activations.count;
 
+    if (!leaves_handler)
+        notice_switch(stack, pointer);
     while (count > 1 && stack->activations.at[count - 1].base <= pointer &&
            stack->activations.at[count - 1].arrival != BY_SIGNAL)
         count--;
     pop_to(stack, count);
     jump(stack, from, to);
+}
+
+/* Unnamed code has no known entries, but a tail call to it leaves the stack as the caller found it. */
+static bool is_entered(const struct guest_stack *stack, const struct block *to)
+{
+    return to->role == ROLE_ENTRY || (to->role == ROLE_UNNAMED && base_at_entry() == top_of(stack)->base);
 }
 
 static void branch(struct guest_stack *stack, const struct block *from, const struct block *to)
@@ -144,7 +168,7 @@ static void branch(struct guest_stack *stack, const struct block *from, const st
     bool taken = to->address != from->address + from->size || to->role == ROLE_ENTRY;
     bool elsewhere = to->function != top_of(stack)->function;
     bool returns = from->branch == BRANCH_RETURN && (taken || elsewhere);
-    bool unwinds = from->branch == BRANCH_INDIRECT && elsewhere && to->role != ROLE_ENTRY && !stack->stubs;
+    bool unwinds = from->branch == BRANCH_INDIRECT && elsewhere && !stack->stubs && !is_entered(stack, to);
 
     if (from->links && taken)
         push(stack, to, base_at_entry(), BY_CALL);

@@ -1,7 +1,11 @@
 /* Leaves functions in every way there is. Each spin() runs on a stack that can be read off this file. */
 #include <csetjmp>
 #include <csignal>
+#include <cstdint>
+#include <cstring>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 
 #define FUNCTION extern "C" __attribute__((noipa)) void
 
@@ -80,16 +84,62 @@ FUNCTION signalled()
     not_a_tail_call = 1;
 }
 
+/* Generated code calls inner() by way of outer(), and is then the target of a tail call. */
+static void (*copy_of_relay)(void (*)());
+
+// clang-format off
+FUNCTION relay(void (*callee)()) { callee(); __asm__ volatile(""); }
+FUNCTION nothing() {}
+FUNCTION forward() { copy_of_relay(nothing); }
+FUNCTION inner() { forward(); after(9); not_a_tail_call = 1; }
+FUNCTION outer() { inner(); not_a_tail_call = 1; }
+// clang-format on
+
+FUNCTION generator()
+{
+    char *page =
+        (char *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uintptr_t thumb = sizeof(void *) == 4 ? (uintptr_t)relay & 1 : 0;
+
+    std::memcpy(page, (char *)relay - thumb, 64);
+    __builtin___clear_cache(page, page + 64);
+    copy_of_relay = (void (*)(void (*)()))(page + thumb);
+    copy_of_relay(outer);
+    not_a_tail_call = 1;
+}
+
+static ucontext_t resumer, suspended;
+
+FUNCTION coroutine()
+{
+    for (;;)
+        swapcontext(&suspended, &resumer);
+}
+
+FUNCTION switcher()
+{
+    static char memory[65536];
+
+    getcontext(&suspended);
+    suspended.uc_stack = {memory, 0, sizeof memory};
+    makecontext(&suspended, coroutine, 0);
+    for (int i = 0; i < 2; i++)
+        swapcontext(&resumer, &suspended);
+}
+
 extern "C" void *worker(void *)
 {
     after(7);
     return nullptr;
 }
 
-int main()
+int main(int count, char **)
 {
     pthread_t thread;
 
+    if (count > 1)
+        switcher();
+    generator();
     tail_1();
     catcher(true);
     setter();
