@@ -24,6 +24,7 @@ for isa in "${ISAS[@]}"; do
     same "$(cells $METHODS module method spin)" "$(realpath "$GUESTS/$isa/guest")"
     contains "$(iprof annotate spin)" "$([ "$isa" = x86_64 ] && echo dec || echo subs)"
     [ "$isa" != x86_64 ] || same "$(method straddle)" "1 4"
+    [ "$isa" != thumb ] || contains "$(iprof annotate unclear)" 'pc'
 
     # With arcs off, a new thread's first block takes the shortest callback.
     profile --arcs off -- "$GUESTS/$isa/guest" threads

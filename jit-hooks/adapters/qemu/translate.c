@@ -50,9 +50,11 @@ static bool disassembles_as_thumb(const struct translation *code)
 {
     char *text = qemu_plugin_insn_disas(qemu_plugin_tb_get_insn(code->tb, code->count - 1));
     uint8_t top = code->instructions[code->count - 1].bytes[3];
-    bool thumb = text && (strstr(text, ".w ") || strncmp(text, "tb", 2) == 0 ||
-                          (strncmp(text, "bl ", 3) == 0 && top != 0xeb) ||
-                          (strncmp(text, "blx #", 5) == 0 && top < 0xf0));
+    bool says_blx = text && strncmp(text, "blx #", 5) == 0;
+    bool thumb =
+        text &&
+        (top >= 0xf0 ? !says_blx /* In ARM, that is the only branch with no condition field. */
+                     : says_blx || strstr(text, ".w ") || (strncmp(text, "bl ", 3) == 0 && top != 0xeb));
 
     free(text);
     return thumb;

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 void spin(long times), fall(long times), middle(void), skipped(void), straddle(void), divide(int by);
-void borrow(void), lend(void);
+void borrow(void), lend(void), unclear(void);
 int peek(const void *address);
 
 static char **arguments;
@@ -34,6 +34,8 @@ static void known(void)
         getppid();
 #if defined(__x86_64__)
     straddle();
+#elif defined(__thumb__)
+    unclear();
 #endif
 }
 

@@ -76,6 +76,15 @@
         nop
         RETURN
 
+#if defined(__thumb__)
+/* unclear()   returns by a word that is also ARM's blx, in a block of its own */
+        .balign 4
+        function unclear
+        push {lr}
+        b 4f
+4:      ldr pc, [sp], #4
+#endif
+
 #if defined(__x86_64__)
 /* straddle()  4 instructions, the 3rd across two pages */
         .balign 4096
