@@ -23,7 +23,8 @@ for isa in "${ISAS[@]}"; do
     same "$(callers getppid)" "getppid:7 known:7" # The system call, and the C library's function.
     same "$(cells $METHODS module method spin)" "$(realpath "$GUESTS/$isa/guest")"
     contains "$(iprof annotate spin)" "$([ "$isa" = x86_64 ] && echo dec || echo subs)"
-    [ "$isa" != x86_64 ] || same "$(method straddle)" "1 4"
+    [[ $isa != @(x86_64|thumb) ]] || same "$(method straddle)" "1 4"
+    [ "$isa" != thumb ] || contains "$(iprof annotate straddle)" 'movs r0, #7'
     [ "$isa" != thumb ] || contains "$(iprof annotate unclear)" 'pc'
 
     # With arcs off, a new thread's first block takes the shortest callback.

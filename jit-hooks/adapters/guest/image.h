@@ -22,6 +22,7 @@ struct guest_function {
     uint64_t address;
     uint32_t generated_bytes; /* Its size, if a JIT made it. */
     uint8_t kind;             /* An enum function_kind. */
+    uint8_t isa;              /* For QEMU: that of its latest block. */
     bool open_ended;          /* Its end is not known, so a call may reveal another function within it. */
     bool was_handler;         /* The guest has installed it as a signal handler. */
 

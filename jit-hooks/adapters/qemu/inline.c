@@ -12,10 +12,6 @@
 #include <errno.h>
 #include <semaphore.h>
 
-enum {
-    SMALLEST_PAGE = 1024
-};
-
 static atomic_bool can_add_inline, must_retranslate, has_asked;
 static THREAD_LOCAL bool made_second_thread;
 static sem_t retranslated;

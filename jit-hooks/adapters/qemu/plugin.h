@@ -5,6 +5,10 @@
 #include "jit-hooks/adapters/guest/blocks.h"
 #include "jit-hooks/adapters/qemu/qemu_plugin.h"
 
+enum {
+    SMALLEST_PAGE = 1024
+};
+
 enum faults {
     FAULTS_AUTO,
     FAULTS_ON,

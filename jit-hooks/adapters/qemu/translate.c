@@ -20,6 +20,29 @@ static void copy_bytes(const struct qemu_insn *insn, uint8_t *to, size_t size)
         memcpy(to, (const void *)result, size);
 }
 
+/*
+ * QEMU 7.2 looks at the last two bytes of a page to see whether a Thumb instruction crosses it, and
+ * lists them with the instruction before.
+ */
+static size_t size_of(struct qemu_tb *tb, uint32_t index, uint32_t count)
+{
+    const struct qemu_insn *insn = qemu_plugin_tb_get_insn(tb, index);
+    size_t size = qemu_plugin_insn_size(insn);
+
+    if (index + 1 < count)
+        size = MIN(size, qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(tb, index + 1)) -
+                             qemu_plugin_insn_vaddr(insn));
+    return MIN(size, LONGEST_INSTRUCTION);
+}
+
+/* The last instruction of a translation may then be either ARM, or a short Thumb one and half of a long one.
+ */
+static bool may_include_next(const struct guest_instruction *last)
+{
+    return (last->address + 4) % SMALLEST_PAGE == 0 && last->size == 4 &&
+           decode_thumb_size(last->bytes) == 2 && decode_thumb_size(last->bytes + 2) == 4;
+}
+
 static struct translation *read_translation(struct qemu_tb *tb)
 {
     uint32_t count = (uint32_t)qemu_plugin_tb_n_insns(tb);
@@ -34,9 +57,8 @@ static struct translation *read_translation(struct qemu_tb *tb)
 
     for (uint32_t i = 0; i < count; i++) {
         const struct qemu_insn *insn = qemu_plugin_tb_get_insn(tb, i);
-        size_t size = qemu_plugin_insn_size(insn);
+        size_t size = size_of(tb, i, count);
 
-        size = MIN(size, LONGEST_INSTRUCTION);
         copy_bytes(insn, bytes, size);
         code->instructions[i] =
             (struct guest_instruction){qemu_plugin_insn_vaddr(insn), bytes, (uint32_t)size};
@@ -62,9 +84,9 @@ static bool disassembles_as_thumb(const struct translation *code)
 
 /*
  * No version of the plugin interface says whether code is Thumb. The instructions' sizes nearly always tell,
- * and otherwise the block's last instruction does.
+ * and otherwise the block's last instruction does, or else the code that ran before it.
  */
-static bool is_thumb(const struct translation *code)
+static bool is_thumb(const struct translation *code, const struct guest_function *function)
 {
     const struct guest_instruction *last = &code->instructions[code->count - 1];
     bool unconditional = true;
@@ -72,6 +94,8 @@ static bool is_thumb(const struct translation *code)
     for (const struct guest_instruction *at = code->instructions; at <= last; at++) {
         if (at->size == 2 || at->address % 4)
             return true;
+        if (at == last && may_include_next(last))
+            return (function->compilation ? function->isa : vcpu_last_block()->isa) == IPROF_ISA_THUMB;
         if (at->size != 4 || decode_thumb_size(at->bytes) != 4)
             return false;
         unconditional &= at->bytes[3] >> 4 == 0xe;
@@ -86,11 +110,16 @@ static bool is_thumb(const struct translation *code)
 }
 
 /* The image decides in system mode, because a 64-bit system emulator also runs 32-bit code. */
-static iprof_isa isa_of(const struct translation *code, const struct image *image)
+static iprof_isa settle_isa(struct translation *code, const struct code_origin *place)
 {
+    struct image *image = place->image;
+    struct guest_instruction *last = &code->instructions[code->count - 1];
     iprof_isa isa = plugin.system && image->machine ? decode_isa_of(image->machine) : plugin.isa;
 
-    return isa == IPROF_ISA_ARM && is_thumb(code) ? IPROF_ISA_THUMB : isa;
+    if (isa != IPROF_ISA_ARM || !is_thumb(code, image_find(image, last->address - place->bias).function))
+        return isa;
+    last->size = MIN(last->size, decode_thumb_size(last->bytes));
+    return IPROF_ISA_THUMB;
 }
 
 /*
@@ -149,10 +178,9 @@ static void attach(struct qemu_insn *insn, struct block *block, bool goes_on, bo
         only_counts ? (void *)(uintptr_t)block->id : block);
 }
 
-static void instrument(const struct translation *code, const struct code_origin *place)
+static void instrument(struct translation *code, const struct code_origin *place)
 {
-    struct guest_piece piece = {
-        .image = place->image, .bias = place->bias, .isa = isa_of(code, place->image)};
+    struct guest_piece piece = {.image = place->image, .bias = place->bias, .isa = settle_isa(code, place)};
     enum hazard tolerated = faults_expected() ? HAZARD_NONE : HAZARD_MEMORY;
     bool may_inline = !inline_may_start_thread(code->instructions[0].address);
 
@@ -160,6 +188,7 @@ static void instrument(const struct translation *code, const struct code_origin 
         struct image_range range = image_find(piece.image, code->instructions[first].address - piece.bias);
 
         piece.function = range.function;
+        piece.function->isa = (uint8_t)piece.isa;
         piece.instructions = &code->instructions[first];
         piece.count = end_of_block(code, first, &piece, range.end, tolerated) - first;
 
@@ -205,7 +234,7 @@ static void note_callee(const struct code_origin *place, uint64_t address, const
 {
     uint64_t file_address = address - place->bias;
 
-    if (!last || last->branch != BRANCH_INDIRECT || address == last->address + last->size)
+    if (last->branch != BRANCH_INDIRECT || address == last->address + last->size)
         return;
     if (image_find(place->image, file_address).function != last->function && (last->links || last->target))
         image_note_entry(place->image, file_address);
@@ -213,7 +242,7 @@ static void note_callee(const struct code_origin *place, uint64_t address, const
         image_note_call(place->image, file_address);
 }
 
-static void place_and_instrument(const struct translation *code)
+static void place_and_instrument(struct translation *code)
 {
     static bool met;
     const struct guest_instruction *first = code->instructions, *last = first + code->count - 1;

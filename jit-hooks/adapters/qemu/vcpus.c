@@ -88,7 +88,7 @@ void vcpu_leave_handler(void)
 const struct block *vcpu_last_block(void)
 {
     guest_catch_up(&current.cpu);
-    return current.cpu.last;
+    return current.cpu.last ? current.cpu.last : &no_block;
 }
 
 /* Under IPROF_CALLS=1, counter 0 holds the instructions that no call stack has been charged with yet. */

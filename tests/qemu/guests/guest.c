@@ -35,6 +35,7 @@ static void known(void)
 #if defined(__x86_64__)
     straddle();
 #elif defined(__thumb__)
+    straddle();
     unclear();
 #endif
 }

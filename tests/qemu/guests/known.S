@@ -83,6 +83,15 @@
         push {lr}
         b 4f
 4:      ldr pc, [sp], #4
+
+/* straddle()  4 instructions, the 3rd across two pages, and the 2nd in a block of its own */
+        .balign 4096
+        .skip 4090
+        function straddle
+        b 5f
+5:      movs r0, #7
+        movw r1, #1234
+        bx lr
 #endif
 
 #if defined(__x86_64__)
