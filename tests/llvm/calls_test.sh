@@ -50,6 +50,14 @@ IPROF=1 IPROF_CALLS=1 exits 7 iprof-lli guest.bc
 same "$(inclusive compare)" "$(own compare)"
 same "$(inclusive descend)" $(($(own descend) + $(own farewell)))
 
+compile fibers.c
+IPROF=1 iprof-lli guest.bc
+same "$(total $RUN/methods.tsv instructions)" "$(oracle guest.bc)"
+lacks "$(iprof report 2>&1)" fibers
+IPROF=1 IPROF_CALLS=1 iprof-lli guest.bc
+contains "$(iprof report --inclusive 2>&1)" 'switches between fibers'
+contains "$(iprof report --inclusive)" '~instructions_inclusive'
+
 compile tails.c -O2
 for stacks in 0 1; do
     for counting in planned blocks; do

@@ -3,6 +3,7 @@
 #include "jit-hooks/adapters/llvm/rewrite.h"
 
 #include <errno.h>
+#include <iprof/calls.h>
 
 #define DONE_MARK "iprof.instrumented"
 
@@ -43,6 +44,8 @@ static bool instrument_module(struct job *job)
         return false;
     unfinished_prepare(job);
     callees_find_leaves(job);
+    if (iprof_calls_enabled())
+        stacks_notice_fibers(job);
     map_begin(job);
 
     bool ok = instrument_functions(job);

@@ -204,3 +204,11 @@ LLVMValueRef ir_block_top(LLVMBasicBlockRef block)
         instruction = LLVMGetNextInstruction(instruction);
     return instruction;
 }
+
+bool ir_uses_any(LLVMModuleRef module, const char *const *names)
+{
+    for (; *names; names++)
+        if (LLVMGetNamedFunction(module, *names))
+            return true;
+    return false;
+}

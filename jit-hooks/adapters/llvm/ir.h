@@ -66,4 +66,7 @@ LLVMValueRef ir_block_top(LLVMBasicBlockRef block);
  */
 float *odds_of_successors(LLVMValueRef terminator, unsigned count);
 
+/* Whether the module declares or defines any of these functions. The list ends with NULL. */
+bool ir_uses_any(LLVMModuleRef module, const char *const *names);
+
 #endif

@@ -24,6 +24,9 @@ void stacks_depart(struct job *job, const struct body *body);
 LLVMValueRef stacks_charge(struct job *job, LLVMValueRef instructions);
 void stacks_speed_up(struct job *job, const struct body *body);
 
+/* In stacks.c. Marks the profile if the module may run several native stacks in one context. */
+void stacks_notice_fibers(const struct job *job);
+
 /* In indirect.c. The first counts a call against its target, on a fast path. Call the second last of all. */
 void indirect_count(struct job *job, LLVMValueRef call, iprof_block_id from);
 void indirect_end(struct job *job);

@@ -24,6 +24,16 @@ static LLVMValueRef build_frame(struct job *job)
     return LLVMBuildPtrToInt(job->builder, pointer, job->i64, "");
 }
 
+void stacks_notice_fibers(const struct job *job)
+{
+    static const char *const switches[] = {"swapcontext", "setcontext", "jump_fcontext", NULL};
+
+    if (ir_uses_any(job->module, switches) && !LLVMGetNamedFunction(job->module, "iprof_context_switch"))
+        iprof_mark_inexact(
+            "The code switches between fibers that have no contexts, so its call stacks are estimates. "
+            "Its other counts are exact; run it without IPROF_CALLS=1 for bounds on inclusive costs.");
+}
+
 /* ---- Calls to the hooks ---- */
 
 static LLVMValueRef call_hook(struct job *job, const char *name, LLVMValueRef *arguments, unsigned count)

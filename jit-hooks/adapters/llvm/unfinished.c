@@ -9,14 +9,6 @@
 #include "jit-hooks/adapters/llvm/build.h"
 #include "jit-hooks/adapters/llvm/rewrite.h"
 
-static bool uses_any(LLVMModuleRef module, const char *const *names)
-{
-    for (; *names; names++)
-        if (LLVMGetNamedFunction(module, *names))
-            return true;
-    return false;
-}
-
 static bool may_be_handler_that_leaves(const struct callee *callee)
 {
     LLVMValueRef number = LLVMGetFirstParam(callee->function);
@@ -30,7 +22,7 @@ static bool has_handler_that_may_leave(const struct job *job)
     static const char *const installers[] = {"signal",     "sigaction", "__sysv_signal",
                                              "bsd_signal", "sigset",    NULL};
 
-    return uses_any(job->module, installers) &&
+    return ir_uses_any(job->module, installers) &&
            array_any(callee, &job->callees, may_be_handler_that_leaves(callee));
 }
 
@@ -41,7 +33,7 @@ void unfinished_prepare(struct job *job)
     bool may_leave = has_handler_that_may_leave(job);
 
     /* A landing with no jump is for a handler that is somewhere else. */
-    job->options.traps |= uses_any(job->module, jumps) ? may_leave : uses_any(job->module, landings);
+    job->options.traps |= ir_uses_any(job->module, jumps) ? may_leave : ir_uses_any(job->module, landings);
     if (!may_leave && !job->options.traps)
         return;
     job->arrivals = iprof_stat_register("LLVM code entered");
