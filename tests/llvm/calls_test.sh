@@ -50,6 +50,11 @@ IPROF=1 IPROF_CALLS=1 exits 7 iprof-lli guest.bc
 same "$(inclusive compare)" "$(own compare)"
 same "$(inclusive descend)" $(($(own descend) + $(own farewell)))
 
+compile builtin_jump.c -O2
+IPROF=1 IPROF_CALLS=1 iprof-lli guest.bc
+same "$(inclusive jump)" $(($(own jump) + $(own after) / 2))
+same "$(inclusive main)" "$(oracle guest.bc)"
+
 compile fibers.c
 IPROF=1 iprof-lli guest.bc
 same "$(total $RUN/methods.tsv instructions)" "$(oracle guest.bc)"

@@ -88,11 +88,9 @@ static LLVMValueRef call_enter_hook(struct job *job, const struct callee *callee
 }
 
 /* Native code may have caught a longjmp or an exception from activations that never said that they left. */
-static void resume_after(struct job *job, const struct body *body, const struct body_call *call)
+static void resume_after(struct job *job, const struct body *body, const struct piece *piece)
 {
-    const struct piece *piece = &body->pieces.at[call->piece];
-
-    if (call->kind != CALL_MAY_LEAVE || !piece->edges.count || calls_generated(job, call->instruction))
+    if (!piece->ends_in_call || !piece->edges.count || calls_generated(job, piece->last))
         return;
 
     struct piece *next = &body->pieces.at[body->edges.at[piece->edges.first].to];
@@ -112,8 +110,8 @@ void stacks_arrive(struct job *job, struct body *body)
     array_each (piece, &body->pieces)
         if (piece->catches && !callee->is_leaf)
             piece->resume_hook = call_resume_hook(job, piece->top);
-    array_each (call, &body->calls)
-        resume_after(job, body, call);
+    array_each (piece, &body->pieces)
+        resume_after(job, body, piece);
 }
 
 /* A tail call that returns is tracked as a call, unless it has to stay next to its return. */
