@@ -47,6 +47,11 @@ iprof report --inclusive --tsv >bounds.tsv
 same "$(total bounds.tsv instructions_inclusive_high method "$STEP")" $((STEP_INSTRUCTIONS + 10))
 same "$(total bounds.tsv instructions_inclusive_high method 'guests.Lives.define(byte[])')" 0
 
+# So does the constructor of an exception that the JVM throws.
+profile --include guests,java.lang.ArithmeticException -- -Xint -cp classes guests.Lives divide
+iprof report --inclusive --tsv >bounds.tsv
+(($(total bounds.tsv instructions_inclusive_high method 'guests.Lives.divide(int)') >= 3 + 4)) || die "the bound is too low"
+
 # Patterns
 STATUS=3 profile --include 'guests.Tour, java.util.Tree*' --include java.lang.Math --exclude '*.Tour?Base,guest' -- -cp classes guests.Tour 9
 contains "$(cat $OUT/methods.tsv)" 'java.util.TreeMap.put('

@@ -163,9 +163,9 @@ static bool has_tag(const struct profile *profile, uint32_t method, const char *
 }
 
 /*
- * Unknown calls are made by helpers, by links to other code, by calls that ran something other than their
- * callee, such as another tier of it, and by methods whose tag says so. An emulated method may be interrupted
- * by a signal. If the VM describes no calls at all, any method that ran may have made them.
+ * Unknown calls are made by helpers, by exits and links to other code, by calls that ran something other than
+ * their callee, such as another tier of it, and by methods whose tag says so. An emulated method may be
+ * interrupted by a signal. If the VM describes no calls at all, any method that ran may have made them.
  */
 static void find_hosts(const struct entry_finder *finder, const struct totals *totals)
 {
@@ -178,7 +178,7 @@ static void find_hosts(const struct entry_finder *finder, const struct totals *t
     array_each (link, &profile->links)
         nodes[profile_block_method(profile, link->block)].may_host = true;
     array_each (exit, &profile->exits)
-        nodes[profile_block_method(profile, exit->block)].may_host |= exit->taken && exit->target != NONE;
+        nodes[profile_block_method(profile, exit->block)].may_host |= exit->taken != 0;
     for (uint32_t method = 0; method < profile->methods.count; method++)
         if (totals->methods[method].block_runs)
             nodes[method].may_host |=

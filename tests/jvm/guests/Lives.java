@@ -30,6 +30,10 @@ public class Lives {
         return Late.value;
     }
 
+    static int divide(int by) {
+        return 1 / by;
+    }
+
     static Class<?> define(byte[] bytes) {
         return new ClassLoader(null) {
             Class<?> define() { return defineClass(null, bytes, 0, bytes.length); }
@@ -62,6 +66,12 @@ public class Lives {
             Thread.sleep(100_000);
         }
         case "initialise" -> late();
+        case "divide" -> {
+            try {
+                divide(0);
+            } catch (ArithmeticException expected) {
+            }
+        }
         default -> {}
         }
     }
