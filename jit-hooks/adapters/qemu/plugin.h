@@ -113,7 +113,7 @@ bool exec_add_follower_argument(const char *argument);
 /* Takes the arguments of the guest's execveat(). Returns only if QEMU is to handle the call. */
 void exec_follow(int folder, uint64_t path, uint64_t arguments, uint64_t variables);
 
-/* ---- translate.c ---- */
+/* ---- instrument.c ---- */
 
 void translate(struct qemu_tb *tb);
 

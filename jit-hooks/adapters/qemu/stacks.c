@@ -121,8 +121,7 @@ static bool pop_to_live(struct guest_stack *stack, const struct guest_function *
     return false;
 }
 
-/* A rewritten return address or frame leaves the stack pointer near some activation's. Another stack does
- * not. */
+/* After a JIT rewrites a frame, the pointer is near some activation's. On another stack it is not. */
 static void notice_switch(const struct guest_stack *stack, uint64_t pointer)
 {
     static atomic_bool noticed;
