@@ -1,4 +1,4 @@
-# Reads: program threads variant baseline seconds rounds lost compile_seconds code_bytes
+# Reads: program threads variant baseline seconds rounds lost compile_seconds code_bytes outside_seconds
 # A slowdown is the ratio of two best times, since interference only adds. Its spread is the interquartile range.
 
 function quantile(key, share,    at, below) {
@@ -21,6 +21,7 @@ function pool(group) {
     logs[group, "growth"] += log(growth)
     logs[group, "compile"] += log(compile)
     spreads[group] += spread
+    added[group] += added_ms
     losses[group] += lost[key]
     if (slowdown > worst[group]) {
         worst[group] = slowdown
@@ -39,10 +40,11 @@ function pool(group) {
     lost[key] = $7
     seconds[key] = $8
     bytes[key] = $9
+    outside[key] = $10
 }
 
 END {
-    print "program\tset\tthreads\tvariant\tslowdown\tspread_percent\tlost_percent\tcode_growth\tcompile_time" >tsv
+    print "program\tset\tthreads\tvariant\tslowdown\tspread_percent\tlost_percent\tcode_growth\tcompile_time\tstart_and_export_ms" >tsv
     for (k = 1; k <= keys; k++) {
         key = order[k]
         split(key, part, SUBSEP)
@@ -51,8 +53,9 @@ END {
         spread = 100 * (quantile(key, 0.75) - quantile(key, 0.25)) / quantile(key, 0.5)
         growth = bytes[key] ? bytes[key] / bytes[baseline[key]] : 1
         compile = seconds[key] ? seconds[key] / seconds[baseline[key]] : 1
-        printf "%s\t%s\t%d\t%s\t%.3f\t%.1f\t%.2f\t%.3f\t%.3f\n", part[1], set, part[2], part[3], slowdown, spread,
-            100 * lost[key], growth, compile >tsv
+        added_ms = 1000 * (outside[key] - outside[baseline[key]])
+        printf "%s\t%s\t%d\t%s\t%.3f\t%.1f\t%.2f\t%.3f\t%.3f\t%.1f\n", part[1], set, part[2], part[3], slowdown, spread,
+            100 * lost[key], growth, compile, added_ms >tsv
         row = part[2] SUBSEP part[3]
         if (!size[row])
             rows[++row_count] = row
@@ -62,9 +65,10 @@ END {
             pool(row SUBSEP "large")
     }
 
-    format = "%7s  %-15s %8s %8s %8s %8s %7s %8s %-9s %6s %6s %8s\n"
+    format = "%7s  %-15s %8s %8s %8s %8s %7s %8s %-9s %6s %6s %8s %16s\n"
     print "Time against the same compiler's code without counting (geometric means)"
-    printf format, "threads", "variant", "all", "tuned on", "held out", "large", "spread", "worst", "", "lost", "code", "compile"
+    printf format, "threads", "variant", "all", "tuned on", "held out", "large", "spread", "worst", "", "lost", "code", "compile",
+        "start and export"
     print "threads\tvariant\tslowdown\tlost_percent" >means
     for (r = 1; r <= row_count; r++) {
         row = rows[r]
@@ -75,7 +79,8 @@ END {
             sprintf("%.1f%%", spreads[row] / size[row]),
             shown("%.3fx", worst[row]), worst_program[row],
             losses[row] ? sprintf("%.1f%%", 100 * losses[row] / size[row]) : "0",
-            shown("%.2fx", mean(row, "growth")), shown("%.2fx", mean(row, "compile"))
+            shown("%.2fx", mean(row, "growth")), shown("%.2fx", mean(row, "compile")),
+            sprintf("%+.0f ms", added[row] / size[row])
         printf "%d\t%s\t%.3f\t%.1f\n", part[1], part[2], mean(row, "slowdown"), 100 * losses[row] / size[row] >means
     }
 }
