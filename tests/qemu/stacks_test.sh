@@ -46,8 +46,9 @@ worker;after;spin 15"
     contains "$(iprof report --inclusive)" '~instructions_inclusive'
 
     # Each of these leads into the middle of a function: by a jump, a call, AArch64's start-up or Arm's lazy binding.
+    # And dispatch() leaves the stack before its target runs.
     within_bounds "$GUESTS/$isa/guest-static" middle skipped borrow lend __libc_start_call_main
-    within_bounds "$GUESTS/$isa/guest" _start main
+    within_bounds "$GUESTS/$isa/guest" _start main dispatch
 
     profile --calls -- "$GUESTS/$isa/guest-static" repairs
     exact

@@ -8,6 +8,7 @@ struct jump_finder {
     struct callgraph *graph;
     const struct profile *profile;
     bool *is_jump;            /* By arc. */
+    bool *is_jumped_to;       /* By method. */
     uint32_t *callee_of;      /* By block: 1 more than its only callee, or NONE if it has several. */
     uint32_t *queue, pending; /* Methods that hand over, whose own jumps are still to be followed. */
 };
@@ -27,7 +28,14 @@ static void mark_handler(struct jump_finder *finder, uint32_t method)
     finder->graph->nodes[method].hands_over = true;
 }
 
-/* An interpreter's handlers are the targets of a jump that has several, and whatever those jump to in turn.
+static bool is_only_called(const struct jump_finder *finder, uint32_t method)
+{
+    return finder->graph->nodes[method].callers.count && !finder->is_jumped_to[method];
+}
+
+/*
+ * An interpreter's handlers are the targets of a jump that has several, and whatever those jump to in turn.
+ * So is the method that makes such a jump, unless only calls lead to it.
  */
 static void find_handlers(struct jump_finder *finder)
 {
@@ -44,8 +52,16 @@ static void find_handlers(struct jump_finder *finder)
             continue;
         finder->is_jump[callgraph_find_arc(finder->graph, profile_block_method(profile, site->block),
                                            site->callee)] = true;
-        if (finder->callee_of[site->block] == NONE)
-            mark_handler(finder, site->callee);
+        finder->is_jumped_to[site->callee] = true;
+    }
+    array_each (site, &profile->sites) {
+        uint32_t caller = profile_block_method(profile, site->block);
+
+        if (finder->callee_of[site->block] != NONE || !site->calls || !ends_in_jump(profile, site->block))
+            continue;
+        mark_handler(finder, site->callee);
+        if (!is_only_called(finder, caller))
+            mark_handler(finder, caller);
     }
     while (finder->pending) {
         struct span callees = finder->graph->nodes[finder->queue[--finder->pending]].callees;
@@ -89,16 +105,18 @@ bool emulation_mark(struct callgraph *graph, const struct profile *profile)
     struct jump_finder finder = {graph,
                                  profile,
                                  calloc(graph->arcs.count + 1UL, sizeof *finder.is_jump),
+                                 calloc(graph->methods + 1UL, sizeof *finder.is_jumped_to),
                                  calloc(profile->blocks.count + 1UL, sizeof *finder.callee_of),
                                  calloc(graph->methods + 1UL, sizeof *finder.queue),
                                  0};
-    bool allocated = finder.is_jump && finder.callee_of && finder.queue;
+    bool allocated = finder.is_jump && finder.is_jumped_to && finder.callee_of && finder.queue;
 
     if (allocated)
         find_handlers(&finder);
     for (uint32_t method = 0; allocated && method < graph->methods; method++)
         classify(&finder, method);
     free(finder.is_jump);
+    free(finder.is_jumped_to);
     free(finder.callee_of);
     free(finder.queue);
     return allocated;

@@ -19,8 +19,35 @@ int peek(const void *address);
 static char **arguments;
 static void (*volatile spin_somehow)(long) = spin;
 
+/* forward() and dispatch() each end in a computed jump, so the second gives way to its target. */
+static void (*volatile next_hop)(void), (*volatile last_hop)(void);
+
+static void dispatch(void)
+{
+    last_hop();
+}
+
+__attribute__((noinline)) static void forward(void (*target)(void))
+{
+    next_hop = dispatch;
+    last_hop = target;
+    next_hop();
+}
+
+static void first_target(void)
+{
+    next_hop = NULL;
+}
+
+static void second_target(void)
+{
+    last_hop = NULL;
+}
+
 static void known(void)
 {
+    forward(first_target);
+    forward(second_target);
     middle();
     skipped();
     borrow();
