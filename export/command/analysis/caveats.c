@@ -75,7 +75,10 @@ void caveats_list(struct caveats *caveats, const struct profile *profile)
         if (strcmp(profile_text(profile, *note), INCOMPLETE) != 0 || !(profile->flags & PROFILE_INCOMPLETE))
             caveats_add(caveats, "%s", profile_text(profile, *note));
     if (profile->flags & PROFILE_ABNORMAL)
-        caveats_add(caveats, "%s ended abnormally; its counts go up to that moment", subject);
+        caveats_add(caveats,
+                    "%s ended abnormally; its counts go up to that moment, and a block that was running "
+                    "counts in full",
+                    subject);
     if (profile->flags & PROFILE_DUMP && profile->label)
         caveats_add(caveats, "this is the dump '%s', which holds one phase of a run",
                     profile_text(profile, profile->label));
