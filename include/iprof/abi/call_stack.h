@@ -33,10 +33,9 @@ struct iprof_activation {
 
 struct iprof_call_stack {
     volatile struct iprof_activation *volatile top;
-    uintptr_t
-        edge_mask;   /**< Hooks leave it to the library to push or pop an address with none of these bits. */
-    uint64_t *clock; /**< The instructions since the last hook. */
-    uint64_t *open;  /**< The name of the node that those belong to. */
+    uintptr_t edge_mask;    /**< See iprof_stack_at_edge(). */
+    uint64_t *clock;        /**< The instructions since the last hook. */
+    uint64_t *open;         /**< The name of the node that those belong to. */
     volatile uint64_t mask; /**< Written after `cache` and read before, so it is never too large. */
     struct iprof_stack_node **volatile cache; /**< By `key & mask`: some node, often the one with that key. */
     const uint64_t *identities;               /**< Of the `method_count` methods from `first_method` on. */
@@ -86,6 +85,7 @@ static inline void iprof_stack_push(struct iprof_call_stack *stack, volatile str
     next->node = node;
 }
 
+/** Activations lie in aligned segments. Only the library pushes or pops the first of each. */
 static inline bool iprof_stack_at_edge(const struct iprof_call_stack *stack,
                                        const volatile struct iprof_activation *activation)
 {

@@ -161,33 +161,41 @@ static bool read_edges(struct body *body)
     return ok;
 }
 
-/* Lists the pieces that `root` newly reaches, before those listed already. `order` doubles as the stack. */
+/*
+ * A depth-first search from `root`, which fills `order` from its end as pieces finish. The search's stack
+ * grows from the start of the same array. `followed` is 0 for a piece not yet reached, and then 1 + its edges
+ * followed.
+ */
 static void order_from(struct body *body, uint32_t root, uint32_t *followed, uint32_t *unlisted)
 {
-    uint32_t *order = body->order.at, height = 0;
+    uint32_t *order = body->order.at, height = 1;
 
-    followed[order[height++] = root] = 1;
+    order[0] = root;
+    followed[root] = 1;
     while (height) {
         uint32_t index = order[height - 1];
         struct piece *piece = &body->pieces.at[index];
 
         if (followed[index] > piece->edges.count) {
-            order[piece->rank = --*unlisted] = order[--height];
+            height--;
+            piece->rank = --*unlisted;
+            order[piece->rank] = index;
             continue;
         }
 
         uint32_t to = body->edges.at[piece->edges.first + followed[index]++ - 1].to;
 
-        if (!followed[to])
-            followed[order[height++] = to] = 1;
+        if (!followed[to]) {
+            followed[to] = 1;
+            order[height++] = to;
+        }
     }
 }
 
 static bool order_pieces(struct body *body)
 {
     uint32_t count = body->pieces.count, unlisted = count;
-    uint32_t *followed =
-        calloc(count + 1, sizeof *followed); /* 1 + its edges followed, once it is reached. */
+    uint32_t *followed = calloc(count + 1, sizeof *followed);
     bool ok = followed && array_append(&body->order, NULL, count);
 
     for (uint32_t root = 0; ok && root < count; root++)

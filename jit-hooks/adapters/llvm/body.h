@@ -26,11 +26,11 @@ struct piece {
     /* For IPROF_CALLS=1. */
     uint32_t rank;   /* Its place in the body's `order`. */
     bool heads_loop; /* An edge leads here from no earlier in that order. Every cycle has such an edge. */
-    float runs, likeliest; /* Estimates for one pass through the function: by all ways in, and by one. */
-    struct pending starting, ending;
-    LLVMValueRef phi, arriving; /* The second is for the first, from the piece being passed on. */
-    LLVMValueRef looping;       /* Stands for the phi, after the test of whether the sum is large. */
-    LLVMValueRef uncharged;     /* The sum, if that is left to the hook for leaving. */
+    struct pending starting, ending; /* The sum before the piece, and after it. */
+    LLVMValueRef phi;                /* The sum's register, where paths meet; or NULL. */
+    LLVMValueRef arriving;           /* Scratch: what one predecessor gives the phi. */
+    LLVMValueRef looping;   /* In a loop's head: a placeholder, where pending_limit() tests the sum. */
+    LLVMValueRef uncharged; /* The sum, if that is left to the hook for leaving. */
     LLVMValueRef resume_hook, charge_hook, leave_hook;
 };
 

@@ -1,6 +1,6 @@
 /*
  * Sums executed instructions for IPROF_CALLS=1. The sum is a register plus a constant, so the register
- * changes only where paths meet, and not on the likeliest of them. It is charged to the current stack on
+ * changes only where paths meet. It is charged to the current stack on
  * return, before a call that may not return, and in a loop once it has grown large. The constant is
  * MOST_PENDING or more, so the register's sign tells when that is.
  */
@@ -50,26 +50,17 @@ static struct pending charge(struct job *job, const struct body *body, struct pi
     return (struct pending){0};
 }
 
-/* Hands the sum to the pieces that come next. The likeliest way into a phi decides its constant. */
+/* Hands the sum to the pieces that come next. The first register to reach a phi decides its constant. */
 static void pass_on(const struct body *body, const struct piece *from)
 {
-    float odds = 0;
-
-    span_each (e, from->edges)
-        odds += body->edges.at[e].odds;
     span_each (e, from->edges) {
         struct piece *to = &body->pieces.at[body->edges.at[e].to];
-        float runs = from->runs * (odds > 0 ? body->edges.at[e].odds / odds : 1);
+        bool undecided = to->rank > from->rank && to->starting.constant == MOST_PENDING;
 
-        if (to->rank <= from->rank)
-            continue;
-        to->runs += runs;
-        if (!to->phi) {
+        if (!to->phi)
             to->starting = from->ending;
-        } else if (from->ending.variable && from->runs > to->likeliest) {
+        else if (undecided && from->ending.variable)
             to->starting.constant = from->ending.constant;
-            to->likeliest = from->runs;
-        }
     }
 }
 
@@ -98,7 +89,6 @@ void pending_sum(struct job *job, const struct body *body)
 {
     array_each (piece, &body->pieces)
         add_phi(job, piece);
-    body->pieces.at[0].runs = 1;
     array_each (index, &body->order) {
         struct piece *piece = &body->pieces.at[*index];
 

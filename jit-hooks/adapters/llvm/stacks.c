@@ -188,16 +188,14 @@ static void push(struct job *job, const struct stack_view *view, LLVMValueRef fr
     store_activation(job, next, frame, node);
 }
 
-static void speed_up_enter(struct job *job, LLVMValueRef hook, const struct callee *callee)
+static void speed_up_enter(struct job *job, LLVMValueRef hook, iprof_method_id method)
 {
     LLVMValueRef frame = LLVMGetOperand(hook, 1), stored = job->counts;
     struct stack_view view = view_stack(job, fast_path_begin(job, hook, stored));
 
-    /* Only native code can leave activations that are over on the stack. */
-    if (!job->is_leaf || callee->address_taken || ir_is_exported(callee->function))
-        require_top_frame(job, &view, LLVMIntUGT, frame);
+    require_top_frame(job, &view, LLVMIntUGT, frame);
 
-    LLVMValueRef node = find_node(job, &view, FIELD(job, view.top, iprof_activation, node), callee->id);
+    LLVMValueRef node = find_node(job, &view, FIELD(job, view.top, iprof_activation, node), method);
 
     if (!job->is_leaf)
         push(job, &view, frame, node);
@@ -266,5 +264,5 @@ void stacks_speed_up(struct job *job, const struct body *body)
         if (piece->leave_hook)
             speed_up_leave(job, piece->leave_hook);
     }
-    speed_up_enter(job, body->enter_hook, body->callee);
+    speed_up_enter(job, body->enter_hook, body->callee->id);
 }
