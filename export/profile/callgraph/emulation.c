@@ -28,14 +28,17 @@ static void mark_handler(struct jump_finder *finder, uint32_t method)
     finder->graph->nodes[method].hands_over = true;
 }
 
-static bool is_only_called(const struct jump_finder *finder, uint32_t method)
+/* Code that ran without an entry was reached by a jump into its middle. */
+static bool began_by_jump(const struct jump_finder *finder, uint32_t block)
 {
-    return finder->graph->nodes[method].callers.count && !finder->is_jumped_to[method];
+    const struct profile_shape *shape = &finder->profile->shapes.at[finder->profile->blocks.at[block].shape];
+
+    return finder->is_jumped_to[shape->method] || shape->flags & SHAPE_FRAGMENT;
 }
 
 /*
  * An interpreter's handlers are the targets of a jump that has several, and whatever those jump to in turn.
- * So is the method that makes such a jump, unless only calls lead to it.
+ * So is the method that makes such a jump, if a jump led to it.
  */
 static void find_handlers(struct jump_finder *finder)
 {
@@ -55,13 +58,11 @@ static void find_handlers(struct jump_finder *finder)
         finder->is_jumped_to[site->callee] = true;
     }
     array_each (site, &profile->sites) {
-        uint32_t caller = profile_block_method(profile, site->block);
-
         if (finder->callee_of[site->block] != NONE || !site->calls || !ends_in_jump(profile, site->block))
             continue;
         mark_handler(finder, site->callee);
-        if (!is_only_called(finder, caller))
-            mark_handler(finder, caller);
+        if (began_by_jump(finder, site->block))
+            mark_handler(finder, profile_block_method(profile, site->block));
     }
     while (finder->pending) {
         struct span callees = finder->graph->nodes[finder->queue[--finder->pending]].callees;
